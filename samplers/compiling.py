@@ -1,0 +1,78 @@
+"""The decorators that compile kernels, with a cache that cannot go stale.
+
+Numba stamps a cached function with its own file alone, so a change to a callee in another file goes
+unnoticed, even across an upgrade. Here the cache folder is named by a hash of the function's file and of
+every kernel file that it imports, directly or not.
+"""
+
+import functools
+import hashlib
+import inspect
+import os
+import re
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_IMPORT = re.compile(r"^from paintbox\.samplers\.([\w.]+) import", re.MULTILINE)
+_ROOT = Path(__file__).resolve().parent
+# Contraction fuses multiply-adds. The other fastmath flags would break NaN as missing and -inf as impossible.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    folder = _cache_folder(Path(inspect.getfile(function)).resolve())
+    settings: Any = numba.config
+    users_folder = settings.CACHE_DIR
+    settings.CACHE_DIR = folder or users_folder
+    try:
+        return cast(F, numba.njit(nogil=True, cache=folder is not None, **_OPTIONS)(function))
+    finally:
+        settings.CACHE_DIR = users_folder
+
+
+def helper(function: F) -> F:
+    """Compile a function that only compiled code may call; leaving out its Python wrapper compiles sooner."""
+    return cast(F, numba.extending.register_jitable(**_OPTIONS)(function))
+
+
+def leaf(function: F) -> F:
+    """Compile a helper that allocates nothing, without the reference counting that slows inner loops."""
+    return cast(F, numba.extending.register_jitable(_nrt=False, **_OPTIONS)(function))
+
+
+def inlined(function: F) -> F:
+    """Compile a small leaf that is always inlined, so that the loop around it can be vectorised."""
+    return cast(F, numba.extending.register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function))
+
+
+def source_digest(path: Path, root: Path = _ROOT) -> str:
+    """Hash a file together with the kernel files that it depends on."""
+    sources: dict[Path, str] = {}
+    pending = [path]
+    while pending:
+        file = pending.pop()
+        if file not in sources:
+            sources[file] = file.read_text(encoding="utf-8")
+            pending += [root / f"{name.replace('.', '/')}.py" for name in _IMPORT.findall(sources[file])]
+    return hashlib.sha256("\0".join(sorted(sources.values())).encode()).hexdigest()[:16]
+
+
+@functools.cache
+def _cache_folder(path: Path) -> str | None:
+    """Return a writable folder for this file's compiled code, or None where there is none."""
+    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("paintbox")
+    folder = Path(root) / f"{path.stem}-{source_digest(path)}"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return None
+    return str(folder)
