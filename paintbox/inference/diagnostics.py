@@ -1,0 +1,198 @@
+"""Whether chains agree, judged from traces that do not depend on labels."""
+
+import html
+import math
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from paintbox.inference.chains import Chains, Ending
+from paintbox.samplers.arrays import Floats
+
+SCALAR_R_HAT = 1.01
+STRUCTURE_R_HAT = 1.1
+ESS_PER_CHAIN = 100
+_MIN_DRAWS = 16  # with fewer, only chains that never move could be told apart
+_MAX_DRAWS = 5000  # a chain; longer traces are thinned, which keeps a stopping check cheap
+_FALSE_ALARM = 1e-9  # a trace; one in a hundred for the worst of ten million pairs
+_BLIP = 0.1  # the share of a chain that a nearly constant trace may spend off its usual value
+_NAMED = 3  # traces named in the advice, for each kind of failure
+
+_FAILURES = {
+    "not finite": "Some values are not finite in {}.",
+    "stuck apart": "The chains are stuck at different values of {}.",
+    "disagrees": "The chains disagree, or still drift, on {}.",
+    "low ESS": f"There are fewer than {ESS_PER_CHAIN} effective draws a chain of {{}}.",
+}
+_REMEDIES: dict[Ending | None, str] = {
+    None: "The run is still going.",
+    "converged": "Continue with fit.resume().",
+    "requested draws": "Raise draws=, leave it out to run until the chains agree, or call fit.resume().",
+    "work limit": "The run reached its limit on work: continue with fit.resume(), or set a larger draws=.",
+    "time limit": "The run reached its time limit: raise time_limit=, or continue with fit.resume().",
+    "interrupted": "The run was interrupted: continue with fit.resume().",
+}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Diagnostics:
+    """Whether a fit's chains agree, and what to do if not.
+
+    Scalar traces, such as the log joint, need a rank-normalised split R-hat of at most 1.01 and a bulk
+    effective sample size (ESS) of 100 a chain (Vehtari et al. 2021). Traces of structure, such as whether
+    two columns share a view, are the worst of many: they need an R-hat of at most 1.1, or within chance
+    where few partitions were kept. A trace that is constant and equal in all chains is no evidence either
+    way. Agreement cannot rule out a mode that every chain missed.
+
+    Attributes
+    ----------
+    converged : bool
+        Whether some trace moves and none fails.
+    table : DataFrame
+        `r_hat`, `ess_bulk`, `mean` and `status` for each trace. The statuses "ok", "constant" and "nearly
+        constant" are no failure. Past 5,000 draws a chain, R-hat and ESS are those of a thinned trace, so
+        the ESS errs low.
+    advice : str
+        The verdict in words.
+
+    Examples
+    --------
+    >>> trace = np.random.default_rng(0).normal(size=(4, 1000))
+    >>> diagnose(Chains({"log_joint": trace}, [], 1, 0, "converged"), {}).converged
+    True
+    """
+
+    converged: bool
+    table: pd.DataFrame
+    advice: str
+
+    def __repr__(self) -> str:
+        shown, note = self._excerpt()
+        rows = shown.to_string() if len(shown) else ""
+        return "\n\n".join(part for part in (self.advice, rows, note) if part)
+
+    def _repr_html_(self) -> str:
+        shown, note = self._excerpt()
+        return f"<div><p>{html.escape(self.advice)}</p>{shown.to_html(escape=True)}<p>{note}</p></div>"
+
+    def _excerpt(self, limit: int = 12) -> tuple[pd.DataFrame, str]:
+        """The table for display: failures first, and constant traces last."""
+        ranks = [0 if status in _FAILURES else 1 if status == "ok" else 2 for status in self.table["status"]]
+        shown = self.table.iloc[np.argsort(ranks, kind="stable")[:limit]].rename_axis(None)
+        for column, style in {"r_hat": ".3f", "ess_bulk": ".0f", "mean": ".6g"}.items():
+            shown[column] = ["-" if math.isnan(value) else format(value, style) for value in shown[column]]
+        hidden = len(self.table) - len(shown)
+        return shown, f"{hidden} more in .table" if hidden else ""
+
+
+class _Row(NamedTuple):
+    r_hat: float
+    ess_bulk: float
+    mean: float
+    status: str
+
+
+def diagnose(chains: Chains[Any], structure: Mapping[str, Floats]) -> Diagnostics:
+    """Judge a run by its scalar traces and by a model's traces of structure, each (chain, draw)."""
+    if shared := chains.traces.keys() & structure.keys():
+        raise ValueError(f"Scalar and structure traces need different names, but share {sorted(shared)}.")
+    rows = {name: _assess(trace, scalar=True) for name, trace in chains.traces.items()}
+    rows |= {name: _assess(trace, scalar=False) for name, trace in structure.items()}
+    table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="trace"), list(_Row._fields))
+    statuses = {row.status for row in rows.values()}
+    if "ok" in statuses and statuses <= {"ok", "constant", "nearly constant"}:
+        moving = sum(row.status == "ok" for row in rows.values())
+        return Diagnostics(True, table, f"Converged: the chains agree on every trace that moves ({moving}).")
+    return Diagnostics(False, table, " ".join(["Not converged.", *_advise(rows, chains.ending)]))
+
+
+def _assess(trace: Floats, *, scalar: bool) -> _Row:
+    chains, draws = trace.shape
+    if not np.isfinite(trace).all():
+        return _Row(math.nan, math.nan, math.nan, "not finite")
+    mean = float(trace.mean()) if trace.size else math.nan
+    if chains < 2 or draws < _MIN_DRAWS:
+        return _Row(math.nan, math.nan, mean, "one chain" if chains < 2 else "too few draws")
+
+    # Ranks would magnify the rounding error between two sums of the same terms.
+    values = np.round(trace[:, :: math.ceil(draws / _MAX_DRAWS)] / (np.abs(trace).max() or 1.0), 11)
+    if (values == values[0, 0]).all():
+        return _Row(math.nan, math.nan, mean, "constant")
+    if (values == values[:, :1]).all():
+        return _Row(math.inf, math.nan, mean, "stuck apart")
+
+    r_hat, ess = _r_hat_and_ess(values)
+    if math.isnan(r_hat):  # only the middle draw differs, and splitting the chains drops it
+        return _Row(math.nan, math.nan, mean, "nearly constant")
+    if scalar:
+        status = "disagrees" if r_hat > SCALAR_R_HAT else "ok" if ess >= ESS_PER_CHAIN * chains else "low ESS"
+    elif r_hat <= STRUCTURE_R_HAT or r_hat <= _chance_r_hat(*values.shape):
+        status = "ok"
+    else:
+        status = (
+            "nearly constant" if (values != np.median(values)).mean(axis=1).max() <= _BLIP else "disagrees"
+        )
+    return _Row(r_hat, ess, mean, status)
+
+
+def _r_hat_and_ess(values: Floats) -> tuple[float, float]:
+    # ArviZ warns on import, and of dividing by zero where part of a trace is constant.
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")
+        import arviz
+
+        library: Any = arviz
+        r_hat = float(library.rhat(values, method="rank"))
+        if math.isnan(r_hat):  # folding an evenly split indicator about its median makes it constant
+            r_hat = float(library.rhat(values, method="z_scale"))
+        return r_hat, float(library.ess(values, method="bulk"))
+
+
+def _chance_r_hat(chains: int, draws: int) -> float:
+    """The split R-hat that independent draws from one distribution hardly ever exceed.
+
+    With n draws in each half chain, R-hat squared is (n - 1 + F) / n, where F is the statistic of a
+    one-way analysis of variance between the halves.
+    """
+    from scipy.special import fdtri
+
+    halves, length = 2 * chains, draws // 2
+    return math.sqrt((length - 1 + fdtri(halves - 1, halves * (length - 1), 1 - _FALSE_ALARM)) / length)
+
+
+def _advise(rows: Mapping[str, _Row], ending: Ending | None) -> list[str]:
+    statuses = {row.status for row in rows.values()}
+    if "one chain" in statuses:
+        return ["One chain cannot be checked against another. Fit again with chains=4, or at least 2."]
+    sentences = [
+        sentence.format(_name_worst({name: row for name, row in rows.items() if row.status == status}))
+        for status, sentence in _FAILURES.items()
+        if status in statuses
+    ]
+    if "too few draws" in statuses:
+        sentences.append(f"There are too few draws to judge: a chain needs {ESS_PER_CHAIN} effective ones.")
+    if not sentences:
+        sentences.append("No trace moves, so there is no evidence that the chains mix.")
+    sentences.append(_REMEDIES[ending])
+    if ending is not None and statuses & {"stuck apart", "disagrees"}:
+        sentences.append(
+            "If the chains still differ, the posterior may have several modes, and the result pools them:"
+            " try a longer warmup= or more chains=, or fix the grouping of columns that you know with views=."
+        )
+    return sentences
+
+
+def _name_worst(rows: Mapping[str, _Row]) -> str:
+    def describe(name: str) -> str:
+        row = rows[name]
+        if row.status == "low ESS":
+            return f"{name} (ESS {math.floor(row.ess_bulk)} in all)"
+        return f"{name} (R-hat {row.r_hat:.3f})" if row.r_hat < 100 else name
+
+    names = sorted(rows, key=lambda n: rows[n].ess_bulk if rows[n].status == "low ESS" else -rows[n].r_hat)
+    rest = f"; and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
+    return "; ".join(describe(name) for name in names[:_NAMED]) + rest
