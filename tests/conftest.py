@@ -1,0 +1,36 @@
+"""Settings that every test shares."""
+
+import subprocess
+import sys
+
+import matplotlib
+import pytest
+from hypothesis import settings
+
+matplotlib.use("Agg")
+settings.register_profile("paintbox", derandomize=True, deadline=None, database=None)
+settings.load_profile("paintbox")
+
+FIRST_FIT = """
+import paintbox as pb
+table = pb.datasets.planted(40, 4, views=2, seed=0).table
+fit = pb.fit(table, chains=2, warmup=10, draws=10, progress=False, seed=0)
+fit.summary(), fit.logpdf(table)
+"""
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session):
+    """Fill the kernel cache before xdist starts its workers, or each would compile the same kernels."""
+    config = session.config
+    if config.getoption("numprocesses", None) and not hasattr(config, "workerinput"):
+        print("Compiling the kernels, unless they are cached.", flush=True)
+        # If this fit fails, the tests will say why.
+        subprocess.run([sys.executable, "-W", "ignore", "-c", FIRST_FIT], check=False)
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")

@@ -1,0 +1,97 @@
+"""Compiled kernels are reused between runs, and never after their sources change."""
+
+import ast
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+SAMPLERS = Path(__file__).parents[1] / "samplers"
+
+CALLER = """
+from paintbox.samplers.middle import middle
+{decorator}
+def caller(x):
+    return middle(x)
+"""
+MIDDLE = """
+from paintbox.samplers.callee import callee
+from paintbox.samplers.compiling import helper
+@helper
+def middle(x):
+    return 2 * callee(x)
+"""
+CALLEE = """
+from paintbox.samplers.compiling import leaf
+@leaf
+def callee(x):
+    return x + {step}
+"""
+OURS = "from paintbox.samplers.compiling import kernel\n@kernel"
+NUMBAS = "import numba\n@numba.njit(cache=True)"
+
+
+@pytest.fixture
+def toy(tmp_path):
+    """A package with the real decorators, whose kernel reaches a callee two files away."""
+    folder = tmp_path / "paintbox" / "samplers"
+    folder.mkdir(parents=True)
+    (folder.parent / "__init__.py").touch()
+    (folder / "__init__.py").touch()
+    shutil.copy(SAMPLERS / "compiling.py", folder)
+    (folder / "caller.py").write_text(CALLER.format(decorator=OURS))
+    (folder / "middle.py").write_text(MIDDLE)
+    (folder / "callee.py").write_text(CALLEE.format(step=1))
+    return folder
+
+
+def run(code, cwd, cache):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
+    return subprocess.check_output([sys.executable, "-B", "-c", code], cwd=cwd, env=environment, text=True)
+
+
+def call(toy, cache="cache"):
+    """The kernel's value in a new process, and whether it came from the cache."""
+    code = "from paintbox.samplers.caller import caller; print((caller(1), bool(caller.stats.cache_hits)))"
+    return ast.literal_eval(run(code, toy.parents[1], toy.parents[1] / cache))
+
+
+def test_the_cache_is_reused_until_a_callee_changes(toy):
+    assert call(toy) == (4, False)
+    (toy / "unrelated.py").write_text("x = 1")
+    assert call(toy) == (4, True)
+    (toy / "callee.py").write_text(CALLEE.format(step=100))
+    assert call(toy) == (202, False)
+
+
+def test_numbas_own_cache_goes_stale_on_the_same_change(toy):
+    """The negative control. Should Numba ever mend this, the hashing in compiling.py can go."""
+    (toy / "caller.py").write_text(CALLER.format(decorator=NUMBAS))
+    assert call(toy) == (4, False)
+    (toy / "callee.py").write_text(CALLEE.format(step=100))
+    assert call(toy) == (4, True)
+
+
+def test_an_unwritable_cache_only_costs_time(toy, tmp_path):
+    # Nobody can make a folder inside a file, whereas root ignores permissions.
+    (tmp_path / "file").touch()
+    assert call(toy, cache="file/cache") == (4, False)
+    assert (
+        run("import paintbox; print(paintbox.fit.__name__)", SAMPLERS.parent, tmp_path / "file/cache")
+        == "fit\n"
+    )
+
+
+def test_kernel_files_import_each_other_in_the_form_that_the_hash_follows():
+    unfollowed = []
+    for path in SAMPLERS.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                line = ast.unparse(node)
+                followed = node.col_offset == 0 and line.startswith("from paintbox.samplers.")
+                if ("paintbox" in line or line.startswith("from .")) and not followed:
+                    unfollowed.append(f"{path.name}: {line}")
+    assert unfollowed == []
