@@ -44,9 +44,9 @@ class Diagnostics:
 
     Scalar traces, such as the log joint, need a rank-normalised split R-hat of at most 1.01 and a bulk
     effective sample size (ESS) of 100 a chain (Vehtari et al. 2021). Traces of structure, such as whether
-    two columns share a view, are the worst of many: they need an R-hat of at most 1.1, or within chance
-    where few partitions were kept. A trace that is constant and equal in all chains is no evidence either
-    way. Agreement cannot rule out a mode that every chain missed.
+    two columns share a view, are the worst of many: they need a split R-hat, of ranks and of values, of at
+    most 1.1, or within chance where few partitions were kept. A trace that is constant and equal in all
+    chains is no evidence either way. Agreement cannot rule out a mode that every chain missed.
 
     Attributes
     ----------
@@ -119,13 +119,15 @@ def _assess(trace: Floats, *, scalar: bool) -> _Row:
         return _Row(math.nan, math.nan, mean, "one chain" if chains < 2 else "too few draws")
 
     # Ranks would magnify the rounding error between two sums of the same terms.
-    values = np.round(trace[:, :: math.ceil(draws / _MAX_DRAWS)] / (np.abs(trace).max() or 1.0), 11)
+    scale = float(np.abs(trace).max()) or 1.0
+    values: Floats = (trace[:, :: math.ceil(draws / _MAX_DRAWS)] / scale).round(11)
     if (values == values[0, 0]).all():
         return _Row(math.nan, math.nan, mean, "constant")
     if (values == values[:, :1]).all():
         return _Row(math.inf, math.nan, mean, "stuck apart")
 
-    r_hat, ess = _r_hat_and_ess(values)
+    # Ranks bound R-hat however far apart chains are, which would hide them within chance on few draws.
+    r_hat, ess = _r_hat_and_ess(values, ("rank",) if scalar else ("rank", "split"))
     if math.isnan(r_hat):  # only the middle draw differs, and splitting the chains drops it
         return _Row(math.nan, math.nan, mean, "nearly constant")
     if scalar:
@@ -139,14 +141,15 @@ def _assess(trace: Floats, *, scalar: bool) -> _Row:
     return _Row(r_hat, ess, mean, status)
 
 
-def _r_hat_and_ess(values: Floats) -> tuple[float, float]:
+def _r_hat_and_ess(values: Floats, methods: tuple[str, ...]) -> tuple[float, float]:
+    """The largest R-hat by any of ArviZ's `methods`, and the bulk ESS."""
     # ArviZ warns on import, and of dividing by zero where part of a trace is constant.
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
         import arviz
 
         library: Any = arviz
-        r_hat = float(library.rhat(values, method="rank"))
+        r_hat = float(np.fmax.reduce([library.rhat(values, method=method) for method in methods]))
         if math.isnan(r_hat):  # folding an evenly split indicator about its median makes it constant
             r_hat = float(library.rhat(values, method="z_scale"))
         return r_hat, float(library.ess(values, method="bulk"))
