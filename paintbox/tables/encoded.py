@@ -1,0 +1,207 @@
+"""A table with a family for each column, and its cells as kernels take them."""
+
+import warnings
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paintbox.errors import DataError, DataWarning
+from paintbox.families import Family, resolve
+from paintbox.families.base import Column, Encoding
+from paintbox.families.primitives import Primitive
+from paintbox.options import suggest
+from paintbox.samplers.arrays import Cells, Floats, Ints
+from paintbox.tables.guess import Guess, guess
+from paintbox.tables.reading import check_unique, read_table
+
+MOST_NAMED = 20  # columns named in one message
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EncodedTable:
+    """A table, and how its columns map to primitives.
+
+    Attributes
+    ----------
+    frame : DataFrame
+        The whole table, with the columns that were set aside.
+    columns : Index
+        The modelled columns.
+    encodings : tuple of Encoding
+        One per modelled column.
+    set_aside : dict
+        Why each other column is not modelled.
+    cells : ndarray
+        float32, (sources, rows), NaN where missing.
+    """
+
+    frame: pd.DataFrame
+    columns: "pd.Index[Any]"
+    encodings: tuple[Encoding, ...]
+    set_aside: dict[Hashable, str]
+    cells: Cells
+
+    def __repr__(self) -> str:
+        return f"<EncodedTable: {len(self.frame)} rows x {len(self.columns)} modelled columns>"
+
+    @cached_property
+    def primitives(self) -> tuple[Primitive, ...]:
+        """Every column's primitives, column by column."""
+        return tuple(primitive for encoding in self.encodings for primitive in encoding.primitives)
+
+    @cached_property
+    def primitive_columns(self) -> Ints:
+        """Each primitive's position in `columns`."""
+        sizes = [len(encoding.primitives) for encoding in self.encodings]
+        return np.repeat(np.arange(len(sizes), dtype=np.int64), sizes)
+
+    @cached_property
+    def primitive_sources(self) -> Ints:
+        """Each primitive's first row in `cells`."""
+        sources = np.array([primitive.sources for primitive in self.primitives], dtype=np.int64)
+        return sources.cumsum() - sources
+
+    def as_frame(self, rows: object) -> pd.DataFrame:
+        """Query rows as a DataFrame whose columns all belong to the table.
+
+        A Series, a dict of single values and a 1-D array are each one row.
+        """
+        if isinstance(rows, pd.Series):
+            frame = rows.to_frame().T
+        elif isinstance(rows, Mapping) and not any(pd.api.types.is_list_like(x) for x in rows.values()):
+            frame = pd.DataFrame({name: [value] for name, value in rows.items()}, index=[0])
+        elif isinstance(rows, np.ndarray | list | tuple) and not (len(rows) and isinstance(rows[0], Mapping)):
+            frame = self._name_columns(rows if isinstance(rows, np.ndarray) else np.array(rows, dtype=object))
+        else:
+            frame = read_table(rows)
+        check_unique(frame.columns)
+        _check_known(frame.columns, self.frame.columns, "The rows have")
+        return frame
+
+    def encode(self, rows: object) -> tuple[Floats, Floats]:
+        """The cells of query rows, (sources, rows), and their log Jacobians, (columns, rows).
+
+        An absent column is missing. A value that its family cannot produce is NaN, with a Jacobian of -inf.
+        """
+        frame = self.as_frame(rows)
+        given = dict(frame.items())
+        cells = np.full((len(self.cells), len(frame)), np.nan)
+        log_jacobian = np.zeros((len(self.columns), len(frame)))
+        for position, (name, block) in enumerate(zip(self.columns, _blocks(self.encodings), strict=True)):
+            if name in given:
+                cells[block], log_jacobian[position] = self.encodings[position].encode(given[name])
+        return cells, log_jacobian
+
+    def _name_columns(self, array: "np.ndarray[Any, Any]") -> pd.DataFrame:
+        if array.dtype.names:
+            return read_table(array)
+        frame = read_table(np.atleast_2d(array))
+        for names in (self.frame.columns, self.columns):
+            if frame.shape[1] == len(names):
+                return frame.set_axis(names, axis=1)
+        raise DataError(
+            f"The rows have {frame.shape[1]} columns, but the table has {self.frame.shape[1]}. "
+            "Give them all, with NaN where missing, or name them in a DataFrame."
+        )
+
+
+def encode_table(frame: pd.DataFrame, types: Mapping[Hashable, str | Family] | None = None) -> EncodedTable:
+    """Give each column a family, the declared one or a guess, and encode it.
+
+    Columns that say nothing about clusters are set aside with one `DataWarning`, unless declared.
+
+    >>> table = encode_table(pd.DataFrame({"height": [1.62, 1.8, 1.75], "smoker": ["no", "yes", "no"]}))
+    >>> [encoding.family.name for encoding in table.encodings]
+    ['real', 'category']
+    """
+    _check_shape(frame)
+    declared = _declared_families(types, frame.columns)
+    frame = frame.copy(deep=not _copies_on_write())
+
+    kept: dict[int, Encoding] = {}
+    set_aside: dict[Hashable, str] = {}
+    for position, (name, column) in enumerate(frame.items()):
+        family, reason = _choose(column, declared.get(name))
+        if family is None:
+            set_aside[name] = reason
+        else:
+            kept[position] = family.fit(column)
+    if not kept:
+        raise DataError(
+            f"No column is left to model: {_describe(set_aside)}. Add columns that vary, or declare these in types=."
+        )
+    if set_aside:
+        message = (
+            f"Set aside, and not modelled: {_describe(set_aside)}. To model a column, declare it in types=."
+        )
+        warnings.warn(message, DataWarning, stacklevel=3)
+
+    blocks = _blocks(kept.values())
+    cells = np.empty((blocks[-1].stop, len(frame)), dtype=np.float32)
+    for (position, encoding), block in zip(kept.items(), blocks, strict=True):
+        cells[block] = encoding.encode(frame.iloc[:, position])[0]
+    return EncodedTable(frame, frame.columns[list(kept)], tuple(kept.values()), set_aside, cells)
+
+
+def _choose(column: Column, declared: Family | None) -> Guess:
+    if declared is None:
+        return guess(column)
+    return Guess(declared, "declared") if declared.can_model(column) else Guess(None, "every cell is missing")
+
+
+def _blocks(encodings: Iterable[Encoding]) -> list[slice]:
+    """The rows of cells that each column takes."""
+    blocks, start = [], 0
+    for encoding in encodings:
+        stop = start + sum(primitive.sources for primitive in encoding.primitives)
+        blocks.append(slice(start, stop))
+        start = stop
+    return blocks
+
+
+def _check_shape(frame: pd.DataFrame) -> None:
+    rows, columns = frame.shape
+    if frame.empty:
+        raise DataError(
+            f"The table is empty: {rows} rows x {columns} columns. It needs two rows and a column."
+        )
+    if rows == 1:
+        raise DataError("The table has only one row. Clustering needs at least two rows.")
+    check_unique(frame.columns)
+
+
+def _check_known(names: Iterable[Hashable], known: "pd.Index[Any]", subject: str) -> None:
+    labels = dict.fromkeys(known)
+    for name in names:
+        if name not in labels:
+            raise DataError(f"{subject} a column {name!r} that is not in the table. {suggest(name, labels)}")
+
+
+def _declared_families(types: object, known: "pd.Index[Any]") -> dict[Hashable, Family]:
+    if types is None:
+        return {}
+    if not isinstance(types, Mapping):
+        raise TypeError(f"types must map columns to families, as in {{'age': 'real'}}; not {types!r}.")
+    _check_known(types, known, "types= names")
+    families = {}
+    for name, family in types.items():
+        try:
+            families[name] = resolve(family)
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"In types=, for column {name!r}: {error}") from None
+    return families
+
+
+def _copies_on_write() -> bool:
+    return int(pd.__version__.partition(".")[0]) >= 3 or pd.get_option("mode.copy_on_write") is True
+
+
+def _describe(set_aside: dict[Hashable, str]) -> str:
+    named = [f"{name!r} ({reason})" for name, reason in list(set_aside.items())[:MOST_NAMED]]
+    return ", ".join(named) + (
+        f" and {len(set_aside) - MOST_NAMED} more" if len(set_aside) > MOST_NAMED else ""
+    )
