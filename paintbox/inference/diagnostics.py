@@ -82,7 +82,7 @@ class Diagnostics:
     def _excerpt(self, limit: int = 12) -> tuple[pd.DataFrame, str]:
         """The table for display: the worst failures first, and constant traces last."""
         ranks = [0 if status in _FAILURES else 1 if status == "ok" else 2 for status in self.table["status"]]
-        shown = self.table.iloc[np.lexsort((-self.table["r_hat"], ranks))[:limit]].rename_axis(None)
+        shown = self.table.iloc[np.lexsort(np.array([-self.table["r_hat"], ranks]))[:limit]].rename_axis(None)
         for column, style in {"r_hat": ".3f", "ess_bulk": ".0f", "mean": ".6g"}.items():
             shown[column] = ["-" if math.isnan(value) else format(value, style) for value in shown[column]]
         hidden = len(self.table) - len(shown)
