@@ -158,7 +158,7 @@ def _dtype(column: Column, levels: tuple[Hashable, ...]) -> str:
     return str(column.dtype) if fits else "object"
 
 
-def factorize(column: Column) -> tuple[Ints, "pd.Index[Any]"]:
+def factorize(column: Column) -> tuple[Ints, list[Any]]:
     """Each row's position among the distinct values, -1 where missing, and those values."""
     try:
         codes, distinct = column.factorize()
@@ -166,7 +166,7 @@ def factorize(column: Column) -> tuple[Ints, "pd.Index[Any]"]:
         raise DataError(
             f"Column {column.name!r} holds lists or other containers. Give one value per cell, or drop it."
         ) from error
-    return codes.astype(np.int64, copy=False), distinct
+    return codes.astype(np.int64, copy=False), list(distinct)
 
 
 def _codes(column: Column, levels: tuple[Hashable, ...]) -> Ints:

@@ -11,6 +11,7 @@ from paintbox.families.primitives import PoissonPrimitive, Primitive
 from paintbox.priors import LogNormal, LogUniform, Parameter
 from paintbox.samplers.arrays import Bools, Floats
 
+SHAPE = LogUniform(0.1, 100)
 LARGEST_COUNT = 2**24  # cells are float32, which holds every whole number up to here
 
 
@@ -33,7 +34,7 @@ class Count(Family):
     Count(shape=2.0, mean=10.0)
     """
 
-    shape: Parameter = LogUniform(0.1, 100)
+    shape: Parameter = SHAPE
     mean: Parameter | None = None
     name = "count"
 

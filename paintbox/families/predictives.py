@@ -136,13 +136,15 @@ class Categorical(Predictive):
         # With cluster k's distribution laid over (k, k + 1), one search serves every row.
         edges = cumulative / cumulative[:, -1:] + np.arange(len(self))[:, None]
         found = np.searchsorted(edges.ravel(), clusters + rng.random(len(clusters)), side="right")
-        return np.minimum(found - clusters.astype(np.int64) * levels, levels - 1).astype(np.float64)
+        return np.asarray(
+            np.minimum(found - clusters.astype(np.int64) * levels, levels - 1), dtype=np.float64
+        )
 
     def _score_everywhere(self, cells: Floats) -> Floats:
-        return np.log(self.probabilities.T)[cells[0].astype(np.int64)]
+        return np.asarray(np.log(self.probabilities.T)[cells[0].astype(np.int64)])
 
     def _score(self, cells: Floats, clusters: Indices) -> Floats:
-        return np.log(self.probabilities[clusters, cells[0].astype(np.int64)])
+        return np.asarray(np.log(self.probabilities[clusters, cells[0].astype(np.int64)]))
 
 
 def _t_log_density(z: Floats, df: Floats) -> Floats:

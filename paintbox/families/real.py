@@ -12,6 +12,7 @@ from paintbox.families.primitives import NormalPrimitive, Primitive
 from paintbox.priors import Gamma, LogUniform, Normal, Parameter
 from paintbox.samplers.arrays import Floats
 
+MEAN, STRENGTH, SHAPE = Normal(0, 1), Gamma(0.5, 0.5), LogUniform(1, 32)
 LOWEST_FLOOR, HIGHEST_FLOOR = 1e-6, 0.25
 FARTHEST = 1e100  # in standard units; its square is still finite
 
@@ -42,9 +43,9 @@ class Real(Family):
     2.0
     """
 
-    mean: Parameter = Normal(0, 1)
-    strength: Parameter = Gamma(0.5, 0.5)
-    shape: Parameter = LogUniform(1, 32)
+    mean: Parameter = MEAN
+    strength: Parameter = STRENGTH
+    shape: Parameter = SHAPE
     variance: Parameter | None = None
     name = "real"
 

@@ -63,7 +63,7 @@ class EncodedTable:
     def primitive_sources(self) -> Ints:
         """Each primitive's first row in `cells`."""
         sources = np.array([primitive.sources for primitive in self.primitives], dtype=np.int64)
-        return sources.cumsum() - sources
+        return np.asarray(sources.cumsum() - sources)
 
     def as_frame(self, rows: object) -> pd.DataFrame:
         """Query rows as a DataFrame whose columns all belong to the table.

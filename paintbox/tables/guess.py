@@ -51,9 +51,9 @@ def _guess_numbers(values: Floats, distinct: int, name: str) -> Guess:
     if distinct <= 3 and distinct < values.size:
         return Guess(Category(), f"only {distinct} distinct numbers")
     whole = bool((values == np.floor(values)).all())
-    if whole and distinct == values.size >= FEWEST_IDENTIFIERS:
-        if values.max() == values.min() + (distinct - 1) or IDENTIFIER_NAME.search(name):
-            return Guess(None, "an identifier: it numbers the rows")
+    unique = whole and distinct == values.size >= FEWEST_IDENTIFIERS
+    if unique and (values.max() == values.min() + (distinct - 1) or IDENTIFIER_NAME.search(name)):
+        return Guess(None, "an identifier: it numbers the rows")
     if whole and _like_counts(values):
         return Guess(Count(), "whole numbers from near zero, spread as counts are")
     if _like_magnitudes(values):
