@@ -50,7 +50,7 @@ def _read_file(path: Path) -> pd.DataFrame:
     try:
         # Read as plain rows first: pandas would rename repeated names, and index by a row's extra cells.
         top = pd.read_csv(path, sep=separator, header=None, nrows=2, dtype=str, keep_default_na=False)
-        frame = pd.read_csv(path, sep=separator, low_memory=False, float_precision="round_trip")
+        frame = pd.read_csv(path, sep=separator, low_memory=False)
     except pd.errors.EmptyDataError as error:
         raise DataError(f"{path} is empty. It needs a header line and at least two rows.") from error
     except UnicodeDecodeError as error:
