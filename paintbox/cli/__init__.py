@@ -1,0 +1,53 @@
+"""The `paintbox` command. Each subcommand is a module with `register(commands)` and `run(arguments)`."""
+
+import argparse
+import warnings
+from collections.abc import Sequence
+from importlib import metadata
+
+from paintbox.cli import console, fit
+
+__all__ = ["main"]
+
+_COMMANDS = (fit,)
+_EXIT_CODES = """exit codes:
+  0    done, even if with warnings
+  1    a file, its data or an option's value could not be used
+  2    the command line could not be parsed
+  130  interrupted"""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line `argv`, by default the process's own, and return its exit code."""
+    arguments = _parser().parse_args(argv)
+    with warnings.catch_warnings():
+        warnings.showwarning = console.show_warning
+        try:
+            return int(arguments.run(arguments))
+        except (ValueError, OSError) as error:
+            console.show_error(error)
+            return console.FAILED
+        except KeyboardInterrupt:
+            console.notify("interrupted")
+            return console.INTERRUPTED
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="paintbox",
+        description="Find the several ways in which the rows of a table cluster.",
+        epilog=_EXIT_CODES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"paintbox {_version()}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in _COMMANDS:
+        command.register(commands)
+    return parser
+
+
+def _version() -> str:
+    try:
+        return metadata.version("factorial-paintbox")
+    except metadata.PackageNotFoundError:
+        return "(not installed)"

@@ -1,0 +1,57 @@
+"""What commands print: results on standard output, and notices as plain lines on standard error."""
+
+import os
+import re
+import sys
+
+DONE, FAILED, INTERRUPTED = 0, 1, 130
+
+_FLAGS = {
+    "chains": "--chains",
+    "draws": "--draws",
+    "time_limit": "--time-limit",
+    "types": "--type",
+    "views": "--view",
+    "warmup": "--warmup",
+    "workers": "--workers",
+}
+# Quoted text is the user's own, and is matched only so as to be passed over.
+_OPTION = re.compile(rf"(?<!\w)'[^']*'|(?<= )({'|'.join(_FLAGS)})=(\d*)(?=[\s,.;:]|$)")
+_RESUME = re.compile(r",? or (?:call|continue with) fit\.resume\(\)|continue with fit\.resume\(\), or ")
+
+
+def in_flags(advice: str) -> str:
+    """Reword the library's advice, which names Python options, for the command line.
+
+    >>> in_flags("Fit again with chains=4, or raise time_limit=, or continue with fit.resume().")
+    'Fit again with --chains 4, or raise --time-limit.'
+    """
+    advice = _RESUME.sub("", advice).replace("continue with fit.resume()", "run it again")
+    return _OPTION.sub(
+        lambda found: f"{_FLAGS[found[1]]} {found[2]}".strip() if found[1] else found[0], advice
+    )
+
+
+def show(text: str) -> None:
+    """Print a result, whatever the terminal's encoding, and even if its reader has gone (`| head`)."""
+    encoding = sys.stdout.encoding or "utf-8"
+    try:
+        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would flush again on exit
+
+
+def notify(text: str) -> None:
+    print(f"paintbox: {text}", file=sys.stderr)
+
+
+def show_warning(message: Warning | str, *details: object, **more: object) -> None:
+    """Stand in for `warnings.showwarning`, leaving out the place in the source."""
+    notify(f"warning: {in_flags(str(message))}")
+
+
+def show_error(error: Exception) -> None:
+    if isinstance(error, OSError) and error.filename is not None:
+        notify(f"error: {error.filename}: {error.strerror}.")
+    else:
+        notify(f"error: {in_flags(str(error))}")

@@ -1,0 +1,55 @@
+"""The files that commands write."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+_NUMBER = re.compile(r"[+-]?\d+\.?\d*")
+
+
+def check_folder(folder: Path, names: Iterable[str], *, source: Path) -> None:
+    """Raise now, and not after a long fit, unless `names` can be written in `folder`. Nothing is created."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise NotADirectoryError(f"{nearest} is not a folder. Choose another --out.")
+    try:
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise OSError(f"Cannot write in {nearest} ({error.strerror}). Choose another --out.") from error
+    for path in (folder / name for name in names):
+        if path.is_dir():
+            raise IsADirectoryError(f"{path} is a folder, so cannot be written. Choose another --out.")
+        if path.exists() and source.exists() and path.samefile(source):
+            raise FileExistsError(f"The results would overwrite the table {source}. Choose another --out.")
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    """Write a frame and its index whole or not at all, with no text that a spreadsheet would run."""
+    flat = frame.reset_index(allow_duplicates=True)
+    for position, dtype in enumerate(flat.dtypes):
+        if not pd.api.types.is_numeric_dtype(dtype):
+            flat.isetitem(position, flat.iloc[:, position].map(as_text).to_numpy())
+    flat.columns = flat.columns.map(as_text)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        flat.to_csv(partial, index=False, encoding="utf-8")
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def as_text(value: object) -> object:
+    """Put an apostrophe, the spreadsheets' mark for text, before what would be read as a formula.
+
+    >>> [as_text(value) for value in ("=1+1", "-3", "age")]
+    ["'=1+1", '-3', 'age']
+    """
+    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
+        return f"'{value}"
+    return value

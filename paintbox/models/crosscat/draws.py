@@ -1,0 +1,91 @@
+"""A CrossCat fit's draws, as arrays."""
+
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from paintbox.errors import DataError
+from paintbox.inference.chains import Chains
+from paintbox.models.crosscat.draw import Draw
+from paintbox.models.crosscat.wording import counted
+from paintbox.options import suggest
+from paintbox.partitions.labels import canonical
+from paintbox.samplers.arrays import Floats, Labels
+from paintbox.tables import EncodedTable
+
+
+class Draws:
+    """Draws from the posterior, after warm-up. Each access builds a new array.
+
+    In each draw, labels are numbered from 0 in order of appearance, so equal partitions have equal labels.
+    Otherwise a label means nothing across draws: ask whether two columns, or two rows, share one.
+
+    Examples
+    --------
+    >>> import paintbox as pb
+    >>> draws = pb.fit(pb.datasets.planted(40, 4, views=2, seed=0).table, draws=20, seed=0).draws
+    >>> draws.views.shape, draws.clusters(draws.columns[0]).shape
+    ((4, 20, 4), (4, 20, 40))
+    """
+
+    def __init__(self, chains: Chains[Draw], table: EncodedTable) -> None:
+        self._chains = chains
+        self._table = table
+
+    def __repr__(self) -> str:
+        kept = self._chains.kept
+        thinning = f", one in every {self.stride}" if self.stride > 1 else ""
+        return (
+            f"<Draws: {counted(len(kept), 'chain')} x {counted(len(kept[0]), 'draw')}{thinning}."
+            " See .views, .clusters(column) and .traces>"
+        )
+
+    @property
+    def index(self) -> "pd.Index[Any]":
+        """The table's rows: the last axis of `clusters`."""
+        return self._table.frame.index.copy()
+
+    @property
+    def columns(self) -> "pd.Index[Any]":
+        """The modelled columns: the last axis of `views`."""
+        return self._table.columns.copy()
+
+    @property
+    def stride(self) -> int:
+        """Partitions are thinned to fit in memory: their draw i is draw ``i * stride`` of `traces`."""
+        return self._chains.stride
+
+    @property
+    def traces(self) -> dict[str, Floats]:
+        """Scalars that do not depend on labels, such as the log joint, each (chain, draw). Never thinned."""
+        return {name: trace.copy() for name, trace in self._chains.traces.items()}
+
+    @property
+    def views(self) -> Labels:
+        """The view of each column, shape (chain, draw, column)."""
+        return self._gather(lambda draw: draw.views, len(self._table.columns))
+
+    def clusters(self, column: Hashable) -> Labels:
+        """The clustering of whichever view holds this column, shape (chain, draw, row)."""
+        position = self._position(column)
+        return self._gather(lambda draw: draw.labels[draw.views[position]], len(self._table.frame))
+
+    def _gather(self, partition: Callable[[Draw], NDArray[np.integer]], items: int) -> Labels:
+        kept = self._chains.kept
+        labels = np.empty((len(kept), len(kept[0]), items), dtype=np.int32)
+        for chain, number in np.ndindex(labels.shape[:2]):
+            labels[chain, number] = canonical(partition(kept[chain][number]))
+        return labels
+
+    def _position(self, column: Hashable) -> int:
+        if not pd.api.types.is_hashable(column):
+            raise TypeError(f"clusters() takes the name of one column, not {column!r}.")
+        if reason := self._table.set_aside.get(column):
+            raise DataError(f"Column {column!r} was set aside ({reason}). To model it, declare it in types=.")
+        positions = {name: position for position, name in enumerate(self._table.columns)}
+        if column not in positions:
+            raise DataError(f"There is no column {column!r}. {suggest(column, positions)}")
+        return positions[column]

@@ -1,0 +1,77 @@
+"""A CrossCat fit's groups for ArviZ."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from paintbox.families.base import Column, Encoding
+from paintbox.families.numbers import to_numbers
+from paintbox.inference.arviz import Group, kept_numbers
+from paintbox.inference.chains import Chains
+from paintbox.models.crosscat.draw import Draw
+from paintbox.models.crosscat.predictive import Seating, log_density_left_out, replicate
+from paintbox.partitions.labels import evenly_spaced
+from paintbox.samplers.arrays import Floats
+from paintbox.tables import EncodedTable
+
+PREDICTIVE_CELLS = 1 << 24  # 128 MB
+
+_VARIABLES = {"numbers": ("number_column", True), "levels": ("level_column", False)}
+
+
+def observed_data(table: EncodedTable) -> Group:
+    """The modelled cells."""
+    return _cells(table, {}, lambda position: _observed(table, position))
+
+
+def log_likelihood(table: EncodedTable, law: Seating, chains: Chains[Draw]) -> Group:
+    """Each row's log density given the other rows, on the original scale, at every kept draw."""
+    axes = {
+        "chain": pd.RangeIndex(len(chains.kept)),
+        "draw": pd.Index(kept_numbers(chains)),
+        "row": table.frame.index,
+    }
+    scores = np.empty([len(labels) for labels in axes.values()])
+    for chain, number in np.ndindex(scores.shape[:2]):
+        scores[chain, number] = log_density_left_out(table, law, chains.kept[chain][number])
+    scores += table.encode(table.frame)[1].sum(axis=0)
+    return Group({"rows": (tuple(axes), scores)}, axes)
+
+
+def posterior_predictive(
+    table: EncodedTable, law: Seating, chains: Chains[Draw], rng: np.random.Generator
+) -> Group:
+    """Replicates of the observed cells, at as many kept draws as fit in memory."""
+    affordable = max(1, PREDICTIVE_CELLS // (table.cells.size * len(chains.kept)))
+    chosen = evenly_spaced(len(chains.kept[0]), affordable)
+    values = np.stack([replicate(table, law, chain[i], rng) for chain in chains.kept for i in chosen], axis=1)
+
+    def replicates(position: int) -> Floats:
+        encoding, held = table.encodings[position], values[table.primitive_columns == position]
+        numbers = _as_numbers(encoding, encoding.decode(held.reshape(len(held), -1)))
+        missing = np.isnan(_observed(table, position))
+        return np.where(missing, np.nan, numbers.reshape(len(chains.kept), len(chosen), -1))
+
+    axes = {"chain": pd.RangeIndex(len(chains.kept)), "draw": pd.Index(kept_numbers(chains)[chosen])}
+    return _cells(table, axes, replicates)
+
+
+def _cells(table: EncodedTable, leading: dict[str, pd.Index], column: Callable[[int], Floats]) -> Group:
+    """Stack each column's values, (*leading, row), into a variable of numbers and one of levels."""
+    variables, axes = {}, {**leading, "row": table.frame.index}
+    for name, (dimension, numeric) in _VARIABLES.items():
+        positions = [place for place, encoding in enumerate(table.encodings) if encoding.numeric == numeric]
+        if positions:
+            values = np.stack([column(position) for position in positions], axis=-1)
+            variables[name] = ((*leading, "row", dimension), values)
+            axes[dimension] = table.columns[positions]
+    return Group(variables, axes)
+
+
+def _observed(table: EncodedTable, position: int) -> Floats:
+    return _as_numbers(table.encodings[position], table.frame[table.columns[position]])
+
+
+def _as_numbers(encoding: Encoding, column: Column) -> Floats:
+    return to_numbers(column, encoding.dtype) if encoding.numeric else encoding.encode(column)[0][0]

@@ -1,0 +1,147 @@
+"""Given one draw, each view is a finite mixture with its clusters' parameters integrated out."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Protocol, TypeAlias
+
+import numpy as np
+
+from paintbox.families.predictives import Predictive, Values
+from paintbox.models.crosscat.draw import Draw
+from paintbox.samplers.arrays import Floats, Ints
+from paintbox.tables import EncodedTable
+
+_TILE = 1 << 16  # scores held at once: rows x clusters
+
+
+class Seating(Protocol):
+    """What prediction needs of the rows' law."""
+
+    def log_seating(self, counts: Ints, parameters: Floats, /) -> Floats: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """One primitive's predictive in each of its view's clusters, and last in a new one."""
+
+    primitive: int
+    sources: slice  # its rows of cells
+    predictive: Predictive
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """One view of one draw."""
+
+    log_weights: Floats  # (clusters + 1,)
+    factors: tuple[Factor, ...]
+
+    def log_joint(self, cells: Values) -> Floats:
+        """The log probability of each row's cluster and observed cells, (rows, clusters + 1)."""
+        scores = np.tile(self.log_weights, (cells.shape[1], 1))
+        for factor in self.factors:
+            scores += factor.predictive.log_scores(cells[factor.sources])
+        return scores
+
+    def tiles(self, rows: int) -> Iterator[slice]:
+        """Runs of rows whose scores fit in the processor's cache."""
+        step = max(1, _TILE // len(self.log_weights))
+        return (slice(start, start + step) for start in range(0, rows, step))
+
+
+Mixtures: TypeAlias = tuple[Mixture, ...]  # one draw's, by view
+
+
+def mixtures(table: EncodedTable, law: Seating, draw: Draw) -> Mixtures:
+    """The distribution of a new row, given the table and one draw."""
+    values = _values(table, draw)
+    return tuple(_mixture(table, law, draw, view, values)[0] for view in range(len(draw.labels)))
+
+
+def log_density(states: Iterable[Mixtures], cells: Floats) -> Floats:
+    """The log of each row's mean density over the states, on the scale of the cells."""
+    rows = cells.shape[1]
+    total, count = np.full(rows, -np.inf), 0
+    for state in states:
+        scores = np.zeros(rows)
+        for mixture in state:
+            for tile in mixture.tiles(rows):
+                scores[tile] += _log_sum(mixture.log_joint(cells[:, tile]))
+        total, count = np.logaddexp(total, scores), count + 1
+    return np.where(np.isnan(cells).all(axis=0), 0.0, total - np.log(count))
+
+
+def log_density_left_out(table: EncodedTable, law: Seating, draw: Draw) -> Floats:
+    """The log density of each of the table's rows given the others, on the scale of the cells.
+
+    In each view the row leaves its cluster, and its density is summed over the clusters and a new one.
+    """
+    values = _values(table, draw)
+    total = np.zeros(len(table.frame))
+    for view in range(len(draw.labels)):
+        labels = draw.labels[view].astype(np.int64)
+        mixture, statistics = _mixture(table, law, draw, view, values)
+        seating = _seating_left_out(law, np.bincount(labels), draw.row_parameters[view])
+        for tile in mixture.tiles(len(labels)):
+            own = labels[tile]
+            scores, in_own = seating[own], np.zeros(len(own))
+            for factor, held in zip(mixture.factors, statistics, strict=True):
+                number, cells = factor.primitive, table.cells[factor.sources, tile]
+                scores += factor.predictive.log_scores(cells)
+                in_own += table.primitives[number].log_scores_left_out(
+                    held, draw.hypers[number], cells, values[number][tile], own
+                )
+            scores[np.arange(len(own)), own] = seating[own, own] + in_own
+            total[tile] += _log_sum(scores)
+    return total
+
+
+def replicate(table: EncodedTable, law: Seating, draw: Draw, rng: np.random.Generator) -> Floats:
+    """A new value for every cell, from the predictive of its row's cluster: (primitives, rows)."""
+    values = np.empty((len(table.primitives), len(table.frame)))
+    for labels, mixture in zip(draw.labels, mixtures(table, law, draw), strict=True):
+        for factor in mixture.factors:
+            values[factor.primitive] = factor.predictive.sample(labels.astype(np.int64), rng)
+    return values
+
+
+def _values(table: EncodedTable, draw: Draw) -> list[Values]:
+    """What each primitive models: its cells, or the latent values that its cells bound."""
+    latent = iter(draw.latent)
+    return [
+        next(latent) if primitive.sources > 1 else table.cells[source]
+        for primitive, source in zip(table.primitives, table.primitive_sources, strict=True)
+    ]
+
+
+def _mixture(
+    table: EncodedTable, law: Seating, draw: Draw, view: int, values: list[Values]
+) -> tuple[Mixture, list[Floats]]:
+    """A view's mixture, and the statistics behind each of its factors."""
+    labels = draw.labels[view].astype(np.int64)
+    counts = np.bincount(labels)
+    factors, statistics = [], []
+    for number in np.flatnonzero(draw.views[table.primitive_columns] == view).tolist():
+        primitive, source = table.primitives[number], int(table.primitive_sources[number])
+        statistics.append(primitive.statistics(values[number], labels, len(counts) + 1))
+        predictive = primitive.predictive(statistics[-1], draw.hypers[number])
+        factors.append(Factor(number, slice(source, source + primitive.sources), predictive))
+    return Mixture(law.log_seating(counts, draw.row_parameters[view]), tuple(factors)), statistics
+
+
+def _seating_left_out(law: Seating, counts: Ints, parameters: Floats) -> Floats:
+    """Where a row that has left each cluster sits next: (clusters, clusters + 1). An emptied one is gone."""
+    seating = np.full((len(counts), len(counts) + 1), -np.inf)
+    for cluster in range(len(counts)):
+        others = counts.copy()
+        others[cluster] -= 1
+        seating[cluster, np.append(others > 0, True)] = law.log_seating(others[others > 0], parameters)
+    return seating
+
+
+def _log_sum(scores: Floats) -> Floats:
+    """Each row's log-sum-exp, in a fraction of the time of SciPy's general one. Overwrites `scores`."""
+    top = np.maximum(scores.max(axis=1), np.finfo(float).min)
+    scores -= top[:, None]
+    with np.errstate(divide="ignore"):
+        return np.asarray(top + np.log(np.exp(scores, out=scores).sum(axis=1)))

@@ -1,0 +1,165 @@
+"""A fitted CrossCat model: a thin front over the modules that work out each answer."""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from paintbox.inference.arviz import Group
+from paintbox.models.crosscat import estimate, export, predictive
+from paintbox.models.crosscat.draw import Draw
+from paintbox.models.crosscat.draws import Draws
+from paintbox.models.crosscat.layout import Summary
+from paintbox.models.crosscat.monitor import structure_traces
+from paintbox.models.crosscat.summary import summarise
+from paintbox.models.crosscat.wording import counted
+from paintbox.models.result import Fit
+from paintbox.options import check_count
+from paintbox.partitions.labels import evenly_spaced
+from paintbox.samplers.arrays import Floats
+from paintbox.tables import EncodedTable
+
+if TYPE_CHECKING:
+    from paintbox.inference.run import Run
+    from paintbox.models.crosscat.model import CrossCat
+
+STATES = 100
+
+
+class CrossCatFit(Fit[Draw]):
+    """A table's views, each view's clusters, and the posterior behind them. Made by `paintbox.fit`.
+
+    `views` and `clusters` are the partitions of least expected variation of information from the draws.
+    Both are numbered from 0 by decreasing size.
+
+    Examples
+    --------
+    >>> import paintbox as pb
+    >>> table = pb.datasets.planted(40, 4, views=2, seed=0).table
+    >>> fit = pb.fit(table, draws=20, seed=0)
+    >>> len(fit.views), len(fit.clusters), fit.dependence().shape, len(fit.logpdf(table.head(3)))
+    (4, 40, (4, 4), 3)
+    """
+
+    def __init__(self, model: "CrossCat", table: EncodedTable, run: "Run[Draw]") -> None:
+        super().__init__(run)
+        self._model = model
+        self._table = table
+
+    def __repr__(self) -> str:
+        clusters = (self._estimate.clusters.max(axis=0) + 1).tolist()
+        sizes = ", ".join(str(count) for count in clusters[:8]) + (", ..." if len(clusters) > 8 else "")
+        return (
+            f"<CrossCatFit: {len(self._table.frame):,} rows x {counted(len(self._table.columns), 'column')};"
+            f" {counted(len(clusters), 'view')} of {sizes} cluster{'' if clusters == [1] else 's'};"
+            f" {'' if self._diagnostics.converged else 'not '}converged. See .summary()>"
+        )
+
+    @property
+    def model(self) -> "CrossCat":
+        """The model that was fitted."""
+        return self._model
+
+    @property
+    def views(self) -> "pd.Series[int]":
+        """The view of each modelled column."""
+        return pd.Series(self._estimate.views, self._table.columns.copy(), name="view", copy=True)
+
+    @property
+    def clusters(self) -> pd.DataFrame:
+        """The cluster of each row in each view: the table's rows x views."""
+        labels = self._estimate.clusters
+        views = pd.RangeIndex(labels.shape[1], name="view")
+        return pd.DataFrame(labels, self._table.frame.index.copy(), views, copy=True)
+
+    @property
+    def draws(self) -> Draws:
+        """The draws themselves: `.views`, `.clusters(column)` and the scalar `.traces`."""
+        return Draws(self._chains, self._table)
+
+    @property
+    def types(self) -> "pd.Series[str]":
+        """The name of each modelled column's family, declared or guessed."""
+        names = [encoding.family.name for encoding in self._table.encodings]
+        return pd.Series(names, self._table.columns.copy(), name="type")
+
+    @property
+    def set_aside(self) -> dict[Hashable, str]:
+        """The columns that were not modelled, each with the reason."""
+        return dict(self._table.set_aside)
+
+    def summary(self) -> Summary:
+        """The findings in words: whether to trust them, the views, and what marks each cluster."""
+        return self._summary
+
+    def dependence(self) -> pd.DataFrame:
+        """The posterior probability that two columns are in one view: columns x columns.
+
+        Columns in different views are independent. Columns in one view may depend on each other, but need
+        not: those that depend on nothing often share a view that has a single cluster.
+        """
+        columns = self._table.columns
+        return pd.DataFrame(self._dependence, columns.copy(), columns.copy(), copy=True)
+
+    def logpdf(self, rows: object, *, states: int = STATES) -> "pd.Series[float]":
+        """The log posterior predictive density of each row, as a new row, on the columns' own scales.
+
+        Given a draw, the density is ``prod_v sum_k p(k) prod_(c in v) p(x_c | the rows in k)``, over views v
+        and over each view's clusters k, with a new one. These densities are averaged over draws.
+
+        Parameters
+        ----------
+        rows : DataFrame, array, Series, dict or path
+            Missing cells and absent columns are marginalised. Columns that were set aside are ignored.
+        states : int
+            The most draws to average over, evenly spaced among those kept in all chains.
+
+        Returns
+        -------
+        Series
+            Indexed as `rows`. A value that its column's family cannot produce gives -inf.
+        """
+        states = check_count("states", states)
+        frame = self._table.as_frame(rows)
+        cells, log_jacobian = self._table.encode(frame)
+        mixtures: Iterable[predictive.Mixtures] = self._usual if states == STATES else self._mixtures(states)
+        scores = predictive.log_density(mixtures, cells) + log_jacobian.sum(axis=0)
+        return pd.Series(scores, frame.index.copy(), name="logpdf")
+
+    @cached_property
+    def _estimate(self) -> estimate.PointEstimate:
+        return estimate.point_estimate(self._chains.kept)
+
+    @cached_property
+    def _dependence(self) -> Floats:
+        return estimate.dependence(self._chains.kept)
+
+    @cached_property
+    def _summary(self) -> Summary:
+        return summarise(self._table, self._chains, self._estimate, self._diagnostics)
+
+    @cached_property
+    def _usual(self) -> list[predictive.Mixtures]:
+        """Building a draw's mixtures reads the whole table, which would swamp each small query."""
+        return list(self._mixtures(STATES))
+
+    def _mixtures(self, states: int) -> Iterator[predictive.Mixtures]:
+        draws = [draw for chain in self._chains.kept for draw in chain]
+        for number in evenly_spaced(len(draws), states):
+            yield predictive.mixtures(self._table, self._model.rows, draws[number])
+
+    def _structure_traces(self) -> Mapping[str, Floats]:
+        return structure_traces(self._chains.kept, self._table.columns, self._table.frame.index)
+
+    def _groups(
+        self, log_likelihood: bool, posterior_predictive: bool, rng: np.random.Generator
+    ) -> Mapping[str, Group]:
+        table, law = self._table, self._model.rows
+        groups = {"observed_data": export.observed_data(table)}
+        if log_likelihood:
+            groups["log_likelihood"] = export.log_likelihood(table, law, self._chains)
+        if posterior_predictive:
+            groups["posterior_predictive"] = export.posterior_predictive(table, law, self._chains, rng)
+        return groups
