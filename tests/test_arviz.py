@@ -110,6 +110,14 @@ def test_loo_prefers_the_fit_to_arbitrary_clusters(data, frame):
     assert (loo.elpd_loo if OLD else loo.elpd) == pytest.approx(unsmoothed, abs=1)
 
 
+def test_loo_takes_a_partition_that_never_changes(known):
+    data = known.to_arviz(log_likelihood=True)
+    loo = az.loo(data, pointwise=True)
+    exact = float(data["log_likelihood"]["rows"][0, 0].sum())
+    assert (loo.elpd_loo if OLD else loo.elpd) == pytest.approx(exact)
+    assert (loo.pareto_k < 0.5).all()
+
+
 @pytest.mark.parametrize("plot", ["plot_trace", "plot_rank", "plot_ppc" if OLD else "plot_ppc_dist"])
 def test_plots(data, plot):
     getattr(az, plot)(data)

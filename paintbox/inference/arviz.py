@@ -13,6 +13,7 @@ from paintbox.inference.chains import Chains
 from paintbox.samplers.arrays import Floats, Ints
 
 _LOG_JOINT = "log_joint"
+_TIE_BREAK = 1e-9
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,17 @@ class Group:
 def kept_numbers(chains: Chains[Any]) -> Ints:
     """The position of each kept draw in the scalar traces."""
     return np.arange(len(chains.kept[0]), dtype=np.int64) * chains.stride
+
+
+def untied(log_likelihood: Floats) -> Floats:
+    """Shift each draw of (chain, draw, observation), in place, by its own amount of at most 1e-9.
+
+    `loo` fits a tail to each observation's least likely draws, and 1.x raises if they are equal: as for an
+    empty row, or a partition that recurs under fixed hyperparameters.
+    """
+    chains, draws, _ = log_likelihood.shape
+    log_likelihood -= np.linspace(0, _TIE_BREAK, chains * draws).reshape(chains, draws, 1)
+    return log_likelihood
 
 
 def export(chains: Chains[Any], groups: Mapping[str, Group], *, thinned: bool) -> Any:

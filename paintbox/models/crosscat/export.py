@@ -7,7 +7,7 @@ import pandas as pd
 
 from paintbox.families.base import Column, Encoding
 from paintbox.families.numbers import to_numbers
-from paintbox.inference.arviz import Group, kept_numbers
+from paintbox.inference.arviz import Group, kept_numbers, untied
 from paintbox.inference.chains import Chains
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.predictive import Seating, log_density_left_out, replicate
@@ -36,7 +36,7 @@ def log_likelihood(table: EncodedTable, law: Seating, chains: Chains[Draw]) -> G
     for chain, number in np.ndindex(scores.shape[:2]):
         scores[chain, number] = log_density_left_out(table, law, chains.kept[chain][number])
     scores += table.encode(table.frame)[1].sum(axis=0)
-    return Group({"rows": (tuple(axes), scores)}, axes)
+    return Group({"rows": (tuple(axes), untied(scores))}, axes)
 
 
 def posterior_predictive(
