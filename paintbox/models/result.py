@@ -1,33 +1,65 @@
 """What the fit of every model has."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic
+from typing import TYPE_CHECKING, Any, Generic, Self
 
 import numpy as np
 
+from paintbox.errors import ConvergenceWarning
+from paintbox.inference import driver
 from paintbox.inference.arviz import Group, export
 from paintbox.inference.chains import DrawT
 from paintbox.inference.diagnostics import Diagnostics, diagnose
-from paintbox.options import Seed, generator
-from paintbox.samplers.arrays import Floats
+from paintbox.inference.run import Run
+from paintbox.inference.sampler import Sampler
+from paintbox.options import Seed, check_count, generator
 
 if TYPE_CHECKING:
-    from paintbox.inference.run import Run
+    from paintbox.models.model import Model
 
 
 class Fit(ABC, Generic[DrawT]):
     """Draws from a model's posterior. Answers are worked out when first asked for, and handed out as copies."""
 
-    def __init__(self, run: "Run[DrawT]") -> None:
+    def __init__(self, model: "Model[Any]", sampler: Sampler[DrawT], run: Run[DrawT]) -> None:
+        self._model: Any = model
+        self._sampler = sampler
         self._run = run
         self._chains = run.chains
 
     def diagnostics(self) -> Diagnostics:
         """Whether the chains agree: `.converged`, a `.table` of R-hat and ESS, and `.advice` in words."""
         return replace(self._diagnostics, table=self._diagnostics.table.copy())
+
+    def resume(
+        self,
+        *,
+        draws: int | None = None,
+        workers: int | None = None,
+        time_limit: float | None = None,
+        progress: bool | None = None,
+    ) -> Self:
+        """Continue the chains as if they had never stopped, and return a new fit with all the draws.
+
+        With `draws`, make that many more per chain. Without, finish a run that was cut short, or else go on
+        until the diagnostics pass or as much work again is done. The other options are those of `paintbox.fit`.
+
+        >>> import paintbox as pb
+        >>> fit = pb.fit(pb.datasets.planted(40, 4, views=2, seed=0).table, draws=20, seed=0)
+        >>> fit.resume(draws=10).draws.views.shape
+        (4, 30, 4)
+        """
+        draws = None if draws is None else check_count("draws", draws)
+        run = driver.resume(
+            self._sampler, self._run, driver.Execution(workers, time_limit, progress), draws=draws
+        )
+        longer = type(self)(self._model, self._sampler, run)
+        longer._warn_unless_converged()
+        return longer
 
     def to_arviz(
         self, *, log_likelihood: bool = False, posterior_predictive: bool = False, seed: Seed = None
@@ -66,11 +98,18 @@ class Fit(ABC, Generic[DrawT]):
 
     @cached_property
     def _diagnostics(self) -> Diagnostics:
-        return diagnose(self._chains, self._structure_traces())
+        return diagnose(self._chains, self._sampler.structure_traces(self._chains))
 
-    @abstractmethod
-    def _structure_traces(self) -> Mapping[str, Floats]:
-        """Traces, each (chain, draw), that show whether the chains have found the same structure."""
+    def _warn_unless_converged(self) -> None:
+        if self._run.ending == "interrupted":  # the diagnostics would keep the user waiting
+            advice = (
+                f"Interrupted after {self._run.draws} draws a chain. See fit.diagnostics(), or fit.resume()."
+            )
+        elif self._run.ending == "converged" or self._diagnostics.converged:
+            return
+        else:
+            advice = self._diagnostics.advice
+        warnings.warn(advice, ConvergenceWarning, stacklevel=3)
 
     @abstractmethod
     def _groups(

@@ -12,14 +12,13 @@ from paintbox.models.crosscat import estimate, export, predictive
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.draws import Draws
 from paintbox.models.crosscat.layout import Summary
-from paintbox.models.crosscat.monitor import structure_traces
+from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.crosscat.summary import summarise
 from paintbox.models.crosscat.wording import counted
 from paintbox.models.result import Fit
 from paintbox.options import check_count
 from paintbox.partitions.labels import evenly_spaced
 from paintbox.samplers.arrays import Floats
-from paintbox.tables import EncodedTable
 
 if TYPE_CHECKING:
     from paintbox.inference.run import Run
@@ -43,10 +42,10 @@ class CrossCatFit(Fit[Draw]):
     (4, 40, (4, 4), 3)
     """
 
-    def __init__(self, model: "CrossCat", table: EncodedTable, run: "Run[Draw]") -> None:
-        super().__init__(run)
-        self._model = model
-        self._table = table
+    def __init__(self, model: "CrossCat", sampler: CrossCatSampler, run: "Run[Draw]") -> None:
+        super().__init__(model, sampler, run)
+        self._model: CrossCat = model
+        self._table = sampler.table
 
     def __repr__(self) -> str:
         clusters = (self._estimate.clusters.max(axis=0) + 1).tolist()
@@ -149,9 +148,6 @@ class CrossCatFit(Fit[Draw]):
         draws = [draw for chain in self._chains.kept for draw in chain]
         for number in evenly_spaced(len(draws), states):
             yield predictive.mixtures(self._table, self._model.rows, draws[number])
-
-    def _structure_traces(self) -> Mapping[str, Floats]:
-        return structure_traces(self._chains.kept, self._table.columns, self._table.frame.index)
 
     def _groups(
         self, log_likelihood: bool, posterior_predictive: bool, rng: np.random.Generator

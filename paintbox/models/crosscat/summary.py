@@ -16,7 +16,6 @@ from paintbox.tables import EncodedTable
 _VIEWS = 6
 _CLUSTERS = 24  # in all the views shown
 _CLUSTERS_IN_VIEW = 10
-_COLUMNS = 12  # named in one list
 _GROUPS = 5
 _SURE = 0.9
 
@@ -53,12 +52,12 @@ def summarise(
         sections.append(Section(heading, (_columns(table, estimate, columns),)))
     if len(loose := np.flatnonzero(counts[estimate.views] == 1)):
         views = [str(view) for view in np.flatnonzero(counts == 1)]
-        where = f"view{'s' if len(views) > 1 else ''} {listed(views, _VIEWS)}"
+        where = f"view{'s' if len(views) > 1 else ''} {listed(views)}"
         heading = f"{counted(len(loose), 'independent column')}: no clusters, and no tie to others ({where})"
-        sections.append(Section(heading, (listed(_names(table, loose), _COLUMNS),)))
+        sections.append(Section(heading, (listed(_names(table, loose)),)))
     if table.set_aside:
         reasons = [f"{name(column)} ({reason})" for column, reason in table.set_aside.items()]
-        sections.append(Section("Set aside", (listed(reasons, _GROUPS, "; "),)))
+        sections.append(Section("Set aside", (listed(reasons, "; "),)))
     return Summary(_verdict(chains, diagnostics), tuple(sections))
 
 
@@ -77,7 +76,7 @@ def _shared(
     if len(table.columns) == 1 and not views:
         return []
     groups = agreement.shared_groups(chains.kept)
-    lines = [f"These share a view: {listed(_names(table, group), _COLUMNS)}." for group in groups[:_GROUPS]]
+    lines = [f"These share a view: {listed(_names(table, group))}." for group in groups[:_GROUPS]]
     if len(groups) > _GROUPS:
         lines.append(f"The same goes for {counted(len(groups) - _GROUPS, 'more group')} of columns.")
     if not groups and len(table.columns) > 1:
@@ -130,7 +129,7 @@ def _columns(table: EncodedTable, estimate: PointEstimate, columns: Ints) -> str
     parts = {f"Columns, at least {_SURE:.0%} sure": _names(table, firm), "Less sure": doubts}
     if not len(firm):
         parts = {"Columns, and how sure": doubts}
-    return " ".join(f"{lead}: {listed(items, _COLUMNS)}." for lead, items in parts.items() if items)
+    return " ".join(f"{lead}: {listed(items)}." for lead, items in parts.items() if items)
 
 
 def _names(table: EncodedTable, columns: Ints) -> list[str]:

@@ -1,9 +1,11 @@
 """Names, numbers and lists as a summary prints them."""
 
+import itertools
 import math
 from collections.abc import Sequence
 
 LONGEST_NAME = 40
+LONGEST_LIST = 340
 
 
 def plain(text: str) -> str:
@@ -30,7 +32,10 @@ def percent(share: float) -> str:
     return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
-def listed(items: Sequence[str], limit: int, separator: str = ", ") -> str:
+def listed(items: Sequence[str], separator: str = ", ") -> str:
+    """As many items as fit in a few lines, and a count of the rest."""
+    ends = itertools.accumulate(len(item) + len(separator) for item in items)
+    limit = max(1, sum(end <= LONGEST_LIST for end in ends))
     more = f"{separator}and {len(items) - limit:,} more" if len(items) > limit else ""
     return separator.join(items[:limit]) + more
 
