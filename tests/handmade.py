@@ -6,6 +6,7 @@ import numpy as np
 
 from paintbox.inference.chains import Chains
 from paintbox.models.crosscat.draw import Draw
+from paintbox.models.crosscat.monitor import structure_traces
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.samplers.state import CATEGORICAL, NORMAL, POISSON
 from paintbox.tables import encode_table
@@ -41,4 +42,7 @@ def make_fit(frame, states, *, types=None, stride=1):
         "views": np.full(shape, 2.0),
     }
     run = SimpleNamespace(chains=Chains(traces, kept, stride, 10, "requested draws"))
-    return CrossCatFit(SimpleNamespace(rows=Restaurant()), table, run)
+    sampler = SimpleNamespace(
+        table=table, structure_traces=lambda chains: structure_traces(chains.kept, table.columns, frame.index)
+    )
+    return CrossCatFit(SimpleNamespace(rows=Restaurant()), sampler, run)

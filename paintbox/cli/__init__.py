@@ -3,8 +3,8 @@
 import argparse
 import warnings
 from collections.abc import Sequence
-from importlib import metadata
 
+import paintbox as pb
 from paintbox.cli import console, fit
 
 __all__ = ["main"]
@@ -39,15 +39,8 @@ def _parser() -> argparse.ArgumentParser:
         epilog=_EXIT_CODES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("--version", action="version", version=f"paintbox {_version()}")
+    parser.add_argument("--version", action="version", version=f"paintbox {pb.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command in _COMMANDS:
         command.register(commands)
     return parser
-
-
-def _version() -> str:
-    try:
-        return metadata.version("factorial-paintbox")
-    except metadata.PackageNotFoundError:
-        return "(not installed)"

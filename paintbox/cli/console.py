@@ -17,7 +17,11 @@ _FLAGS = {
 }
 # Quoted text is the user's own, and is matched only so as to be passed over.
 _OPTION = re.compile(rf"(?<!\w)'[^']*'|(?<= )({'|'.join(_FLAGS)})=(\d*)(?=[\s,.;:]|$)")
-_RESUME = re.compile(r",? or (?:call|continue with) fit\.resume\(\)|continue with fit\.resume\(\), or ")
+_PYTHON_ONLY = re.compile(
+    r",? or (?:call|continue with) fit\.resume\(\)"
+    r"|continue with fit\.resume\(\), or "
+    r"| See fit\.diagnostics\(\), or fit\.resume\(\)\."
+)
 
 
 def in_flags(advice: str) -> str:
@@ -26,7 +30,7 @@ def in_flags(advice: str) -> str:
     >>> in_flags("Fit again with chains=4, or raise time_limit=, or continue with fit.resume().")
     'Fit again with --chains 4, or raise --time-limit.'
     """
-    advice = _RESUME.sub("", advice).replace("continue with fit.resume()", "run it again")
+    advice = _PYTHON_ONLY.sub("", advice).replace("continue with fit.resume()", "run it again")
     return _OPTION.sub(
         lambda found: f"{_FLAGS[found[1]]} {found[2]}".strip() if found[1] else found[0], advice
     )

@@ -67,7 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
     )
     views, clusters = fit.views, fit.clusters.add_prefix("view_")
     output.write_csv(views.rename_axis("column").to_frame("view"), arguments.out / _VIEWS)
-    output.write_csv(clusters.rename_axis(clusters.index.name or "row"), arguments.out / _CLUSTERS)
+    output.write_csv(clusters.rename_axis("row"), arguments.out / _CLUSTERS)
     if not arguments.quiet:
         console.show(fit.summary()._as_text(reword=console.in_flags))
         console.show(f"\nWrote {_VIEWS} and {_CLUSTERS} in {arguments.out}")
