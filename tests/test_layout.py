@@ -32,6 +32,8 @@ DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
 # A result's methods may reach up to these from inside a function.
 LAZY = {"plots", "report"}
 RESULTS = {"models", "inference"}
+# Listening for compilation, to tell the user of it, compiles nothing.
+COMPILE_EVENTS = "numba.core.event"
 SLOW_IMPORTS = {"arviz", "matplotlib", "scipy.optimize", "scipy.stats", "sklearn", "xarray"}
 
 SOURCES = {
@@ -61,7 +63,7 @@ def forbidden_imports(parts, source):
             upward = DEPTH.get(layer, DEPTH["__init__"]) < DEPTH[own]
             if upward and not (lazy and layer in LAZY and own in RESULTS):
                 found.append(name)
-        elif top == "samplers" or (top == "numba" and own != "samplers"):
+        elif top == "samplers" or (top == "numba" and own != "samplers" and name != COMPILE_EVENTS):
             found.append(name)
     return found
 
