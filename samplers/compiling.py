@@ -17,6 +17,10 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core import types
+from numba.core.datamodel import models
+from numba.core.datamodel import register_default as register_model
+from numba.core.typing.templates import infer_global
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -39,18 +43,48 @@ def kernel(function: F) -> F:
 
 
 def helper(function: F) -> F:
-    """Compile a function that only compiled code may call; leaving out its Python wrapper compiles sooner."""
-    return cast(F, numba.extending.register_jitable(**_OPTIONS)(function))
+    """Compile a function for other compiled code. Called from Python, it stays plain Python."""
+    return _for_compiled_callers(function, _nrt=True)
 
 
 def leaf(function: F) -> F:
     """Compile a helper that allocates nothing, without the reference counting that slows inner loops."""
-    return cast(F, numba.extending.register_jitable(_nrt=False, **_OPTIONS)(function))
+    return _for_compiled_callers(function)
 
 
 def inlined(function: F) -> F:
     """Compile a small leaf that is always inlined, so that the loop around it can be vectorised."""
-    return cast(F, numba.extending.register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function))
+    return _for_compiled_callers(function, forceinline=True)
+
+
+def summing(function: F) -> F:
+    """Compile a leaf whose sums may be reordered, which lets a reduction be vectorised."""
+    return _for_compiled_callers(function, fastmath={"contract", "reassoc"})
+
+
+def spliced(function: F) -> F:
+    """Splice a small function into its callers: the one way for a leaf to be handed a view of an array."""
+    return cast(F, numba.njit(inline="always")(function))
+
+
+class _Callee(types.Dispatcher):
+    """A compiled function that is not compiled again for each constant that it is called with."""
+
+    def get_call_type(self, context: Any, args: Any, kws: Any) -> Any:
+        plain: Any = types.unliteral
+        return cast(Any, super()).get_call_type(context, tuple(plain(arg) for arg in args), kws)
+
+
+cast(Any, register_model)(_Callee)(models.OpaqueModel)
+_dispatchers: list[Any] = []  # Numba's types hold them only weakly
+
+
+def _for_compiled_callers(function: F, **options: Any) -> F:
+    """Like `register_jitable`, which would compile the function anew for each set of flags among its callers."""
+    defaults = {**_OPTIONS, "_nrt": False, "forceinline": False, "no_cpython_wrapper": True}
+    _dispatchers.append(numba.njit(**{**defaults, **options})(function))
+    cast(Any, infer_global)(function, cast(Any, _Callee)(_dispatchers[-1]))
+    return function
 
 
 def source_digest(path: Path, root: Path = _ROOT) -> str:

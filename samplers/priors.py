@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from paintbox.samplers.arrays import Floats
-from paintbox.samplers.compiling import helper, leaf
+from paintbox.samplers.compiling import leaf
 
 FIXED, GAMMA, BETA, NORMAL, LOG_NORMAL, UNIFORM, LOG_UNIFORM = range(7)
 
@@ -13,7 +13,7 @@ SLICE_WIDTH = 4.0
 _LARGEST_LOG = 300.0  # keeps products of two parameters finite
 
 
-@helper
+@leaf
 def log_gamma_variate(shape: float, rng: np.random.Generator) -> float:
     """The log of a Gamma(shape, 1) draw; with a small shape the draw itself would underflow."""
     if shape >= 1.0:
@@ -73,7 +73,7 @@ def log_prior(prior: Floats, value: float) -> float:
     return 0.0 if int(prior[0]) == FIXED else log_density_on_line(prior, to_line(prior, value))
 
 
-@helper
+@leaf
 def draw_parameter(prior: Floats, rng: np.random.Generator) -> float:
     """One draw from a packed prior."""
     kind, a, b = int(prior[0]), float(prior[1]), float(prior[2])

@@ -7,7 +7,7 @@ view together: one column, or several that the user has tied.
 from typing import NamedTuple
 
 from paintbox.samplers.arrays import Cells, Floats, Ints, Labels
-from paintbox.samplers.compiling import inlined
+from paintbox.samplers.compiling import spliced
 
 # The kinds of primitive, with their hyperparameters and their statistics, in order:
 #   NORMAL       mean, strength, shape, variance    count, sum, sum of squares
@@ -57,7 +57,7 @@ class State(NamedTuple):
     latent: Cells  # (latent primitives, rows)
 
 
-@inlined
+@spliced
 def values_of(data: Data, latent: Cells, primitive: int) -> Cells:
     """The values that a primitive models, one per row."""
     row = data.layout[primitive, LATENT]

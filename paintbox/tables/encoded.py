@@ -119,7 +119,8 @@ def encode_table(frame: pd.DataFrame, types: Mapping[Hashable, str | Family] | N
     ['real', 'category']
     """
     _check_shape(frame)
-    declared = _declared_families(types, frame.columns)
+    declared = declared_families(types)
+    _check_known(declared, frame.columns, "types= names")
     frame = frame.copy(deep=not _copies_on_write())
 
     kept: dict[int, Encoding] = {}
@@ -181,12 +182,12 @@ def _check_known(names: Iterable[Hashable], known: "pd.Index[Any]", subject: str
             raise DataError(f"{subject} a column {name!r} that is not in the table. {suggest(name, labels)}")
 
 
-def _declared_families(types: object, known: "pd.Index[Any]") -> dict[Hashable, Family]:
+def declared_families(types: object) -> dict[Hashable, Family]:
+    """The `types=` option, with names of families resolved."""
     if types is None:
         return {}
-    if not isinstance(types, Mapping):
+    if not isinstance(types, Mapping | pd.Series):
         raise TypeError(f"types must map columns to families, as in {{'age': 'real'}}; not {types!r}.")
-    _check_known(types, known, "types= names")
     families = {}
     for name, family in types.items():
         try:

@@ -1,0 +1,45 @@
+"""How long a run is by default, and when it checks for convergence. Nothing here reads the clock."""
+
+from dataclasses import replace
+
+from paintbox.inference.run import Plan
+from paintbox.inference.sampler import Cost
+
+WORK_PER_CHAIN = 30e9  # in the units of `Cost.sweep`: about half a minute
+WARMUP_SHARE = 0.02  # of that work
+MEMORY_FOR_DRAWS = 256e6  # bytes, over all chains
+FIRST_CHECK = 200
+
+
+def make_plan(cost: Cost, chains: int, warmup: int | None, draws: int | None) -> Plan:
+    """Fill in what the user left out."""
+    if warmup is None:
+        warmup = _clip(WARMUP_SHARE * WORK_PER_CHAIN / cost.sweep, 20, 500)
+    # Thinning halves the draws, so a budget of 50 keeps 25 at least.
+    keep = _clip(MEMORY_FOR_DRAWS / (chains * cost.draw), 50, 1_000 if draws is None else 10**9)
+    return Plan(warmup, _allowance(cost) if draws is None else draws, draws is None, keep)
+
+
+def extend_plan(plan: Plan, cost: Cost, drawn: int, draws: int | None) -> Plan:
+    """The plan for resuming: `draws` more; else what is left of the old plan; else a new allowance of work."""
+    if draws is not None:
+        return replace(plan, draws=drawn + draws, until_converged=False)
+    if drawn < plan.draws:
+        return plan
+    return replace(plan, draws=drawn + _allowance(cost), until_converged=True)
+
+
+def next_stop(plan: Plan, drawn: int) -> int:
+    """The first count of draws after `drawn` at which all chains wait for each other."""
+    stop = FIRST_CHECK
+    while stop <= drawn:
+        stop += stop // 2
+    return min(stop, plan.draws) if plan.until_converged else plan.draws
+
+
+def _allowance(cost: Cost) -> int:
+    return _clip(WORK_PER_CHAIN / cost.sweep, FIRST_CHECK, 50_000)
+
+
+def _clip(value: float, low: int, high: int) -> int:
+    return int(min(max(value, low), high))

@@ -1,0 +1,112 @@
+"""The CrossCat model."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from paintbox.families import Family, resolve
+from paintbox.inference.run import Run
+from paintbox.models.crosscat.draw import Draw
+from paintbox.models.crosscat.grouping import Grouping, as_groups, as_views, resolve_grouping
+from paintbox.models.crosscat.prior import simulate
+from paintbox.models.crosscat.result import CrossCatFit
+from paintbox.models.crosscat.sampler import CrossCatSampler
+from paintbox.models.model import Model
+from paintbox.options import Seed, check_count, generator
+from paintbox.partitions.laws.gibbs import GibbsLaw
+from paintbox.partitions.laws.pitman_yor import DirichletProcess
+from paintbox.tables import encode_table, read_table
+from paintbox.tables.encoded import declared_families
+from paintbox.tables.simulation import Simulation
+
+
+@dataclass(frozen=True, kw_only=True)
+class CrossCat(Model[CrossCatFit]):
+    """Columns are grouped into views, and each view clusters the rows in its own way.
+
+    With views y and a clustering z_v for each, ``p(x, y, z) = columns(y) prod_v rows(z_v) prod_(c in v)
+    prod_(k in z_v) p(x[k, c])``, where each cluster's parameters are integrated out (Mansinghka et al. 2016).
+
+    Parameters
+    ----------
+    rows, columns : law
+        The law of each view's clustering, and the law that groups the columns.
+    types : mapping, optional
+        Column to family, or to a family's name. The rest are guessed.
+    views : list of lists, mapping, or 1, optional
+        Fixes views: each group of columns shares one, and different groups have different ones. Other columns
+        may join them. A mapping gives each column's view, as `fit.views` does, or each view's columns.
+        With 1, all columns share one view, and the model is an ordinary mixture.
+    together, apart : list of lists
+        Groups of columns that must share a view, and groups of which no two may.
+
+    Examples
+    --------
+    >>> import paintbox as pb
+    >>> model = pb.CrossCat(rows=pb.PitmanYor(1.0, 0.3), types={"age": "real", "smoker": "category"})
+    >>> model.simulate(50, seed=0).table.shape
+    (50, 2)
+    """
+
+    rows: GibbsLaw = field(default_factory=DirichletProcess)
+    columns: GibbsLaw = field(default_factory=DirichletProcess)
+    types: Mapping[Any, str | Family] | None = None
+    views: Any = None
+    together: Iterable[Iterable[Hashable]] = ()
+    apart: Iterable[Iterable[Hashable]] = ()
+
+    def __post_init__(self) -> None:
+        for option in ("rows", "columns"):
+            if not isinstance(getattr(self, option), GibbsLaw):
+                raise TypeError(
+                    f"{option} must be a Gibbs-type law, such as pb.DirichletProcess() or pb.PitmanYor(); "
+                    f"not {getattr(self, option)!r}."
+                )
+        object.__setattr__(self, "types", declared_families(self.types) or None)
+        object.__setattr__(self, "views", as_views(self.views))
+        object.__setattr__(self, "together", as_groups("together", self.together))
+        object.__setattr__(self, "apart", as_groups("apart", self.apart))
+
+    def simulate(
+        self, rows: int, columns: int | Sequence[Hashable] | None = None, *, seed: Seed = None
+    ) -> Simulation:
+        """Draw a table from the prior, in standard units, with its true views and clusters.
+
+        Parameters
+        ----------
+        rows : int
+        columns : int or list of names, optional
+            By default, those in `types`. A number adds columns x0, x1, ... up to it. Undeclared ones are real.
+        seed : int or Generator, optional
+        """
+        types = declared_families(self.types)
+        if columns is None and not types:
+            raise ValueError(
+                "Say how many columns to simulate, as in simulate(100, 6), or declare them in types=."
+            )
+        if isinstance(columns, Iterable):
+            names = list(columns)
+        else:
+            count = (
+                len(types) if columns is None else check_count("columns", columns, minimum=max(1, len(types)))
+            )
+            names = list(dict.fromkeys([*types, *(f"x{i}" for i in range(count))]))[:count]
+        if not names or len(set(names)) < len(names):
+            raise ValueError(f"columns must be one or more distinct names, not {columns!r}.")
+        families = {name: types.get(name) or resolve("real") for name in names}
+        grouping = self._grouping(names, ())
+        return simulate(
+            self.rows, self.columns, families, grouping, check_count("rows", rows), generator(seed)
+        )
+
+    def _grouping(self, columns: Sequence[Hashable], set_aside: Iterable[Hashable]) -> Grouping:
+        together, apart = as_groups("together", self.together), as_groups("apart", self.apart)
+        return resolve_grouping(columns, set_aside, self.views, together, apart)
+
+    def _bind(self, data: object, start: str) -> CrossCatSampler:
+        table = encode_table(read_table(data), self.types)
+        grouping = self._grouping(list(table.columns), table.set_aside)
+        return CrossCatSampler.build(table, self.rows, self.columns, grouping, start)
+
+    def _result(self, sampler: CrossCatSampler, run: Run[Draw]) -> CrossCatFit:
+        return CrossCatFit(self, sampler, run)

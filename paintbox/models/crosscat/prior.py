@@ -1,0 +1,72 @@
+"""Draw a table and its structure from CrossCat's prior."""
+
+from collections.abc import Hashable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from paintbox.families import Family
+from paintbox.models.crosscat.grouping import Grouping
+from paintbox.partitions.labels import canonical
+from paintbox.partitions.laws.gibbs import GibbsLaw
+from paintbox.samplers.arrays import Floats, Ints
+from paintbox.samplers.laws import log_eppf
+from paintbox.tables.simulation import Simulation
+
+_CANDIDATES = 2_000
+
+
+def simulate(
+    row_law: GibbsLaw,
+    column_law: GibbsLaw,
+    families: Mapping[Hashable, Family],
+    grouping: Grouping,
+    rows: int,
+    rng: np.random.Generator,
+) -> Simulation:
+    views = _draw_views(column_law, grouping, rng)
+    parameters = row_law._draw_parameters(int(views.max()) + 1, rng)
+    clusters = np.column_stack([_seat(row_law, own, [], rows, rng) for own in parameters])
+    columns = {}
+    for (name, family), view in zip(families.items(), views, strict=True):
+        encoding = family.unfitted()
+        values = [primitive.simulate(clusters[:, view], rng)[1] for primitive in encoding.primitives]
+        columns[name] = encoding.decode(np.array(values))
+    table = pd.DataFrame(columns)
+    names = pd.RangeIndex(clusters.shape[1], name="view")
+    return Simulation(
+        table, pd.Series(views, table.columns, name="view"), pd.DataFrame(clusters, columns=names)
+    )
+
+
+def _draw_views(law: GibbsLaw, grouping: Grouping, rng: np.random.Generator) -> Ints:
+    """The columns' views given the user's demands: seat the constrained columns first, and then the rest."""
+    sizes = np.bincount(grouping.units)
+    bound = np.union1d(np.flatnonzero(sizes > 1), grouping.apart).astype(np.int64)
+    if len(grouping.apart) < len(bound) * (len(bound) - 1) // 2:
+        raise ValueError(
+            "simulate takes views=, but not together= or apart= that leave groups free to merge."
+        )
+    parameters = law._draw_parameters(1, rng)[0]
+    if len(bound) and law._learned():  # the fixed views are evidence about the parameters
+        candidates = np.array([law._draw_parameters(1, rng)[0] for _ in range(_CANDIDATES)])
+        packed = law._pack(int(sizes[bound].sum()))
+        scores = np.array([log_eppf(packed, candidate, sizes[bound]) for candidate in candidates])
+        parameters = candidates[np.argmax(scores + rng.gumbel(size=_CANDIDATES))]
+    views = np.zeros(len(sizes), np.int64)
+    views[bound] = np.arange(len(bound))
+    free = np.setdiff1d(np.arange(len(sizes)), bound)
+    views[free] = _seat(law, parameters, sizes[bound].tolist(), len(free), rng)
+    return canonical(views[grouping.units])
+
+
+def _seat(law: GibbsLaw, parameters: Floats, counts: list[int], items: int, rng: np.random.Generator) -> Ints:
+    """The labels of further items, after blocks of these sizes."""
+    labels = np.zeros(items, np.int64)
+    for item in range(items):
+        block = int(np.argmax(law.log_seating(counts, parameters) + rng.gumbel(size=len(counts) + 1)))
+        if block == len(counts):
+            counts.append(0)
+        counts[block] += 1
+        labels[item] = block
+    return labels

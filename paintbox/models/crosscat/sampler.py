@@ -1,0 +1,103 @@
+"""CrossCat bound to a table: what the chain driver runs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from paintbox.inference.chains import Chains
+from paintbox.inference.sampler import Cost
+from paintbox.models.crosscat.affinity import affinity
+from paintbox.models.crosscat.draw import Draw
+from paintbox.models.crosscat.grouping import Grouping
+from paintbox.models.crosscat.monitor import structure_traces
+from paintbox.models.crosscat.search import STARTS, first_state
+from paintbox.models.crosscat.sweeping import default_schedule, sweep
+from paintbox.models.packing import pack_data, pack_priors
+from paintbox.options import suggest
+from paintbox.partitions.laws.gibbs import GibbsLaw
+from paintbox.samplers import sweep as kernel
+from paintbox.samplers.arrays import Floats
+from paintbox.samplers.state import HYPERPARAMETERS, UNIT, WIDTH, Problem, State
+from paintbox.tables import EncodedTable
+
+
+@dataclass(frozen=True, eq=False)
+class CrossCatSampler:
+    table: EncodedTable
+    row_law: GibbsLaw
+    column_law: GibbsLaw
+    grouping: Grouping
+    beginning: str
+    problem: Problem
+    schedule: kernel.Schedule
+
+    @classmethod
+    def build(
+        cls, table: EncodedTable, row_law: GibbsLaw, column_law: GibbsLaw, grouping: Grouping, start: str
+    ) -> "CrossCatSampler":
+        if start not in STARTS:
+            raise ValueError(f"start={start!r} is unknown. {suggest(start, STARTS)}")
+        rows, data = len(table.frame), pack_data(table, grouping.units)
+        problem = Problem(
+            data,
+            pack_priors(table.primitives),
+            row_law._pack(rows),
+            column_law._pack(len(table.columns)),
+            np.bincount(grouping.units),
+            grouping.apart,
+            affinity(data, grouping.count),
+        )
+        schedule = default_schedule(rows, grouping.count, not grouping.fixed)
+        return cls(table, row_law, column_law, grouping, start, problem, schedule)
+
+    @property
+    def trace_names(self) -> list[str]:
+        return list(self._traced)
+
+    @cached_property
+    def _traced(self) -> dict[str, int]:
+        """Each trace's name, and its column in the kernel's."""
+        return {
+            "log_joint": kernel.LOG_JOINT,
+            "n_views": kernel.VIEWS,
+            "n_clusters": kernel.CLUSTERS,
+            "cluster_entropy": kernel.ENTROPY,
+            **{f"row_{name}": kernel.ROW_LAW + i for name, i in self.row_law._learned().items()},
+            **{f"column_{name}": kernel.COLUMN_LAW + i for name, i in self.column_law._learned().items()},
+        }
+
+    def compile(self) -> None:
+        views, labels = np.zeros(1, np.int64), np.zeros((1, 0), np.int32)
+        hypers, latent = np.zeros((0, HYPERPARAMETERS)), np.zeros((0, 0), np.float32)
+        nothing = State(views, labels, np.zeros((1, 2)), np.zeros(2), hypers, latent)
+        sweep(self.problem, nothing, self.schedule, 0, np.random.default_rng(0))
+
+    def start(self, rng: np.random.Generator, checkpoint: Callable[[], None]) -> State:
+        return first_state(self, rng, checkpoint)
+
+    def advance(
+        self, state: State, sweeps: int, first_kept: int, stride: int, rng: np.random.Generator
+    ) -> tuple[State, Floats, list[Draw]]:
+        state, traces, kept = sweep(
+            self.problem, state, self.schedule, sweeps, rng, first_kept=first_kept, stride=stride
+        )
+        draws = [Draw(one.views[self.grouping.units], *one[1:]) for one in kept]
+        return state, traces[:, list(self._traced.values())], draws
+
+    def cost(self, state: State) -> Cost:
+        views, rows = state.labels.shape
+        layout = self.problem.data.layout
+        clusters = (state.labels.max(axis=1) + 2.0)[state.views[layout[:, UNIT]]]  # for each primitive
+        seated = self.schedule.collapsed_rows + rows * (
+            self.schedule.view_jumps / views + self.schedule.fresh_view_jumps
+        )
+        per_primitive = rows * (0.5 * clusters + 1.2 * (views + 3)) + seated * (4 * clusters + 40)
+        per_primitive += clusters * (500 + 100 * layout[:, WIDTH])
+        sweep_cost = per_primitive.sum() + rows * (20 * views + 200 * self.schedule.births) + 10_000
+        small_arrays = state.hypers.nbytes + 8 * len(self.table.columns) + 1_000
+        return Cost(float(sweep_cost), views * rows + state.latent.nbytes + small_arrays)
+
+    def structure_traces(self, chains: Chains[Draw]) -> dict[str, Floats]:
+        return structure_traces(chains.kept, self.table.columns, self.table.frame.index)

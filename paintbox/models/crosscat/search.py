@@ -1,0 +1,97 @@
+"""Find a chain's first state. Nothing here is kept as a draw, so it need not be exact.
+
+The columns are grouped by their dependence, a random sample of rows is clustered in each group, and the sample
+grows to the whole table. Moves of whole views are cheap and readily accepted on a small sample, so most of the
+regrouping happens there.
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from paintbox.models.crosscat.sweeping import default_schedule, sweep
+from paintbox.models.packing import first_hypers, first_latent
+from paintbox.samplers.arrays import Cells, Ints
+from paintbox.samplers.state import Problem, State
+from paintbox.samplers.sweep import Schedule
+
+if TYPE_CHECKING:
+    from paintbox.models.crosscat.sampler import CrossCatSampler
+
+STARTS = ("search", "together", "apart")
+FIRST_ROWS = 1_000
+GROWTH = 4
+
+
+def first_state(
+    sampler: "CrossCatSampler", rng: np.random.Generator, checkpoint: Callable[[], None]
+) -> State:
+    problem, units = sampler.problem, sampler.grouping.count
+    if sampler.beginning == "search":
+        views = _group_by_affinity(problem.affinity, rng)
+    else:
+        views = np.arange(units) if sampler.beginning == "apart" else np.zeros(units, np.int64)
+    views = sampler.grouping.nearest_allowed(
+        views, sampler.column_law._most_blocks(len(sampler.table.columns))
+    )
+    count = int(views.max()) + 1
+    state = State(
+        views,
+        np.zeros((count, 0), np.int32),
+        sampler.row_law._draw_parameters(count, rng),
+        sampler.column_law._draw_parameters(1, rng)[0],
+        first_hypers(sampler.table.primitives, rng),
+        first_latent(problem.data, slice(0)),
+    )
+    if sampler.beginning != "search":
+        return seat_remaining_rows(problem, state, rng)
+
+    rows = problem.data.cells.shape[1]
+    order = rng.permutation(rows)
+    size = min(rows, FIRST_ROWS)
+    while True:
+        data = problem.data._replace(cells=np.ascontiguousarray(problem.data.cells[:, order[:size]]))
+        part = problem._replace(data=data, row_law=sampler.row_law._pack(size))
+        first_stage = state.labels.shape[1] == 0
+        state = seat_remaining_rows(part, state, rng)
+        settle = default_schedule(size, units, regroup=False)._replace(cluster_jumps=4.0)
+        regroup = default_schedule(size, units, not sampler.grouping.fixed)._replace(cluster_jumps=4.0)
+        for schedule in [settle] * 10 + [regroup] * 30 if first_stage else [regroup] * 8:
+            checkpoint()
+            state = sweep(part, state, schedule, 1, rng)[0]
+        if size * GROWTH >= rows:
+            return _spread(problem, state, order, rng)
+        size *= GROWTH
+
+
+def seat_remaining_rows(problem: Problem, state: State, rng: np.random.Generator) -> State:
+    """Give clusters and latent values to the problem's last rows, which the state lacks."""
+    new = first_latent(problem.data, slice(state.labels.shape[1], None))
+    return sweep(problem, state._replace(latent=np.hstack([state.latent, new])), Schedule(), 1, rng)[0]
+
+
+def _spread(problem: Problem, state: State, order: Ints, rng: np.random.Generator) -> State:
+    """From a state for the first rows of `order`, one for the whole table in its own order."""
+    shuffled = problem.data._replace(cells=np.take(problem.data.cells, order, axis=1))
+    state = seat_remaining_rows(problem._replace(data=shuffled), state, rng)
+    back = np.argsort(order)
+    return state._replace(
+        labels=np.take(state.labels, back, axis=1), latent=np.take(state.latent, back, axis=1)
+    )
+
+
+def _group_by_affinity(affinity: Cells, rng: np.random.Generator) -> Ints:
+    """Average linkage, with noise and a random cut, so that chains start differently where there is doubt."""
+    from scipy.cluster import hierarchy
+    from scipy.spatial.distance import squareform
+
+    if len(affinity) == 1:
+        return np.zeros(1, np.int64)
+    pairs = squareform(affinity, checks=False)
+    pairs = pairs + rng.normal(0, 0.3, len(pairs))
+    top = pairs.max()
+    cut = top - rng.uniform(0.3, 1.2)
+    return np.asarray(
+        hierarchy.fcluster(hierarchy.linkage(top - pairs, "average"), cut, "distance") - 1, np.int64
+    )

@@ -1,0 +1,85 @@
+"""The default schedule of moves, and the Python side of the compiled sweep."""
+
+import numpy as np
+
+from paintbox.samplers.arrays import Floats
+from paintbox.samplers.state import Problem, State
+from paintbox.samplers.sweep import TRACE_WIDTH, Record, Schedule, run_sweeps
+
+_RECORD_LABELS = 4_000_000  # room for labels in one call
+
+
+def default_schedule(rows: int, units: int, regroup: bool) -> Schedule:
+    """Every move. Those that seat rows one by one are slow on long tables, so they are tried less often there."""
+    short = min(1.0, 1_000 / rows)
+    schedule = Schedule(
+        bulk=1.0,
+        collapsed_rows=float(min(rows, 128)),
+        cluster_jumps=1.0 + short,
+        latent=1.0,
+        hypers=1.0,
+        laws=1.0,
+    )
+    if not regroup:
+        return schedule
+    return schedule._replace(
+        births=short * (1.0 + min(units, 200) / 16), view_jumps=short, fresh_view_jumps=short / 4, columns=1.0
+    )
+
+
+def sweep(
+    problem: Problem,
+    state: State,
+    schedule: Schedule,
+    sweeps: int,
+    rng: np.random.Generator,
+    *,
+    first_kept: int | None = None,
+    stride: int = 1,
+) -> tuple[State, Floats, list[State]]:
+    """Sweep from a copy of `state`; return the new state, the traces, and the kept states.
+
+    If `state` has fewer rows than the problem, the rest are seated first; only row moves may then be scheduled.
+    """
+    rows, seated = problem.data.cells.shape[1], state.labels.shape[1]
+    traces, kept, done = np.zeros((sweeps, TRACE_WIDTH)), list[State](), 0
+    wanted = range(sweeps if first_kept is None else first_kept, sweeps, stride)
+    while True:
+        views = len(state.labels)
+        room = views + int(schedule.births + schedule.view_jumps + schedule.fresh_view_jumps) + 8
+        working = State(
+            state.views.copy(), np.empty((room, rows), np.int32), np.zeros((room, 2)),
+            state.column_parameters.copy(), state.hypers.copy(), state.latent.copy(),
+        )  # fmt: skip
+        working.labels[:views, :seated], working.row_parameters[:views] = state.labels, state.row_parameters
+        wanted_now = wanted[len(kept) :]
+        stack = room + min(len(wanted_now) * (views + 1), _RECORD_LABELS // rows)
+        record = Record(traces[done:], _room_for(working, min(len(wanted_now), stack), stack))
+        first = wanted_now[0] - done if wanted_now else sweeps
+        made = run_sweeps(problem, working, schedule, seated, first, stride, record, rng)
+        kept += _unstack(record.states, len(range(first, made, stride)))
+        views, seated, done = int(working.views.max()) + 1, rows, done + made
+        state = working._replace(labels=working.labels[:views], row_parameters=working.row_parameters[:views])
+        if done == sweeps:
+            return state, traces, kept
+
+
+def _room_for(state: State, draws: int, views: int) -> State:
+    lengths = (draws, views, views, draws, draws, draws)
+    shapes = (state.views.shape, state.labels.shape[1:], (2,), (2,), state.hypers.shape, state.latent.shape)
+    return State(
+        *(np.empty((n, *shape), a.dtype) for n, shape, a in zip(lengths, shapes, state, strict=True))
+    )
+
+
+def _unstack(states: State, draws: int) -> list[State]:
+    """The record's draws, with labels in the smallest type. They share no memory, so thinning frees it."""
+    ends = (states.views[:draws].max(axis=1) + 1).cumsum().tolist()
+    small = np.min_scalar_type(states.labels[: ends[-1]].max()) if draws else np.uint8
+    return [
+        State(
+            states.views[i], states.labels[start:end].astype(small), states.row_parameters[start:end].copy(),
+            states.column_parameters[i].copy(), states.hypers[i].copy(), states.latent[i].copy(),
+        )
+        for i, (start, end) in enumerate(zip([0, *ends], ends, strict=False))
+    ]  # fmt: skip

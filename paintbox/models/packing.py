@@ -1,0 +1,60 @@
+"""An encoded table's primitives, as the arrays that kernels take."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from paintbox import priors
+from paintbox.families.primitives import CategoricalPrimitive, Primitive
+from paintbox.samplers.arrays import Cells, Floats, Ints
+from paintbox.samplers.state import CATEGORICAL, HYPERPARAMETERS, LATENT, NORMAL, POISSON, SOURCE, Data
+from paintbox.tables import EncodedTable
+
+# Where hyperparameters start, if their priors allow it: values under which clusters are easy to find.
+_STARTS = {NORMAL: (0.0, 0.2, 2.0, 0.15), POISSON: (1.0, None), CATEGORICAL: (1.5,)}
+
+
+def pack_data(table: EncodedTable, units: Ints) -> Data:
+    """The table's own cells, not copied, with their layout. `units` has an entry per column."""
+    layout, shares, latent = [], list[float](), 0
+    for primitive, source, column in zip(
+        table.primitives, table.primitive_sources, table.primitive_columns, strict=True
+    ):
+        interval = primitive.sources == 2
+        layout.append(
+            (primitive.kind, source, latent if interval else -1, primitive.width, len(shares), units[column])
+        )
+        latent += interval
+        if isinstance(primitive, CategoricalPrimitive):
+            shares += primitive.shares
+    return Data(table.cells, np.array(layout, dtype=np.int64), np.array(shares, dtype=np.float64))
+
+
+def pack_priors(primitives: Sequence[Primitive]) -> Floats:
+    """Shape (primitives, HYPERPARAMETERS, 3); spare entries are fixed at zero."""
+    packed = np.zeros((len(primitives), HYPERPARAMETERS, 3))
+    for row, primitive in zip(packed, primitives, strict=True):
+        row[: len(primitive.parameters)] = [priors.pack(parameter) for parameter in primitive.parameters]
+    return packed
+
+
+def first_hypers(primitives: Sequence[Primitive], rng: np.random.Generator) -> Floats:
+    hypers = np.zeros((len(primitives), HYPERPARAMETERS))
+    for row, primitive in zip(hypers, primitives, strict=True):
+        for which, (parameter, start) in enumerate(
+            zip(primitive.parameters, _STARTS[primitive.kind], strict=True)
+        ):
+            low, high = parameter.support if isinstance(parameter, priors.Prior) else (0.0, 0.0)
+            row[which] = start if start is not None and low < start < high else priors.draw(parameter, rng)
+    return hypers
+
+
+def first_latent(data: Data, rows: slice | Ints = slice(None)) -> Cells:
+    """A value inside each interval, shape (latent primitives, rows)."""
+    sources = data.layout[data.layout[:, LATENT] >= 0, SOURCE]
+    low, high = data.cells[sources][:, rows], data.cells[sources + 1][:, rows]
+    low, high = (
+        np.where(np.isinf(low), np.minimum(high, 1) - 1, low),
+        np.where(np.isinf(high), np.maximum(low, -1) + 1, high),
+    )
+    return np.ascontiguousarray((low + high) / 2, dtype=np.float32)

@@ -1,0 +1,80 @@
+"""The Pitman-Yor law, and the Dirichlet process as its case with no discount."""
+
+from dataclasses import KW_ONLY, dataclass, field
+
+from paintbox.partitions.laws.gibbs import GibbsLaw
+from paintbox.priors import Beta, Gamma, Parameter, Prior, check_parameter
+from paintbox.samplers.laws import PITMAN_YOR
+
+_CONCENTRATION = Gamma(shape=1, rate=1)
+
+
+@dataclass(frozen=True)
+class PitmanYor(GibbsLaw):
+    """After n items in k blocks, the next joins a block of size m with weight m - d, or opens one with t + k d.
+
+    Parameters
+    ----------
+    concentration : float or Prior
+        t, above minus the discount.
+    discount : float or Prior
+        d, in [0, 1). The number of blocks grows as n**d.
+    shared : bool
+        Whether all views have the same value of each learned parameter.
+
+    Examples
+    --------
+    >>> PitmanYor(1.0, 0.3)
+    PitmanYor(concentration=1.0, discount=0.3)
+    """
+
+    concentration: Parameter = _CONCENTRATION
+    discount: Parameter = Beta(1, 4)
+    _: KW_ONLY
+    shared: bool = field(default=False, repr=False)
+    _kind = PITMAN_YOR
+    _parameter_names = ("concentration", "discount")
+
+    def __post_init__(self) -> None:
+        discount = check_parameter("discount", self.discount, 0.0, 1.0, include_low=True)
+        least = discount.support[0] if isinstance(discount, Prior) else discount
+        concentration = check_parameter(
+            "concentration", self.concentration, 0.0 - least, include_low=isinstance(discount, Prior)
+        )
+        object.__setattr__(self, "discount", discount)
+        object.__setattr__(self, "concentration", concentration)
+
+    @property
+    def _parameters(self) -> tuple[Parameter, Parameter]:
+        return self.concentration, self.discount
+
+
+@dataclass(frozen=True)
+class DirichletProcess(GibbsLaw):
+    """The next item joins a block of size m with weight m, or opens one with weight `concentration`.
+
+    Parameters
+    ----------
+    concentration : float or Prior
+        Positive. The number of blocks grows as concentration * log(n).
+    shared : bool
+        Whether all views have the same value of a learned concentration.
+
+    Examples
+    --------
+    >>> DirichletProcess(2.0)
+    DirichletProcess(concentration=2.0)
+    """
+
+    concentration: Parameter = _CONCENTRATION
+    _: KW_ONLY
+    shared: bool = field(default=False, repr=False)
+    _kind = PITMAN_YOR
+    _parameter_names = ("concentration",)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "concentration", check_parameter("concentration", self.concentration))
+
+    @property
+    def _parameters(self) -> tuple[Parameter, Parameter]:
+        return self.concentration, 0.0

@@ -1,0 +1,122 @@
+"""The primitives' sufficient statistics, posteriors and marginal likelihoods.
+
+A Poisson cell's factor 1 / x! is the same under every structure, so all kernels leave it out.
+"""
+
+import math
+
+import numpy as np
+
+from paintbox.samplers.arrays import Cells, Floats, Ints, Labels
+from paintbox.samplers.compiling import helper, inlined, leaf
+from paintbox.samplers.maths import LOG_2PI, log, log_gamma
+from paintbox.samplers.state import KIND, NORMAL, POISSON, SHARES, WIDTH, Data, values_of
+
+
+@inlined
+def normal_posterior(
+    count: float, total: float, squares: float, mean: float, strength: float, shape: float, variance: float
+) -> tuple[float, float, float, float]:
+    """The (mean, strength, shape, rate) of the normal-inverse-gamma posterior."""
+    new_strength = strength + count
+    shift = total - count * mean
+    spread = squares - mean * (total + shift) - shift * shift / new_strength
+    rate = shape * variance + 0.5 * (max(0.0, spread))
+    return mean + shift / new_strength, new_strength, shape + 0.5 * count, rate
+
+
+@inlined
+def student_terms(strength: float, shape: float, rate: float) -> tuple[float, float]:
+    """The (c, s) for which the predictive is c - (shape + 1/2) log(1 + s (x - mean)^2)."""
+    sharpness = strength / (2.0 * rate * (strength + 1.0))
+    return log_gamma(shape + 0.5) - log_gamma(shape) + 0.5 * log(sharpness * (1 / math.pi)), sharpness
+
+
+@inlined
+def negative_binomial_terms(shape: float, rate: float) -> tuple[float, float]:
+    """The (c, s) for which the predictive is c + log_gamma(shape + x) - s x."""
+    slope = log(rate + 1.0)
+    return shape * (log(rate) - slope) - log_gamma(shape), slope
+
+
+@leaf
+def tally(kind: int, values: Cells, labels: Labels, statistics: Floats, offset: int) -> None:
+    """Add each value to its cluster's row of `statistics`, from column `offset` on."""
+    first = np.uint64(offset)  # unsigned indices spare the check for negative ones
+    second, third = first + np.uint64(1), first + np.uint64(2)
+    for i in range(len(labels)):
+        x = float(values[i])
+        if x == x:
+            k = np.uint32(labels[i])
+            statistics[k, first] += 1.0
+            if kind == NORMAL:
+                statistics[k, second] += x
+                statistics[k, third] += x * x
+            elif kind == POISSON:
+                statistics[k, second] += x
+            else:
+                statistics[k, second + np.uint32(x)] += 1.0
+
+
+@leaf
+def log_marginal(data: Data, primitive: int, hypers: Floats, statistics: Floats, offset: int) -> float:
+    """The primitive's log likelihood, its parameters integrated out, summed over the rows of `statistics`."""
+    kind, total, occupied = data.layout[primitive, KIND], 0.0, 0
+    if kind == NORMAL:
+        for k in range(len(statistics)):
+            count = statistics[k, offset]
+            if count > 0:
+                _, strength, shape, rate = normal_posterior(
+                    count, statistics[k, offset + 1], statistics[k, offset + 2],
+                    hypers[0], hypers[1], hypers[2], hypers[3],
+                )  # fmt: skip
+                total += log_gamma(shape) - shape * log(rate) - 0.5 * (log(strength) + count * LOG_2PI)
+                occupied += 1
+        prior = (
+            hypers[2] * math.log(hypers[2] * hypers[3]) - math.lgamma(hypers[2]) + 0.5 * math.log(hypers[1])
+        )
+    elif kind == POISSON:
+        for k in range(len(statistics)):
+            if statistics[k, offset] > 0:
+                shape = hypers[0] + statistics[k, offset + 1]
+                total += log_gamma(shape) - shape * log(hypers[0] / hypers[1] + statistics[k, offset])
+                occupied += 1
+        prior = hypers[0] * math.log(hypers[0] / hypers[1]) - math.lgamma(hypers[0])
+    else:
+        mass = 0.0
+        for level in range(data.layout[primitive, WIDTH] - 1):
+            weight = hypers[0] * data.shares[data.layout[primitive, SHARES] + level]
+            mass += weight
+            empty = log_gamma(weight)
+            for k in range(len(statistics)):
+                if statistics[k, offset + 1 + level] > 0:
+                    total += log_gamma(weight + statistics[k, offset + 1 + level]) - empty
+        for k in range(len(statistics)):
+            if statistics[k, offset] > 0:
+                total -= log_gamma(mass + statistics[k, offset])
+                occupied += 1
+        prior = math.lgamma(mass)
+    return float(total + occupied * prior)
+
+
+@helper
+def offsets_of(data: Data, members: Ints) -> Ints:
+    """Where each member's statistics start in a row that holds them all, and where the last end."""
+    offsets = np.zeros(len(members) + 1, np.int64)
+    for i in range(len(members)):
+        offsets[i + 1] = offsets[i] + data.layout[members[i], WIDTH]
+    return offsets
+
+
+@helper
+def log_evidence(
+    data: Data, latent: Cells, hypers: Floats, members: Ints, labels: Labels, clusters: int
+) -> float:
+    """The log marginal likelihood of these primitives under one clustering of the rows."""
+    total = 0.0
+    for primitive in members:
+        statistics = np.zeros((clusters, data.layout[primitive, WIDTH]))
+        start = np.int64(0)
+        tally(data.layout[primitive, KIND], values_of(data, latent, primitive), labels, statistics, start)
+        total += log_marginal(data, primitive, hypers[primitive], statistics, start)
+    return total
