@@ -31,6 +31,7 @@ def in_flags(advice: str) -> str:
     'Fit again with --chains 4, or raise --time-limit.'
     """
     advice = _PYTHON_ONLY.sub("", advice).replace("continue with fit.resume()", "run it again")
+    advice = advice.replace("draws=, leave it out", "draws=, or leave it out")
     return _OPTION.sub(
         lambda found: f"{_FLAGS[found[1]]} {found[2]}".strip() if found[1] else found[0], advice
     )
