@@ -116,3 +116,9 @@ def test_a_large_fit_has_a_short_summary():
 def test_a_table_with_no_structure():
     fit = make_fit(pd.DataFrame({0: [0.5, 1.5, 4.0]}), [[((0,), [[0, 0, 0]])]] * 2)
     assert "3 rows x 1 column: no clusters found" in str(fit.summary())
+
+
+def test_a_cluster_of_empty_rows_is_called_that():
+    frame = pd.DataFrame({"years": [np.nan, np.nan, np.nan, 0.5, 1.5, 4.0]})
+    fit = make_fit(frame, [[((0,), [[0, 0, 0, 1, 1, 2]])]] * 2)
+    assert "no values in this view (100%)" in str(fit.summary())

@@ -31,9 +31,11 @@ def marks(table: EncodedTable, columns: Ints, labels: Ints, clusters: int) -> li
     """For each of the first `clusters` clusters, the statements about these columns that best single it out."""
     sizes = np.bincount(labels)
     found: list[list[tuple[float, str]]] = [[] for _ in range(clusters)]
+    blank = np.ones(len(labels), dtype=np.bool_)
     for position in columns.tolist():
         column = table.frame[table.columns[position]]
         seen = column.notna().to_numpy()
+        blank &= ~seen
         counts = np.bincount(labels[seen], minlength=len(sizes))
         comparable = [cluster for cluster in range(clusters) if 0 < counts[cluster] < counts.sum()]
         describe = _ranges if table.encodings[position].numeric else _levels
@@ -42,6 +44,9 @@ def marks(table: EncodedTable, columns: Ints, labels: Ints, clusters: int) -> li
                 # A column that most of the cluster lacks says little about it.
                 weight = strength * counts[cluster] / sizes[cluster]
                 found[cluster].append((weight, f"{wording.name(table.columns[position])} {text}"))
+    for cluster, share in enumerate((np.bincount(labels, blank) / sizes)[:clusters]):
+        if share > 0.5:
+            found[cluster].append((share, f"no values in this view ({wording.percent(share)})"))
     return [tuple(text for _, text in sorted(held, key=lambda mark: -mark[0])[:_MOST]) for held in found]
 
 
