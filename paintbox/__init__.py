@@ -14,6 +14,7 @@ from paintbox.inference.diagnostics import Diagnostics
 from paintbox.models.crosscat.model import CrossCat
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.fitting import fit
+from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.partitions.laws.pitman_yor import DirichletProcess, PitmanYor
 
 __version__ = _version("factorial-paintbox")
@@ -26,6 +27,7 @@ __all__ = [
     "DataWarning",
     "Diagnostics",
     "DirichletProcess",
+    "FeaturePartition",
     "PitmanYor",
     "datasets",
     "families",

@@ -17,6 +17,7 @@ from paintbox.inference.diagnostics import Diagnostics, diagnose
 from paintbox.inference.run import Run
 from paintbox.inference.sampler import Sampler
 from paintbox.options import Seed, check_count, generator
+from paintbox.partitions.feature_partition import FeaturePartition
 
 if TYPE_CHECKING:
     from paintbox.models.model import Model
@@ -30,6 +31,10 @@ class Fit(ABC, Generic[DrawT]):
         self._sampler = sampler
         self._run = run
         self._chains = run.chains
+
+    @abstractmethod
+    def feature_partition(self) -> FeaturePartition:
+        """The point estimate: one partition of the rows for each view or latent feature."""
 
     def diagnostics(self) -> Diagnostics:
         """Whether the chains agree: `.converged`, a `.table` of R-hat and ESS, and `.advice` in words."""

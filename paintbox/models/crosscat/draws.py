@@ -1,6 +1,6 @@
 """A CrossCat fit's draws, as arrays."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from paintbox.inference.chains import Chains
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.wording import counted
 from paintbox.options import suggest
+from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.partitions.labels import canonical
 from paintbox.samplers.arrays import Floats, Labels
 from paintbox.tables import EncodedTable
@@ -72,6 +73,21 @@ class Draws:
         """The clustering of whichever view holds this column, shape (chain, draw, row)."""
         position = self._position(column)
         return self._gather(lambda draw: draw.labels[draw.views[position]], len(self._table.frame))
+
+    def feature_partition(self, chain: int, draw: int) -> FeaturePartition:
+        """One draw's clusterings of the rows. Its feature v is the view numbered v in ``views[chain, draw]``."""
+        kept = self._chains.kept
+        for name, position, count in [("chain", chain, len(kept)), ("draw", draw, len(kept[0]))]:
+            if not -count <= position < count:
+                raise IndexError(f"There is no {name} {position}: they are numbered from 0 to {count - 1}.")
+        state = kept[chain][draw]
+        return FeaturePartition(state.labels[pd.unique(state.views)].T)
+
+    def feature_partitions(self) -> Iterator[FeaturePartition]:
+        """Yield every draw's `feature_partition`, chain after chain. Their numbers of features may differ."""
+        for chain, draws in enumerate(self._chains.kept):
+            for draw in range(len(draws)):
+                yield self.feature_partition(chain, draw)
 
     def _gather(self, partition: Callable[[Draw], NDArray[np.integer]], items: int) -> Labels:
         kept = self._chains.kept

@@ -17,6 +17,7 @@ from paintbox.models.crosscat.summary import summarise
 from paintbox.models.crosscat.wording import counted
 from paintbox.models.result import Fit
 from paintbox.options import check_count
+from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.partitions.labels import evenly_spaced
 from paintbox.samplers.arrays import Floats
 
@@ -88,6 +89,10 @@ class CrossCatFit(Fit[Draw]):
     def set_aside(self) -> dict[Hashable, str]:
         """The columns that were not modelled, each with the reason."""
         return dict(self._table.set_aside)
+
+    def feature_partition(self) -> FeaturePartition:
+        """The point estimate `clusters` as a value that a `FactorialPaintbox` can score: a feature per view."""
+        return FeaturePartition(self._estimate.clusters)
 
     def summary(self) -> Summary:
         """The findings in words: whether to trust them, the views, and what marks each cluster."""
