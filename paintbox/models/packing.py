@@ -6,6 +6,7 @@ import numpy as np
 
 from paintbox import priors
 from paintbox.families.primitives import CategoricalPrimitive, Primitive
+from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.samplers.arrays import Cells, Floats, Ints
 from paintbox.samplers.state import CATEGORICAL, HYPERPARAMETERS, LATENT, NORMAL, POISSON, SOURCE, Data
 from paintbox.tables import EncodedTable
@@ -45,8 +46,24 @@ def first_hypers(primitives: Sequence[Primitive], rng: np.random.Generator) -> F
             zip(primitive.parameters, _STARTS[primitive.kind], strict=True)
         ):
             low, high = parameter.support if isinstance(parameter, priors.Prior) else (0.0, 0.0)
-            row[which] = start if start is not None and low < start < high else priors.draw(parameter, rng)
+            row[which] = start if start is not None and low < start < high else _moderate_draw(parameter, rng)
     return hypers
+
+
+def first_law_parameters(law: GibbsLaw, views: int, rng: np.random.Generator) -> Floats:
+    """Shape (views, 2)."""
+    drawn = [[_moderate_draw(p, rng) for p in law._parameters] for _ in range(1 if law.shared else views)]
+    return np.array(np.broadcast_to(drawn, (views, 2)), dtype=float)
+
+
+def _moderate_draw(parameter: priors.Parameter, rng: np.random.Generator) -> float:
+    """A draw kept off the ends of its range: a vague prior gives 1e-300, which slice steps never leave."""
+    value = priors.draw(parameter, rng)
+    if not isinstance(parameter, priors.Prior):
+        return value
+    low, high = parameter.support
+    moderate = min(max(value, 0.1), 0.99 * high)
+    return moderate if low < moderate < high else value
 
 
 def first_latent(data: Data, rows: slice | Ints = slice(None)) -> Cells:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from paintbox.models.crosscat.sweeping import default_schedule, sweep
-from paintbox.models.packing import first_hypers, first_latent
+from paintbox.models.packing import first_hypers, first_latent, first_law_parameters
 from paintbox.samplers.arrays import Cells, Ints
 from paintbox.samplers.state import Problem, State
 from paintbox.samplers.sweep import Schedule
@@ -39,8 +39,8 @@ def first_state(
     state = State(
         views,
         np.zeros((count, 0), np.int32),
-        sampler.row_law._draw_parameters(count, rng),
-        sampler.column_law._draw_parameters(1, rng)[0],
+        first_law_parameters(sampler.row_law, count, rng),
+        first_law_parameters(sampler.column_law, 1, rng)[0],
         first_hypers(sampler.table.primitives, rng),
         first_latent(problem.data, slice(0)),
     )
