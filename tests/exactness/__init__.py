@@ -1,0 +1,1 @@
+"""Proofs that the samplers draw from the posterior they claim. docs/samplers.md describes the method."""
