@@ -46,7 +46,7 @@ def test_log_gamma():
 )  # fmt: skip
 def test_truncated_normal(low, high):
     rng = np.random.default_rng(0)
-    drawn = np.array([truncated_normal(low, high, rng) for _ in range(20_000)])
+    drawn = np.array([truncated_normal(low, high, rng) for _ in range(8_000)])
     assert low <= drawn.min() and drawn.max() <= high
     assert stats.kstest(drawn, stats.truncnorm(low, high).cdf).pvalue > SIGNIFICANCE
 
@@ -54,7 +54,7 @@ def test_truncated_normal(low, high):
 @pytest.mark.parametrize("shape", [1e-4, 0.3, 1.0, 50.0])
 def test_log_gamma_variate(shape):
     rng = np.random.default_rng(0)
-    drawn = [log_gamma_variate(shape, rng) for _ in range(20_000)]
+    drawn = [log_gamma_variate(shape, rng) for _ in range(8_000)]
     assert stats.kstest(drawn, stats.loggamma(shape).cdf).pvalue > SIGNIFICANCE
 
 

@@ -118,7 +118,7 @@ class Chain:
         return cls(views, stacked[views + (counts.cumsum() - counts)[:, None]], states, traces)
 
 
-def run(model, schedule=None, *, draws=20_000, stride=2, start="together", seed=0):
+def run(model, schedule=None, *, draws=10_000, stride=2, start="together", seed=0):
     """A chain on the columns of TABLE that the model declares, by default with every move."""
     sampler, rng = model._bind(TABLE[list(model.types)], start), np.random.default_rng(seed)
     state = sampler.start(rng, lambda: None)

@@ -58,12 +58,12 @@ def test_column_alone_in_its_view(broken):
 
 @pytest.mark.parametrize(("which", "discount"), [("rows", 0.38), ("columns", 0.41)])
 def test_a_discount_that_is_slightly_wrong(which, discount):
-    chain = run(model_of(LAW, **{which: pb.PitmanYor(0.4, discount)}), stride=1)
+    chain = run(model_of(LAW, **{which: pb.PitmanYor(0.4, discount)}), draws=20_000, stride=1)
     compare(chain, posterior_of(model_of(LAW))).assert_biased()
 
 
 def test_a_prior_that_is_slightly_wrong():
-    chain = run(model_of(pb.DirichletProcess(Gamma(2.2, 2))), draws=10_000, stride=1)
+    chain = run(model_of(pb.DirichletProcess(Gamma(2.2, 2))), stride=1)
     posterior = posterior_of(model_of(pb.DirichletProcess(Gamma(2, 2))))
     compare_parameters(Comparison(), chain, posterior).assert_biased()
 

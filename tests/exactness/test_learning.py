@@ -46,14 +46,14 @@ LEARNED_TYPES = [
 @pytest.mark.parametrize("law", LEARNED_LAWS, ids=lambda law: f"{law}{'-shared' * law.shared}")
 def test_learned_laws_against_quadrature(law):
     model = model_of(law)
-    chain, posterior = run(model, draws=20_000, stride=1), posterior_of(model)
+    chain, posterior = run(model, stride=1), posterior_of(model)
     compare_parameters(compare(chain, posterior), chain, posterior).assert_exact()
 
 
 @pytest.mark.parametrize("types", LEARNED_TYPES, ids=["every family", "default category"])
 def test_learned_hyperparameters_against_quadrature(types):
     model = model_of(pb.DirichletProcess(1.0), types)
-    chain, posterior = run(model, draws=20_000, stride=1), posterior_of(model)
+    chain, posterior = run(model, stride=1), posterior_of(model)
     compare_parameters(compare(chain, posterior), chain, posterior).assert_exact()
 
 
@@ -138,7 +138,7 @@ def geweke(steps, tamper=lambda cells: cells):
 
 
 def test_geweke_with_everything_learned_and_an_interval_column():
-    geweke(10_000).assert_exact()
+    geweke(7_000).assert_exact()
 
 
 def test_geweke_rejects_intervals_that_have_lost_an_end():

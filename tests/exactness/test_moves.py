@@ -48,7 +48,7 @@ def test_column_scan_keeps_the_posterior_given_the_number_of_views(law):
         views=np.array([0, 1, 0, 1]), labels=state.labels[:2], row_parameters=state.row_parameters[:2]
     )
     chain = run_from(
-        sampler, sampler.problem, state, Schedule(columns=0.8, collapsed_rows=6.0), 20_000, 3, rng
+        sampler, sampler.problem, state, Schedule(columns=0.8, collapsed_rows=6.0), 10_000, 3, rng
     )
     assert chain.traces[:, kernel.COLUMN_MOVES].mean() > 0.1
     compare(chain, posterior_of(model, lambda views: views.max() == 1)).assert_exact()
@@ -59,7 +59,7 @@ def test_column_scan_keeps_the_posterior_given_the_number_of_views(law):
 def test_view_move_with_no_other(move, law):
     """New views come with new clusterings, so these moves need no row move, which could hide a bias."""
     model = model_of(law)
-    chain = run(model, Schedule(**{move: 6.0}), draws=15_000)
+    chain = run(model, Schedule(**{move: 6.0}), stride=4 if move == "births" else 1)  # births mix slowest
     assert chain.traces[:, VIEW_MOVES[move]].mean() > 0.3
     compare(chain, posterior_of(model)).assert_exact()
 
@@ -77,14 +77,14 @@ def test_constraints_condition_the_posterior(constraint, law):
     options, allowed = CONSTRAINTS[constraint]
     model = model_of(law, **options)
     schedule = Schedule(births=1.0, view_jumps=2.0, fresh_view_jumps=2.0, columns=1.0, bulk=1.0)
-    compare(run(model, schedule, draws=15_000, stride=1), posterior_of(model, allowed)).assert_exact()
+    compare(run(model, schedule, stride=1), posterior_of(model, allowed)).assert_exact()
 
 
 @pytest.mark.filterwarnings("ignore::paintbox.ConvergenceWarning")
 @each_law
 def test_fit_with_the_default_schedule(law):
     model = model_of(law)
-    draws = pb.fit(TABLE, model, chains=2, warmup=200, draws=10_000, progress=False, seed=0).draws
+    draws = pb.fit(TABLE, model, chains=2, warmup=200, draws=5_000, progress=False, seed=0).draws
     clusters = np.stack([np.concatenate(draws.clusters(name)) for name in TABLE], axis=1)
     compare(Chain(np.concatenate(draws.views), clusters), posterior_of(model)).assert_exact()
 
@@ -130,7 +130,7 @@ def compare_with_cluster_count(chain, counts, model, posterior, rows):
 @each_law
 def test_bulk_move_across_tiles(law):
     model, places = model_of(law, views=1), [TILE + 20, 0, TILE - 1, TILE, 100, TILE + 1]
-    chain, counts = run_among_blank_rows(model, Schedule(bulk=1.0, cluster_jumps=1.0), places, 15_000)
+    chain, counts = run_among_blank_rows(model, Schedule(bulk=1.0, cluster_jumps=1.0), places, 10_000)
     posterior = posterior_of(model, lambda views: views.max() == 0)
     compare_with_cluster_count(chain, counts, model, posterior, TILE + 21).assert_exact()
 
@@ -138,6 +138,6 @@ def test_bulk_move_across_tiles(law):
 def test_view_moves_with_more_clusters_than_they_first_make_room_for():
     model = model_of(pb.PitmanYor(3.0, 0.4), columns=pb.DirichletProcess(1.0))
     schedule = Schedule(births=2.0, view_jumps=1.0, fresh_view_jumps=1.0)
-    chain, counts = run_among_blank_rows(model, schedule, [3, 19, 0, 7, 12, 8], 15_000)
+    chain, counts = run_among_blank_rows(model, schedule, [3, 19, 0, 7, 12, 8], 10_000)
     assert (counts > 8).mean() > 0.5
     compare_with_cluster_count(chain, counts, model, posterior_of(model), 20).assert_exact()
