@@ -6,16 +6,27 @@
 (200, 2)
 """
 
+import typing as _typing
+from importlib import import_module as _import_module
 from importlib.metadata import version as _version
 
-from paintbox import datasets, families, priors
+from paintbox import datasets, eppf, families, priors
 from paintbox.errors import ConvergenceWarning, DataError, DataWarning
 from paintbox.inference.diagnostics import Diagnostics
 from paintbox.models.crosscat.model import CrossCat
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.fitting import fit
+from paintbox.partitions.allocations.buffet import IndianBuffet
+from paintbox.partitions.allocations.finite import FeatureFrequencies, FeaturePaintbox
+from paintbox.partitions.dependent.chains import DependentPaintbox, FragmentationChain
+from paintbox.partitions.factorial import FactorialPaintbox
 from paintbox.partitions.feature_partition import FeaturePartition
+from paintbox.partitions.laws.base import Law
+from paintbox.partitions.laws.finite import FiniteDirichlet, Gnedin
+from paintbox.partitions.laws.kingman import Paintbox
+from paintbox.partitions.laws.mixture import MixtureOfFiniteMixtures
 from paintbox.partitions.laws.pitman_yor import DirichletProcess, PitmanYor
+from paintbox.partitions.laws.stick_breaking import StickBreaking
 
 __version__ = _version("factorial-paintbox")
 
@@ -25,12 +36,39 @@ __all__ = [
     "CrossCatFit",
     "DataError",
     "DataWarning",
+    "DependentPaintbox",
     "Diagnostics",
     "DirichletProcess",
+    "FactorialPaintbox",
+    "FeatureFrequencies",
+    "FeaturePaintbox",
     "FeaturePartition",
+    "FiniteDirichlet",
+    "FragmentationChain",
+    "Gnedin",
+    "IndianBuffet",
+    "Law",
+    "MixtureOfFiniteMixtures",
+    "Paintbox",
     "PitmanYor",
+    "StickBreaking",
     "datasets",
+    "eppf",
     "families",
     "fit",
+    "plots",
     "priors",
 ]
+
+if _typing.TYPE_CHECKING:
+    from paintbox import plots
+else:
+
+    def __getattr__(name: str) -> object:
+        """Load `plots` on first use, since matplotlib is slow to import."""
+        if name == "plots":
+            return _import_module("paintbox.plots")
+        raise AttributeError(f"module 'paintbox' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

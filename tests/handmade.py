@@ -16,7 +16,7 @@ HYPERS = {NORMAL: [0.2, 0.5, 2.0, 0.3], POISSON: [2.0, 3.0, 0, 0], CATEGORICAL: 
 
 
 class Restaurant:
-    def log_seating(self, counts, parameters):
+    def _log_seating(self, counts, parameters):
         concentration, discount = parameters
         weights = np.append(counts - discount, concentration + discount * len(counts))
         return np.log(weights / weights.sum())

@@ -14,7 +14,7 @@ class Draw:
 
     views: NDArray[np.integer]  # (modelled columns,)
     labels: NDArray[np.integer]  # (views, rows), in the smallest type that holds them
-    row_parameters: Floats  # (views, 2), for `GibbsLaw.log_seating`
+    row_parameters: Floats  # (views, 2), for `GibbsLaw._log_seating`
     column_parameters: Floats  # (2,)
     hypers: Floats  # (primitives, 4), in the order of `EncodedTable.primitives`
     latent: Cells  # (primitives with `interval`, rows), in the same order

@@ -17,7 +17,7 @@ _TILE = 1 << 16  # scores held at once: rows x clusters
 class Seating(Protocol):
     """What prediction needs of the rows' law."""
 
-    def log_seating(self, counts: Ints, parameters: Floats, /) -> Floats: ...
+    def _log_seating(self, counts: Ints, parameters: Floats, /) -> Floats: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +126,7 @@ def _mixture(
         statistics.append(primitive.statistics(values[number], labels, len(counts) + 1))
         predictive = primitive.predictive(statistics[-1], draw.hypers[number])
         factors.append(Factor(number, slice(source, source + primitive.sources), predictive))
-    return Mixture(law.log_seating(counts, draw.row_parameters[view]), tuple(factors)), statistics
+    return Mixture(law._log_seating(counts, draw.row_parameters[view]), tuple(factors)), statistics
 
 
 def _seating_left_out(law: Seating, counts: Ints, parameters: Floats) -> Floats:
@@ -135,7 +135,7 @@ def _seating_left_out(law: Seating, counts: Ints, parameters: Floats) -> Floats:
     for cluster in range(len(counts)):
         others = counts.copy()
         others[cluster] -= 1
-        seating[cluster, np.append(others > 0, True)] = law.log_seating(others[others > 0], parameters)
+        seating[cluster, np.append(others > 0, True)] = law._log_seating(others[others > 0], parameters)
     return seating
 
 

@@ -9,7 +9,8 @@ from paintbox.families import Family
 from paintbox.models.crosscat.grouping import Grouping
 from paintbox.partitions.labels import canonical
 from paintbox.partitions.laws.gibbs import GibbsLaw
-from paintbox.samplers.arrays import Floats, Ints
+from paintbox.partitions.laws.urn import NO_BLOCKS
+from paintbox.samplers.arrays import Ints
 from paintbox.samplers.laws import log_eppf
 from paintbox.tables.simulation import Simulation
 
@@ -26,7 +27,7 @@ def simulate(
 ) -> Simulation:
     views = _draw_views(column_law, grouping, rng)
     parameters = row_law._draw_parameters(int(views.max()) + 1, rng)
-    clusters = np.column_stack([_seat(row_law, own, [], rows, rng) for own in parameters])
+    clusters = np.column_stack([row_law._seat(own, NO_BLOCKS, rows, rng) for own in parameters])
     columns = {}
     for (name, family), view in zip(families.items(), views, strict=True):
         encoding = family.unfitted()
@@ -47,6 +48,7 @@ def _draw_views(law: GibbsLaw, grouping: Grouping, rng: np.random.Generator) -> 
         raise ValueError(
             "simulate takes views=, but not together= or apart= that leave groups free to merge."
         )
+    grouping.nearest_allowed(np.zeros(len(sizes), np.int64), law._most_blocks(int(sizes.sum())))  # or raise
     parameters = law._draw_parameters(1, rng)[0]
     if len(bound) and law._learned():  # the fixed views are evidence about the parameters
         candidates = np.array([law._draw_parameters(1, rng)[0] for _ in range(_CANDIDATES)])
@@ -56,17 +58,5 @@ def _draw_views(law: GibbsLaw, grouping: Grouping, rng: np.random.Generator) -> 
     views = np.zeros(len(sizes), np.int64)
     views[bound] = np.arange(len(bound))
     free = np.setdiff1d(np.arange(len(sizes)), bound)
-    views[free] = _seat(law, parameters, sizes[bound].tolist(), len(free), rng)
+    views[free] = law._seat(parameters, sizes[bound], len(free), rng)
     return canonical(views[grouping.units])
-
-
-def _seat(law: GibbsLaw, parameters: Floats, counts: list[int], items: int, rng: np.random.Generator) -> Ints:
-    """The labels of further items, after blocks of these sizes."""
-    labels = np.zeros(items, np.int64)
-    for item in range(items):
-        block = int(np.argmax(law.log_seating(counts, parameters) + rng.gumbel(size=len(counts) + 1)))
-        if block == len(counts):
-            counts.append(0)
-        counts[block] += 1
-        labels[item] = block
-    return labels

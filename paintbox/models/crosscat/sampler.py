@@ -83,6 +83,8 @@ class CrossCatSampler:
         state, traces, kept = sweep(
             self.problem, state, self.schedule, sweeps, rng, first_kept=first_kept, stride=stride
         )
+        self.row_law._check_reach(state.labels.shape[1], int(state.labels.max()) + 1)
+        self.column_law._check_reach(len(self.table.columns), len(state.labels))
         draws = [Draw(one.views[self.grouping.units], *one[1:]) for one in kept]
         return state, traces[:, list(self._traced.values())], draws
 

@@ -2,15 +2,35 @@
 
 from dataclasses import KW_ONLY, dataclass, field
 
+import numpy as np
+
+from paintbox.partitions.laws.factorials import log_rising
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.priors import Beta, Gamma, Parameter, Prior, check_parameter
+from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.laws import PITMAN_YOR
 
 _CONCENTRATION = Gamma(shape=1, rate=1)
+_DISCOUNT = Beta(1, 4)
+
+
+class _TwoParameter(GibbsLaw):
+    _kind = PITMAN_YOR
+
+    def _discount(self, parameters: Floats) -> Floats:
+        return parameters[..., 1]
+
+    def _log_v(self, items: Ints, blocks: Ints, parameters: Floats) -> Floats:
+        """V(n, k) = (t + d) ... (t + (k - 1) d) / (t + 1)_(n - 1)."""
+        concentration, discount = parameters[..., 0], parameters[..., 1]
+        first = concentration + discount
+        step = np.maximum(discount, np.maximum(1e-30 * first, 5e-324))  # too small to matter, but not 0
+        opened = (blocks - 1) * np.log(step) + log_rising(first / step, blocks - 1)
+        return np.asarray(opened - log_rising(concentration + 1, items - 1))
 
 
 @dataclass(frozen=True)
-class PitmanYor(GibbsLaw):
+class PitmanYor(_TwoParameter):
     """After n items in k blocks, the next joins a block of size m with weight m - d, or opens one with t + k d.
 
     Parameters
@@ -29,10 +49,9 @@ class PitmanYor(GibbsLaw):
     """
 
     concentration: Parameter = _CONCENTRATION
-    discount: Parameter = Beta(1, 4)
+    discount: Parameter = _DISCOUNT
     _: KW_ONLY
     shared: bool = field(default=False, repr=False)
-    _kind = PITMAN_YOR
     _parameter_names = ("concentration", "discount")
 
     def __post_init__(self) -> None:
@@ -50,7 +69,7 @@ class PitmanYor(GibbsLaw):
 
 
 @dataclass(frozen=True)
-class DirichletProcess(GibbsLaw):
+class DirichletProcess(_TwoParameter):
     """The next item joins a block of size m with weight m, or opens one with weight `concentration`.
 
     Parameters
@@ -69,7 +88,6 @@ class DirichletProcess(GibbsLaw):
     concentration: Parameter = _CONCENTRATION
     _: KW_ONLY
     shared: bool = field(default=False, repr=False)
-    _kind = PITMAN_YOR
     _parameter_names = ("concentration",)
 
     def __post_init__(self) -> None:
