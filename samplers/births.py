@@ -24,11 +24,12 @@ def weigh_view(
     The order is an auxiliary variable with one distribution in both modes, so it cancels from every ratio.
     """
     labels, parameters = state.labels[view], state.row_parameters[view]
-    capacity = count_clusters(labels) + 1 if mode == REPLAY else 8
-    mixture, clusters = open_mixture(data, state.hypers, members, capacity + 1)
+    mixture, terms = open_mixture(
+        data, state.hypers, members, count_clusters(labels) if mode == REPLAY else 1
+    )
     log_proposal, sizes = seat_rows(
-        data, state.latent, mixture, clusters, np.zeros(capacity, np.int64), law, parameters,
-        random_order(len(labels), rng), labels, mode, np.bool_(True), -math.inf, rng,
+        data, state.latent, mixture, terms, np.zeros(0, np.int64), law, parameters,
+        random_order(len(labels), rng), labels, mode, True, -math.inf, rng,
     )  # fmt: skip
     evidence = log_evidence(data, state.latent, state.hypers, members, labels, count_clusters(labels))
     return log_eppf(law, parameters, sizes) + evidence - log_proposal

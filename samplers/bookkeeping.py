@@ -4,7 +4,7 @@ import numpy as np
 
 from paintbox.samplers.arrays import Floats, Ints, Labels
 from paintbox.samplers.compiling import helper, leaf
-from paintbox.samplers.state import CATEGORICAL, KIND, UNIT, Data, State
+from paintbox.samplers.state import UNIT, Data, State
 
 
 @leaf
@@ -56,14 +56,12 @@ def close_gaps(labels: Labels, sizes: Ints) -> None:
 
 @helper
 def primitives_in(data: Data, groups: Ints, group: int) -> Ints:
-    """The primitives of the units whose entry in `groups` is `group`, sorted by kind."""
-    members = np.zeros(len(data.layout), np.int64)
-    count = 0
-    for kind in range(CATEGORICAL + 1):
-        for primitive in range(len(data.layout)):
-            if groups[data.layout[primitive, UNIT]] == group and data.layout[primitive, KIND] == kind:
-                members[count] = primitive
-                count += 1
+    """The primitives of the units whose entry in `groups` is `group`."""
+    members, count = np.zeros(len(data.layout), np.int64), 0
+    for primitive in range(len(data.layout)):
+        if groups[data.layout[primitive, UNIT]] == group:
+            members[count] = primitive
+            count += 1
     return members[:count]
 
 

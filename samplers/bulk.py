@@ -52,12 +52,10 @@ def bulk_sweep(
     uniforms, choices, first_label = np.zeros(tile), work[3], np.zeros(1, np.int32)
     for start in range(0, len(labels), tile):
         count = min(tile, len(labels) - start)
-        score_tile(
-            data, latent, hypers, members, offsets, terms, np.int64(0), slots, start, count, scores, work
-        )
+        score_tile(data, latent, hypers, members, offsets, terms, 0, slots, start, count, scores, work)
         for t in range(count):
             uniforms[t] = rng.random()
-        t, changed = np.int64(0), True
+        t, changed = 0, True
         while t < count:
             if changed:  # the rows still to come have not used their uniforms, so they may keep them
                 _choose_all(scores, terms, slots, count, uniforms, cumulative, work)

@@ -43,7 +43,7 @@ def scan_columns(problem: Problem, state: State, share: float, rng: np.random.Ge
             continue
         sizes[own] -= problem.unit_sizes[unit]
         _score_views(problem, state, unit, members[starts[unit] : starts[unit + 1]], sizes, clusters, scores)
-        views[unit], _ = choose(scores, len(sizes), rng.random(), np.int64(-1))
+        views[unit], _ = choose(scores, len(sizes), rng.random(), -1)
         sizes[views[unit]] += problem.unit_sizes[unit]
         moved += views[unit] != own
     return moved
@@ -73,7 +73,7 @@ def move_column_with_birth(problem: Problem, state: State, rng: np.random.Genera
         + log_block(size, discount_of(law, state.column_parameters))
         + weigh_view(problem.data, problem.row_law, state, members, extra, REPLAY if alone else DRAW, rng)
     )
-    chosen, _ = choose(scores, count if alone else count + 1, rng.random(), np.int64(-1))
+    chosen, _ = choose(scores, count if alone else count + 1, rng.random(), -1)
     views[unit] = chosen
     if alone and chosen != own:
         drop_view(state, own, count - 1)

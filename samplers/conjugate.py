@@ -9,7 +9,7 @@ import numpy as np
 
 from paintbox.samplers.arrays import Cells, Floats, Ints, Labels
 from paintbox.samplers.compiling import helper, inlined, leaf
-from paintbox.samplers.maths import LOG_2PI, log, log_gamma
+from paintbox.samplers.maths import LOG_2PI, log, log_gamma, zero_if_missing
 from paintbox.samplers.state import KIND, NORMAL, POISSON, SHARES, WIDTH, Data, values_of
 
 
@@ -42,20 +42,22 @@ def negative_binomial_terms(shape: float, rate: float) -> tuple[float, float]:
 @leaf
 def tally(kind: int, values: Cells, labels: Labels, statistics: Floats, offset: int) -> None:
     """Add each value to its cluster's row of `statistics`, from column `offset` on."""
-    first = np.uint64(offset)  # unsigned indices spare the check for negative ones
+    # Unsigned indices spare the check for negative ones, and a missing cell adds zero, which spares a branch.
+    first = np.uint64(offset)
     second, third = first + np.uint64(1), first + np.uint64(2)
-    for i in range(len(labels)):
-        x = float(values[i])
-        if x == x:
-            k = np.uint32(labels[i])
-            statistics[k, first] += 1.0
+    if kind == NORMAL or kind == POISSON:
+        for i in range(len(labels)):
+            k, seen = np.uint32(labels[i]), not math.isnan(values[i])
+            x = np.float64(zero_if_missing(values[i]))
+            statistics[k, first] += seen
+            statistics[k, second] += x
             if kind == NORMAL:
-                statistics[k, second] += x
                 statistics[k, third] += x * x
-            elif kind == POISSON:
-                statistics[k, second] += x
-            else:
-                statistics[k, second + np.uint32(x)] += 1.0
+    else:
+        for i in range(len(labels)):
+            k, seen = np.uint32(labels[i]), not math.isnan(values[i])
+            statistics[k, first] += seen
+            statistics[k, second + np.uint32(zero_if_missing(values[i]))] += seen
 
 
 @leaf
@@ -116,7 +118,6 @@ def log_evidence(
     total = 0.0
     for primitive in members:
         statistics = np.zeros((clusters, data.layout[primitive, WIDTH]))
-        start = np.int64(0)
-        tally(data.layout[primitive, KIND], values_of(data, latent, primitive), labels, statistics, start)
-        total += log_marginal(data, primitive, hypers[primitive], statistics, start)
+        tally(data.layout[primitive, KIND], values_of(data, latent, primitive), labels, statistics, 0)
+        total += log_marginal(data, primitive, hypers[primitive], statistics, 0)
     return total

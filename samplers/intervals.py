@@ -47,7 +47,7 @@ def redraw_latent(
         scales[k] = math.exp(-0.5 * log_precision)
     source, values = data.layout[primitive, SOURCE], latent[data.layout[primitive, LATENT]]
     for i in range(len(labels)):
-        low, high = float(data.cells[source, i]), float(data.cells[source + 1, i])
+        low, high = np.float64(data.cells[source, i]), np.float64(data.cells[source + 1, i])
         if low < high:
             mean, scale = means[labels[i]], scales[labels[i]]
             x = mean + scale * truncated_normal((low - mean) / scale, (high - mean) / scale, rng)

@@ -12,6 +12,7 @@ from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.compiling import helper, inlined, leaf
 
 LOG_2PI = math.log(2 * math.pi)
+LANES = 8  # short loops are padded to a multiple of this, so that they run as whole vectors
 _LOG_2 = math.log(2)
 _BITS_OF_ROOT_HALF = 0x3FE6A09E667F3BCD
 
@@ -35,7 +36,9 @@ def exp(x: float) -> float:
     clipped = max(-700.0, x)
     twos = np.floor(clipped * (1 / _LOG_2) + 0.5)
     r = clipped - twos * _LOG_2
-    high = 1 / 720 + r * (1 / 5040 + r * (1 / 40320 + r * (1 / 362880 + r * (1 / 3628800 + r / 39916800))))
+    high = 1 / 720 + r * (
+        1 / 5040 + r * (1 / 40320 + r * (1 / 362880 + r * (1 / 3628800 + r * (1 / 39916800))))
+    )
     low = 1.0 + r * (1.0 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120)))))
     cube = r * r * r
     scale = np.int64((np.int64(np.int32(twos)) + 1023) << 52).view(np.float64)
@@ -54,28 +57,33 @@ def log_gamma(x: float) -> float:
     return (shifted - 0.5) * log(shifted) - shifted + 0.5 * LOG_2PI + series - log(steps)
 
 
+@inlined
+def zero_if_missing(x: np.float32) -> np.float32:
+    """By masking bits: the compiler turns a choice between floats into a branch, which missing cells defeat."""
+    mask = np.int32(-np.int32(not math.isnan(x)))
+    return np.int32(np.float32(x).view(np.int32) & mask).view(np.float32)
+
+
 @leaf
 def choose(scores: Floats, count: int, uniform: float, given: int) -> tuple[int, float]:
     """Pick among the first `count` log weights, unless `given` is an index; also return the log probability.
 
     The scores are overwritten.
     """
-    top = -math.inf
+    best = 0
     for k in range(count):
-        top = max(top, scores[k])
-    given_score = scores[max(given, 0)] - top
-    total = 0.0
+        best = k if scores[k] > scores[best] else best
+    top, given_score, total = scores[best], scores[max(given, 0)], 0.0
     for k in range(count):
         gap = scores[k] - top
-        scores[k] = math.exp(gap) if gap > -40.0 else 0.0  # below this it cannot change the total
+        scores[k] = exp(gap) if gap > -37.0 else 0.0  # below this it cannot change the total
         total += scores[k]
     if given >= 0:
-        return given, given_score - log(total)
-    chosen, passed = 0, 0.0
+        return given, given_score - top - log(total)
+    chosen, passed, target = 0, 0.0, uniform * total
     for k in range(count):
-        if scores[k] > 0.0 and passed <= uniform * total:
-            chosen = k
         passed += scores[k]
+        chosen += passed <= target
     return chosen, log(scores[chosen] / total)
 
 

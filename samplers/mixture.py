@@ -1,155 +1,142 @@
-"""One view's clusters with their parameters integrated out: add a row, remove it, score it.
+"""One view's clusters with their parameters integrated out: add a row, remove it, score it in every cluster.
 
-A cluster is a row of `clusters`: seven stripes with an entry per primitive, so that loops over the primitives
-vectorise, then the counts and the log weights of all categorical levels. The last row is always empty.
+A cluster is a column of `terms`, so that loops over the clusters vectorise; the last column is always empty.
+Each primitive has a band of rows, named below. A categorical's band goes on with each level's count and log
+weight in turn.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from paintbox.samplers.arrays import Cells, Floats, Ints
-from paintbox.samplers.compiling import helper, inlined, leaf, summing
-from paintbox.samplers.conjugate import negative_binomial_terms, normal_posterior, student_terms
-from paintbox.samplers.maths import log, log_gamma
+from paintbox.samplers.compiling import helper, leaf
+from paintbox.samplers.conjugate import negative_binomial_terms, normal_posterior
+from paintbox.samplers.maths import LANES, log, log_gamma
 from paintbox.samplers.state import CATEGORICAL, KIND, NORMAL, POISSON, SHARES, WIDTH, Data, values_of
 
-COUNT, TOTAL, SQUARES, CONSTANT, CENTRE, SLOPE, POWER, STRIPES = range(8)
-VALUE, PRESENT = 4, 5  # rows of `Mixture.members`, after the four hyperparameters
+# RATIO is (gamma(shape + 1/2) / gamma(shape))^2, which a normal cluster updates by a division.
+COUNT, TOTAL, SQUARES, CONSTANT, CENTRE, SLOPE, POWER, RATIO, LEVELS = range(9)
+NUMBER, SORT, BAND, WEIGHTS = range(4)  # the columns of `Mixture.index`
+VALUE = 4  # the column of `Mixture.hypers` that holds the row in hand
 
 
 class Mixture(NamedTuple):
-    members: (
-        Floats  # (6, primitives): hyperparameters, and the row in hand; a categorical's value is its level
-    )
-    index: Ints  # (2, primitives): the primitive's number, and where its levels start
-    weights: Floats  # every categorical level's prior weight
-    normals: int  # the members are sorted by kind, and these are the ends of the first two kinds
-    numbers: int
+    index: Ints  # (primitives, 4): the primitive's number and kind, and where its band and its shares start
+    hypers: Floats  # (primitives, 5); a categorical's second entry is its total weight
+    shares: Floats
 
 
 @helper
-def open_mixture(data: Data, hypers: Floats, members: Ints, capacity: int) -> tuple[Mixture, Floats]:
-    """A mixture over these primitives, which are sorted by kind, and its empty clusters."""
-    table, index = np.zeros((6, len(members))), np.zeros((2, len(members)), np.int64)
-    normals, numbers, levels = 0, 0, 0
+def open_mixture(data: Data, hypers: Floats, members: Ints, clusters: int) -> tuple[Mixture, Floats]:
+    """A mixture over these primitives, and the terms of at least this many empty clusters."""
+    index, table, bands = np.zeros((len(members), 4), np.int64), np.zeros((len(members), 5)), 0
     for p in range(len(members)):
-        kind = data.layout[members[p], KIND]
-        normals += kind == NORMAL
-        numbers += kind != CATEGORICAL
-        index[0, p], index[1, p] = members[p], levels
-        levels += data.layout[members[p], WIDTH] - 1 if kind == CATEGORICAL else 0
-        for which in range(4):
-            table[which, p] = hypers[members[p], which]
-    weights = np.zeros(levels)
-    clusters = np.zeros((capacity, STRIPES * len(members) + 2 * levels))
-    empty = clusters[capacity - 1]
-    for p in range(numbers, len(members)):
-        table[1, p] = 0.0  # a categorical's second hyperparameter is free to hold its total weight
-        for level in range(data.layout[members[p], WIDTH] - 1):
-            weight = table[0, p] * data.shares[data.layout[members[p], SHARES] + level]
-            weights[index[1, p] + level] = weight
-            empty[STRIPES * len(members) + levels + index[1, p] + level] = log(weight)
-            table[1, p] += weight
-    mixture = Mixture(table, index, weights, normals, numbers)
-    refresh(mixture, empty)
-    for k in range(capacity - 1):
-        clear(clusters, k, capacity - 1)
-    return mixture, clusters
+        layout = data.layout[members[p]]
+        index[p, NUMBER], index[p, SORT] = members[p], layout[KIND]
+        index[p, BAND], index[p, WEIGHTS] = bands, layout[SHARES]
+        bands += LEVELS + (2 * (layout[WIDTH] - 1) if layout[KIND] == CATEGORICAL else 0)
+        for which in range(VALUE):
+            table[p, which] = hypers[members[p], which]
+        if layout[KIND] == CATEGORICAL:
+            table[p, 1] = 0.0
+            for level in range(layout[WIDTH] - 1):
+                table[p, 1] += table[p, 0] * data.shares[layout[SHARES] + level]
+    mixture, terms = Mixture(index, table, data.shares), np.zeros((bands, 1))
+    load(mixture, terms, 0, np.zeros(bands), False)
+    return mixture, widened(terms, clusters)
+
+
+@helper
+def widened(terms: Floats, clusters: int) -> Floats:
+    """A copy with room for at least this many clusters, in whole vectors."""
+    wider = np.empty((len(terms), (clusters + LANES - 1) // LANES * LANES + 1))
+    for j in range(len(terms)):
+        for k in range(wider.shape[1]):
+            wider[j, k] = terms[j, min(k, terms.shape[1] - 1)]
+    return wider
 
 
 @leaf
-def clear(clusters: Floats, k: int, empty: int) -> None:
-    """Make cluster `k` a copy of an empty one, which also sheds the rounding error of its sums."""
-    for j in range(clusters.shape[1]):
-        clusters[k, j] = clusters[empty, j]
-
-
-@leaf
-def refresh(mixture: Mixture, cluster: Floats) -> None:
-    """Work out a cluster's predictive terms from its sums."""
-    table, width = mixture.members, mixture.members.shape[1]
-    for p in range(mixture.normals):
-        centre, strength, shape, rate = normal_posterior(
-            cluster[p], cluster[TOTAL * width + p], cluster[SQUARES * width + p],
-            table[0, p], table[1, p], table[2, p], table[3, p],
-        )  # fmt: skip
-        cluster[CONSTANT * width + p], cluster[SLOPE * width + p] = student_terms(strength, shape, rate)
-        cluster[CENTRE * width + p], cluster[POWER * width + p] = centre, shape + 0.5
-    for p in range(max(mixture.normals, 0), mixture.numbers):
-        shape = table[0, p] + cluster[TOTAL * width + p]
-        terms = negative_binomial_terms(shape, table[0, p] / table[1, p] + cluster[p])
-        cluster[CONSTANT * width + p], cluster[SLOPE * width + p] = terms
-        cluster[POWER * width + p] = shape
-    for p in range(max(mixture.numbers, 0), width):
-        cluster[CONSTANT * width + p] = -log(table[1, p] + cluster[p])
+def load(mixture: Mixture, terms: Floats, k: int, statistics: Floats, only_seen: bool) -> None:
+    """Fill a cluster from its row of the view's statistics; `only_seen` skips the levels that it lacks."""
+    at = 0
+    for p in range(len(mixture.index)):
+        kind, band, own = mixture.index[p, SORT], mixture.index[p, BAND], mixture.hypers[p]
+        end = mixture.index[p + 1, BAND] if p + 1 < len(mixture.index) else len(terms)
+        sums = 3 if kind == NORMAL else 2 if kind == POISSON else 1
+        for j in range(sums):
+            terms[band + j, k] = statistics[at + j]
+        at += sums
+        for level in range((end - band - LEVELS) // 2):
+            if statistics[at] > 0 or not only_seen:
+                weight = own[0] * mixture.shares[mixture.index[p, WEIGHTS] + level]
+                terms[band + LEVELS + 2 * level, k] = statistics[at]
+                terms[band + LEVELS + 2 * level + 1, k] = math.log(weight + statistics[at])
+            at += 1
+        if kind == NORMAL:
+            shape = own[2] + 0.5 * terms[band, k]
+            terms[band + RATIO, k] = math.exp(2.0 * (math.lgamma(shape + 0.5) - math.lgamma(shape)))
+        own[VALUE] = 0.0
+    shift(mixture, terms, k, 0.0)
 
 
 @leaf
 def take_row(mixture: Mixture, data: Data, latent: Cells, row: int) -> None:
-    """Put a row in hand, for `shift` and `score`."""
-    table = mixture.members
-    for p in range(table.shape[1]):
-        x = float(values_of(data, latent, mixture.index[0, p])[row])
-        table[VALUE, p] = (x if x == x else 0.0) + (mixture.index[1, p] if p >= mixture.numbers else 0)
-        table[PRESENT, p] = x == x
+    """Put a row in hand, for `shift` and `add_scores`."""
+    for p in range(len(mixture.index)):
+        mixture.hypers[p, VALUE] = values_of(data, latent, mixture.index[p, NUMBER])[row]
 
 
 @leaf
-def shift(mixture: Mixture, cluster: Floats, sign: float) -> None:
-    """Add the row in hand to a cluster (sign 1) or take it out (sign -1)."""
-    table, width = mixture.members, mixture.members.shape[1]
-    for p in range(width):
-        cluster[p] += sign * table[PRESENT, p]
-    for p in range(mixture.numbers):
-        cluster[TOTAL * width + p] += sign * table[VALUE, p]
-        cluster[SQUARES * width + p] += sign * table[VALUE, p] * table[VALUE, p]
-    for p in range(max(mixture.numbers, 0), width):
-        level = int(table[VALUE, p])
-        set_level(mixture, cluster, level, cluster[STRIPES * width + level] + sign * table[PRESENT, p])
-    refresh(mixture, cluster)
-
-
-@inlined
-def set_level(mixture: Mixture, cluster: Floats, level: int, count: float) -> None:
-    place = STRIPES * mixture.members.shape[1] + level
-    cluster[place] = count
-    cluster[place + len(mixture.weights)] = log(mixture.weights[level] + count)
-
-
-@summing
-def score(mixture: Mixture, cluster: Floats) -> float:
-    """The log predictive density of the row in hand, in one cluster."""
-    table, width, total = mixture.members, mixture.members.shape[1], 0.0
-    for p in range(mixture.normals):
-        gap = table[VALUE, p] - cluster[CENTRE * width + p]
-        tail = cluster[POWER * width + p] * log(1.0 + cluster[SLOPE * width + p] * gap * gap)
-        total += table[PRESENT, p] * (cluster[CONSTANT * width + p] - tail)
-    for p in range(max(mixture.normals, 0), mixture.numbers):
-        x = table[VALUE, p]
-        rise = log_gamma(cluster[POWER * width + p] + x) - x * cluster[SLOPE * width + p]
-        total += table[PRESENT, p] * (cluster[CONSTANT * width + p] + rise)
-    log_weights = STRIPES * width + len(mixture.weights)
-    for p in range(max(mixture.numbers, 0), width):
-        level = cluster[np.uint64(log_weights + int(table[VALUE, p]))]
-        total += table[PRESENT, p] * (cluster[CONSTANT * width + p] + level)
-    return total
-
-
-@leaf
-def load(mixture: Mixture, data: Data, cluster: Floats, statistics: Floats, offsets: Ints) -> None:
-    """Fill an empty cluster from one row of the view's statistics."""
-    width = mixture.members.shape[1]
-    for p in range(width):
-        kind = data.layout[mixture.index[0, p], KIND]
-        if kind == NORMAL or kind == POISSON:
-            for stripe in range(offsets[p + 1] - offsets[p]):
-                cluster[stripe * width + p] = statistics[offsets[p] + stripe]
+def shift(mixture: Mixture, terms: Floats, k: int, sign: float) -> None:
+    """Add the row in hand to a cluster (sign 1), take it out (-1), or only work out the cluster's terms (0)."""
+    for p in range(len(mixture.index)):
+        own, kind = mixture.hypers[p], mixture.index[p, SORT]
+        x = own[VALUE]
+        if math.isnan(x):
+            continue
+        band = terms[mixture.index[p, BAND] :, k]
+        count = band[COUNT] = band[COUNT] + sign
+        if kind == NORMAL:
+            band[TOTAL] += sign * x
+            band[SQUARES] += sign * x * x
+            band[CENTRE], strength, shape, rate = normal_posterior(
+                count, band[TOTAL], band[SQUARES], own[0], own[1], own[2], own[3]
+            )
+            if sign != 0.0:
+                smaller = shape - 0.5 if sign > 0.0 else shape
+                band[RATIO] = smaller * smaller / band[RATIO]
+            band[SLOPE], band[POWER] = strength / (2.0 * rate * (strength + 1.0)), shape + 0.5
+            band[CONSTANT] = 0.5 * log(band[RATIO] * band[SLOPE] * (1 / math.pi))
+        elif kind == POISSON:
+            band[TOTAL] += sign * x
+            band[POWER] = own[0] + band[TOTAL]
+            band[CONSTANT], band[SLOPE] = negative_binomial_terms(band[POWER], own[0] / own[1] + count)
         else:
-            cluster[p] = statistics[offsets[p]]
-            for level in range(offsets[p + 1] - offsets[p] - 1):
-                if statistics[offsets[p] + 1 + level] > 0:
-                    set_level(
-                        mixture, cluster, mixture.index[1, p] + level, statistics[offsets[p] + 1 + level]
-                    )
-    refresh(mixture, cluster)
+            place = LEVELS + 2 * int(x)
+            band[place] += sign
+            band[place + 1] = log(own[0] * mixture.shares[mixture.index[p, WEIGHTS] + int(x)] + band[place])
+            band[CONSTANT] = -log(own[1] + count)
+
+
+@leaf
+def add_scores(mixture: Mixture, terms: Floats, clusters: int, scores: Floats) -> None:
+    """Add the log predictive density of the row in hand to the scores of the first `clusters` clusters."""
+    for p in range(len(mixture.index)):
+        x, kind, band = mixture.hypers[p, VALUE], mixture.index[p, SORT], mixture.index[p, BAND]
+        if math.isnan(x):
+            continue
+        constant, slope, power = terms[band + CONSTANT], terms[band + SLOPE], terms[band + POWER]
+        if kind == NORMAL:
+            centre = terms[band + CENTRE]
+            for k in range(clusters):
+                scores[k] += constant[k] - power[k] * log(1.0 + slope[k] * (x - centre[k]) * (x - centre[k]))
+        elif kind == POISSON:
+            for k in range(clusters):
+                scores[k] += constant[k] + log_gamma(power[k] + x) - x * slope[k]
+        else:
+            level = terms[band + LEVELS + 2 * int(x) + 1]
+            for k in range(clusters):
+                scores[k] += constant[k] + level[k]

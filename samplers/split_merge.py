@@ -46,15 +46,15 @@ def split_or_merge_clusters(
         floor = log_uniform + log_odds + _log_gain(data, latent, hypers, members, rows, sides, discount)
     if log_odds == -math.inf or floor > 0.0:  # no replay could rescue this merge
         return False
-    mixture, halves = open_mixture(data, hypers, members, np.int64(3))
+    mixture, halves = open_mixture(data, hypers, members, 2)
     sizes = np.zeros(2, np.int64)
     for side in range(2):
         take_row(mixture, data, latent, rows[side])
-        shift(mixture, halves[side], 1.0)
+        shift(mixture, halves, side, 1.0)
         sizes[side] = 1
     log_proposal, _ = seat_rows(
         data, latent, mixture, halves, sizes, law, parameters,
-        rows[2:], sides, DRAW if splitting else REPLAY, np.bool_(False), floor, rng,
+        rows[2:], sides, DRAW if splitting else REPLAY, False, floor, rng,
     )  # fmt: skip
     if splitting:
         log_odds += _log_gain(data, latent, hypers, members, rows, sides, discount)
@@ -83,15 +83,14 @@ def _log_gain(
     gain = (
         log_block(moved, discount) + log_block(len(rows) - moved, discount) - log_block(len(rows), discount)
     )
-    start = np.int64(0)
     for primitive in members:
         column = values_of(data, latent, primitive)
         for i in range(len(rows)):
             values[i] = column[np.uint64(rows[i])]
         statistics = np.zeros((2, data.layout[primitive, WIDTH]))
-        tally(data.layout[primitive, KIND], values, halves, statistics, start)
-        gain += log_marginal(data, primitive, hypers[primitive], statistics, start)
+        tally(data.layout[primitive, KIND], values, halves, statistics, 0)
+        gain += log_marginal(data, primitive, hypers[primitive], statistics, 0)
         for j in range(statistics.shape[1]):
             statistics[0, j], statistics[1, j] = statistics[0, j] + statistics[1, j], 0.0
-        gain -= log_marginal(data, primitive, hypers[primitive], statistics, start)
+        gain -= log_marginal(data, primitive, hypers[primitive], statistics, 0)
     return gain

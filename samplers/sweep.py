@@ -65,6 +65,7 @@ def run_sweeps(
     Rows from `seated` on have no cluster yet, and are given one first.
     """
     rows, kept, stacked = state.labels.shape[1], 0, 0
+    batch = min(rows, 128)  # a collapsed scan first tallies the whole view, so it takes many rows or none
     spare = int(schedule.births) + int(schedule.view_jumps) + int(schedule.fresh_view_jumps) + 5
     for sweep in range(len(record.traces)):
         room = min(len(state.labels), len(record.states.labels) - stacked)
@@ -85,11 +86,11 @@ def run_sweeps(
             members = primitives_in(data, state.views, view)
             offsets = offsets_of(data, members)
             mode = DRAW if seated < rows else RESEAT
-            chosen = _rows_to_seat(seated, rows, attempts(schedule.collapsed_rows, rng), rng)
+            chosen = _rows_to_seat(seated, rows, batch * attempts(schedule.collapsed_rows / batch, rng), rng)
             if len(chosen) > 0:
                 sizes, statistics = _tally_view(data, state, members, offsets, view, seated)
                 collapsed_scan(
-                    data, latent, hypers, members, offsets, statistics, sizes, law, parameters, chosen, labels, mode, rng
+                    data, latent, hypers, members, statistics, sizes, law, parameters, chosen, labels, mode, rng
                 )  # fmt: skip
             for _ in range(attempts(schedule.cluster_jumps, rng)):
                 trace[CLUSTER_JUMPS] += split_or_merge_clusters(

@@ -14,7 +14,7 @@ import numpy as np
 from paintbox.samplers.arrays import Cells, Floats, Ints
 from paintbox.samplers.compiling import leaf
 from paintbox.samplers.conjugate import negative_binomial_terms, normal_posterior, student_terms
-from paintbox.samplers.maths import LOG_2PI, log, log_gamma
+from paintbox.samplers.maths import LOG_2PI, log, log_gamma, zero_if_missing
 from paintbox.samplers.priors import log_gamma_variate
 from paintbox.samplers.state import KIND, NORMAL, POISSON, SHARES, Data, values_of
 
@@ -84,7 +84,7 @@ def score_tile(
     first_slot: int, end_slot: int, start: int, count: int, scores: Floats, work: Floats,
 ) -> None:  # fmt: skip
     """Write the log densities of `count` rows from `start` on, for a range of slots, into `scores`."""
-    x, present = work[0], work[1]
+    x, present, codes = work[0], work[1], work[2]
     for slot in range(first_slot, end_slot):
         out = scores[slot]
         for t in range(count):
@@ -92,17 +92,16 @@ def score_tile(
     for p in range(len(members)):
         kind, own, at = data.layout[members[p], KIND], hypers[members[p]], offsets[p]
         values = values_of(data, latent, members[p])[start : start + count]
+        for t in range(count):
+            x[t], present[t] = zero_if_missing(values[t]), not math.isnan(values[t])
         if kind != NORMAL and kind != POISSON:
+            for t in range(count):
+                codes[t] = x[t] + present[t]
             for slot in range(first_slot, end_slot):
                 out, table = scores[slot], terms[slot, at : offsets[p + 1]]
                 for t in range(count):
-                    out[t] += table[
-                        np.uint32(values[t] + np.float32(1) if values[t] == values[t] else np.float32(0))
-                    ]
+                    out[t] += table[np.uint32(np.int32(codes[t]))]
             continue
-        for t in range(count):
-            value = float(values[t])
-            x[t], present[t] = (value if value == value else 0.0), (1.0 if value == value else 0.0)
         for slot in range(first_slot, end_slot):
             out, constant, second = scores[slot], terms[slot, at], terms[slot, at + 1]
             if kind == NORMAL and slot == 0:

@@ -57,15 +57,15 @@ def split_or_merge_views(problem: Problem, state: State, afresh: bool, rng: np.r
     log_ratio = log_opening(problem.column_law, state.column_parameters, problem.unit_sizes.sum(), fewer)
     log_ratio += log_block(staying, discount) + log_block(leaving, discount)
     log_ratio -= log_block(staying + leaving, discount) + math.log(fewer + 1) + log_dealing
-    log_uniform, one, spare = -rng.standard_exponential(), np.int64(1), count + 1
-    movers = primitives_in(data, sides, one + 1)
+    log_uniform, spare = -rng.standard_exponential(), count + 1
+    movers = primitives_in(data, sides, 2)
     if splitting:
         draw_law_parameters(law, state.row_parameters[0], state.row_parameters[second], rng)
     if afresh:
         copy_view(state, first, spare)
-        stayers, everyone = primitives_in(data, sides, one), primitives_in(data, involved, one)
-        proposed = weigh_view(data, law, state, stayers if splitting else everyone, spare, one * DRAW, rng)
-        current = weigh_view(data, law, state, everyone if splitting else stayers, first, one * REPLAY, rng)
+        stayers, everyone = primitives_in(data, sides, 1), primitives_in(data, involved, 1)
+        proposed = weigh_view(data, law, state, stayers if splitting else everyone, spare, DRAW, rng)
+        current = weigh_view(data, law, state, everyone if splitting else stayers, first, REPLAY, rng)
         log_ratio += proposed - current if splitting else current - proposed
     else:
         labels = state.labels[first]

@@ -11,11 +11,11 @@ _RECORD_LABELS = 4_000_000  # room for labels in one call
 
 def default_schedule(rows: int, units: int, regroup: bool) -> Schedule:
     """Every move. Those that seat rows one by one are slow on long tables, so they are tried less often there."""
-    short = min(1.0, 1_000 / rows)
+    short = min(1.0, 500 / rows)
     schedule = Schedule(
         bulk=1.0,
-        collapsed_rows=float(min(rows, 128)),
-        cluster_jumps=1.0 + short,
+        collapsed_rows=short * min(rows, 64),
+        cluster_jumps=0.5 + 6 * short,
         latent=1.0,
         hypers=1.0,
         laws=1.0,
@@ -23,7 +23,10 @@ def default_schedule(rows: int, units: int, regroup: bool) -> Schedule:
     if not regroup:
         return schedule
     return schedule._replace(
-        births=short * (1.0 + min(units, 200) / 16), view_jumps=short, fresh_view_jumps=short / 4, columns=1.0
+        births=short * (1.0 + min(units, 200) / 16),
+        view_jumps=short,
+        fresh_view_jumps=short / 8,
+        columns=max(short, 0.2),
     )
 
 
