@@ -14,7 +14,7 @@ from paintbox.samplers.bookkeeping import close_gaps, cluster_sizes, with_length
 from paintbox.samplers.compiling import helper, leaf
 from paintbox.samplers.conjugate import tally
 from paintbox.samplers.laws import PITMAN_YOR, discount_of
-from paintbox.samplers.maths import exp
+from paintbox.samplers.maths import LANES, exp
 from paintbox.samplers.priors import log_gamma_variate
 from paintbox.samplers.state import KIND, Data, PackedLaw, values_of
 from paintbox.samplers.tiles import draw_cluster, prior_terms, score_tile
@@ -58,7 +58,7 @@ def bulk_sweep(
         t, changed = 0, True
         while t < count:
             if changed:  # the rows still to come have not used their uniforms, so they may keep them
-                _choose_all(scores, terms, slots, count, uniforms, cumulative, work)
+                _choose_all(scores, terms, slots, t, count, uniforms, cumulative, work)
             t = _move_ordinary_rows(labels[start : start + count], choices, sizes, t)
             if t == count:
                 break
@@ -70,7 +70,7 @@ def bulk_sweep(
                     occupied -= 1
                     terms[0, -1] = np.logaddexp(terms[0, -1], terms[own + 1, -1])
                     terms[own + 1, -1] = -math.inf
-                    _choose_all(scores, terms, slots, count, uniforms, cumulative, work)
+                    _choose_all(scores, terms, slots, t, count, uniforms, cumulative, work)
                 chosen = int(choices[t]) - 1
                 if chosen < 0:
                     chosen = 0
@@ -121,23 +121,30 @@ def _move_ordinary_rows(labels: Labels, choices: Floats, sizes: Ints, first: int
 
 @leaf
 def _choose_all(
-    scores: Floats, terms: Floats, slots: int, count: int, uniforms: Floats, cumulative: Floats, work: Floats
-) -> None:
-    """Invert each row's distribution over the slots at its uniform, into `work[3]`."""
-    top, total, choices = work[0], work[1], work[3]
-    for t in range(count):
+    scores: Floats, terms: Floats, slots: int, first: int, end: int, uniforms: Floats, cumulative: Floats,
+    work: Floats,
+) -> None:  # fmt: skip
+    """Invert the distribution over the slots of rows `first` to `end` at their uniforms, into `work[3]`."""
+    first -= first % LANES
+    top, total, choices, uniforms = (
+        work[0, first:end],
+        work[1, first:end],
+        work[3, first:end],
+        uniforms[first:end],
+    )
+    for t in range(len(top)):
         top[t], total[t], choices[t] = -math.inf, 0.0, 0.0
     for slot in range(slots):
-        log_weight, row = terms[slot, -1], scores[slot]
-        for t in range(count):
+        log_weight, row = terms[slot, -1], scores[slot, first:end]
+        for t in range(len(top)):
             value = row[t] + log_weight
             top[t] = max(top[t], value)
     for slot in range(slots):
-        log_weight, row, out = terms[slot, -1], scores[slot], cumulative[slot]
-        for t in range(count):
+        log_weight, row, out = terms[slot, -1], scores[slot, first:end], cumulative[slot, first:end]
+        for t in range(len(top)):
             total[t] += exp(row[t] + log_weight - top[t])
             out[t] = total[t]
     for slot in range(slots):
-        out = cumulative[slot]
-        for t in range(count):
+        out = cumulative[slot, first:end]
+        for t in range(len(top)):
             choices[t] += 1.0 if out[t] <= uniforms[t] * total[t] else 0.0

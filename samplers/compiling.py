@@ -17,9 +17,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
-from numba.core import types
+from numba.core import datamodel, types
 from numba.core.datamodel import models
-from numba.core.datamodel import register_default as register_model
 from numba.core.typing.templates import infer_global
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -70,7 +69,7 @@ class _Callee(types.Dispatcher):
         return cast(Any, super()).get_call_type(context, tuple(plain(arg) for arg in args), kws)
 
 
-cast(Any, register_model)(_Callee)(models.OpaqueModel)
+cast(Any, datamodel).register_default(_Callee)(models.OpaqueModel)
 _dispatchers: list[Any] = []  # Numba's types hold them only weakly
 
 

@@ -29,7 +29,7 @@ def learn_hypers(
             hypers[which] = value
             if needed < math.inf:
                 current = log_marginal(data, primitive, hypers, statistics, offset)
-                if not current < needed:
+                if current >= needed or needed == -math.inf:
                     break
             bracket = shrink(bracket, position)
     return current

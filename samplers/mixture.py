@@ -18,12 +18,12 @@ from paintbox.samplers.state import CATEGORICAL, KIND, NORMAL, POISSON, SHARES, 
 
 # RATIO is (gamma(shape + 1/2) / gamma(shape))^2, which a normal cluster updates by a division.
 COUNT, TOTAL, SQUARES, CONSTANT, CENTRE, SLOPE, POWER, RATIO, LEVELS = range(9)
-NUMBER, SORT, BAND, WEIGHTS = range(4)  # the columns of `Mixture.index`
+NUMBER, SORT, BAND, WEIGHTS = range(4)  # the columns of `Mixture.members`
 VALUE = 4  # the column of `Mixture.hypers` that holds the row in hand
 
 
 class Mixture(NamedTuple):
-    index: Ints  # (primitives, 4): the primitive's number and kind, and where its band and its shares start
+    members: Ints  # (primitives, 4): the primitive's number and kind, and where its band and its shares start
     hypers: Floats  # (primitives, 5); a categorical's second entry is its total weight
     shares: Floats
 
@@ -62,16 +62,16 @@ def widened(terms: Floats, clusters: int) -> Floats:
 def load(mixture: Mixture, terms: Floats, k: int, statistics: Floats, only_seen: bool) -> None:
     """Fill a cluster from its row of the view's statistics; `only_seen` skips the levels that it lacks."""
     at = 0
-    for p in range(len(mixture.index)):
-        kind, band, own = mixture.index[p, SORT], mixture.index[p, BAND], mixture.hypers[p]
-        end = mixture.index[p + 1, BAND] if p + 1 < len(mixture.index) else len(terms)
+    for p in range(len(mixture.members)):
+        kind, band, own = mixture.members[p, SORT], mixture.members[p, BAND], mixture.hypers[p]
+        end = mixture.members[p + 1, BAND] if p + 1 < len(mixture.members) else len(terms)
         sums = 3 if kind == NORMAL else 2 if kind == POISSON else 1
         for j in range(sums):
             terms[band + j, k] = statistics[at + j]
         at += sums
         for level in range((end - band - LEVELS) // 2):
             if statistics[at] > 0 or not only_seen:
-                weight = own[0] * mixture.shares[mixture.index[p, WEIGHTS] + level]
+                weight = own[0] * mixture.shares[mixture.members[p, WEIGHTS] + level]
                 terms[band + LEVELS + 2 * level, k] = statistics[at]
                 terms[band + LEVELS + 2 * level + 1, k] = math.log(weight + statistics[at])
             at += 1
@@ -85,19 +85,19 @@ def load(mixture: Mixture, terms: Floats, k: int, statistics: Floats, only_seen:
 @leaf
 def take_row(mixture: Mixture, data: Data, latent: Cells, row: int) -> None:
     """Put a row in hand, for `shift` and `add_scores`."""
-    for p in range(len(mixture.index)):
-        mixture.hypers[p, VALUE] = values_of(data, latent, mixture.index[p, NUMBER])[row]
+    for p in range(len(mixture.members)):
+        mixture.hypers[p, VALUE] = values_of(data, latent, mixture.members[p, NUMBER])[row]
 
 
 @leaf
 def shift(mixture: Mixture, terms: Floats, k: int, sign: float) -> None:
     """Add the row in hand to a cluster (sign 1), take it out (-1), or only work out the cluster's terms (0)."""
-    for p in range(len(mixture.index)):
-        own, kind = mixture.hypers[p], mixture.index[p, SORT]
+    for p in range(len(mixture.members)):
+        own, kind = mixture.hypers[p], mixture.members[p, SORT]
         x = own[VALUE]
         if math.isnan(x):
             continue
-        band = terms[mixture.index[p, BAND] :, k]
+        band = terms[mixture.members[p, BAND] :, k]
         count = band[COUNT] = band[COUNT] + sign
         if kind == NORMAL:
             band[TOTAL] += sign * x
@@ -117,15 +117,15 @@ def shift(mixture: Mixture, terms: Floats, k: int, sign: float) -> None:
         else:
             place = LEVELS + 2 * int(x)
             band[place] += sign
-            band[place + 1] = log(own[0] * mixture.shares[mixture.index[p, WEIGHTS] + int(x)] + band[place])
+            band[place + 1] = log(own[0] * mixture.shares[mixture.members[p, WEIGHTS] + int(x)] + band[place])
             band[CONSTANT] = -log(own[1] + count)
 
 
 @leaf
 def add_scores(mixture: Mixture, terms: Floats, clusters: int, scores: Floats) -> None:
     """Add the log predictive density of the row in hand to the scores of the first `clusters` clusters."""
-    for p in range(len(mixture.index)):
-        x, kind, band = mixture.hypers[p, VALUE], mixture.index[p, SORT], mixture.index[p, BAND]
+    for p in range(len(mixture.members)):
+        x, kind, band = mixture.hypers[p, VALUE], mixture.members[p, SORT], mixture.members[p, BAND]
         if math.isnan(x):
             continue
         constant, slope, power = terms[band + CONSTANT], terms[band + SLOPE], terms[band + POWER]

@@ -26,9 +26,9 @@ def to_line(prior: Floats, value: float) -> float:
     """Map a parameter to the scale on which it is slice sampled."""
     kind = int(prior[0])
     if kind == NORMAL:
-        return (value - prior[1]) / prior[2]
+        return float((value - prior[1]) / prior[2])
     if kind == UNIFORM:
-        return SLICE_WIDTH * (value - prior[1]) / (prior[2] - prior[1])
+        return float(SLICE_WIDTH * (value - prior[1]) / (prior[2] - prior[1]))
     if kind == BETA:
         return math.log(value) - math.log1p(-value)
     return math.log(value)

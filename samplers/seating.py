@@ -58,7 +58,7 @@ def _seat_while_there_is_room(
             return seated, total
         row = rows[seated]
         take_row(mixture, data, latent, row)
-        own = np.int64(labels[row])
+        own = int(labels[row])
         if mode == RESEAT:
             sizes[own] -= 1
             if sizes[own] > 0:

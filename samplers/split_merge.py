@@ -60,8 +60,8 @@ def split_or_merge_clusters(
         log_odds += _log_gain(data, latent, hypers, members, rows, sides, discount)
         if not log_uniform < log_odds - log_proposal:
             return False
-        for i in rows:
-            labels[i] = clusters if sides[i] else kept
+        for row in rows:
+            labels[row] = clusters if sides[row] else kept
         return True
     if log_proposal < floor:
         return False

@@ -39,5 +39,5 @@ def compile_notice(progress: bool | None) -> Iterator[None]:
     """Say so if Numba starts to compile, unless `progress` is False."""
     announcer = _Announcer()
     announcer.announced = progress is False
-    with event.install_listener("numba:compile", announcer):  # type: ignore[no-untyped-call]
+    with event.install_listener("numba:compile", announcer):
         yield

@@ -1,9 +1,9 @@
 """What the user has fixed about the grouping of columns, as the kernels take it."""
 
 import itertools
-import numbers
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -54,7 +54,7 @@ def as_views(views: object) -> Groups | int | None:
     """The `views=` option as groups of names, or 1 for all columns in one view."""
     if views is None:
         return None
-    if isinstance(views, numbers.Number):
+    if isinstance(views, int | float | np.number):
         if views != 1:
             raise ValueError(
                 f"views={views} is not available: the number of views is learned. Give views=1 for an ordinary "
@@ -79,7 +79,9 @@ def as_views(views: object) -> Groups | int | None:
 
 def as_groups(option: str, groups: object) -> Groups:
     """An option that lists groups of column names."""
-    listed = list(groups) if isinstance(groups, Iterable) and not isinstance(groups, str) else [None]
+    listed: list[Any] = (
+        list(groups) if isinstance(groups, Iterable) and not isinstance(groups, str) else [None]
+    )
     if not all(pd.api.types.is_list_like(group) for group in listed):
         raise TypeError(
             f"{option}= must list groups of columns, as in [['a', 'b'], ['c', 'd']]; not {groups!r}."

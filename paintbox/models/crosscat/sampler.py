@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import special
 
 from paintbox.inference.chains import Chains
 from paintbox.inference.sampler import Cost
@@ -19,7 +20,7 @@ from paintbox.options import suggest
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.samplers import sweep as kernel
 from paintbox.samplers.arrays import Floats
-from paintbox.samplers.state import HYPERPARAMETERS, UNIT, WIDTH, Problem, State
+from paintbox.samplers.state import HYPERPARAMETERS, KIND, POISSON, SOURCE, UNIT, WIDTH, Problem, State
 from paintbox.tables import EncodedTable
 
 
@@ -68,6 +69,13 @@ class CrossCatSampler:
             **{f"column_{name}": kernel.COLUMN_LAW + i for name, i in self.column_law._learned().items()},
         }
 
+    @cached_property
+    def _log_constant(self) -> float:
+        """The Poisson cells' factors 1 / x!, which the kernels leave out."""
+        data = self.problem.data
+        counts = (data.cells[source] for source in data.layout[data.layout[:, KIND] == POISSON, SOURCE])
+        return -float(sum(np.nansum(special.gammaln(x + np.float64(1))) for x in counts))
+
     def compile(self) -> None:
         views, labels = np.zeros(1, np.int64), np.zeros((1, 0), np.int32)
         hypers, latent = np.zeros((0, HYPERPARAMETERS)), np.zeros((0, 0), np.float32)
@@ -86,6 +94,7 @@ class CrossCatSampler:
         self.row_law._check_reach(state.labels.shape[1], int(state.labels.max()) + 1)
         self.column_law._check_reach(len(self.table.columns), len(state.labels))
         draws = [Draw(one.views[self.grouping.units], *one[1:]) for one in kept]
+        traces[:, kernel.LOG_JOINT] += self._log_constant
         return state, traces[:, list(self._traced.values())], draws
 
     def cost(self, state: State) -> Cost:

@@ -68,10 +68,13 @@ def sweep(
 
 
 def _room_for(state: State, draws: int, views: int) -> State:
-    lengths = (draws, views, views, draws, draws, draws)
-    shapes = (state.views.shape, state.labels.shape[1:], (2,), (2,), state.hypers.shape, state.latent.shape)
     return State(
-        *(np.empty((n, *shape), a.dtype) for n, shape, a in zip(lengths, shapes, state, strict=True))
+        np.empty((draws, *state.views.shape), np.int64),
+        np.empty((views, state.labels.shape[1]), np.int32),
+        np.empty((views, 2)),
+        np.empty((draws, 2)),
+        np.empty((draws, *state.hypers.shape)),
+        np.empty((draws, *state.latent.shape), np.float32),
     )
 
 
@@ -81,7 +84,7 @@ def _unstack(states: State, draws: int) -> list[State]:
     small = np.min_scalar_type(states.labels[: ends[-1]].max()) if draws else np.uint8
     return [
         State(
-            states.views[i], states.labels[start:end].astype(small), states.row_parameters[start:end].copy(),
+            states.views[i].copy(), states.labels[start:end].astype(small), states.row_parameters[start:end].copy(),
             states.column_parameters[i].copy(), states.hypers[i].copy(), states.latent[i].copy(),
         )
         for i, (start, end) in enumerate(zip([0, *ends], ends, strict=False))

@@ -1,0 +1,161 @@
+"""The driver, as `pb.fit` and `resume` show it: seeds, stopping, interruption and options."""
+
+import signal
+import threading
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import paintbox as pb
+from paintbox.inference import driver, planning
+from paintbox.partitions.distances import adjusted_rand_index
+
+pytestmark = pytest.mark.filterwarnings("ignore::paintbox.ConvergenceWarning")
+
+TRUTH = pb.datasets.planted(120, 6, views=2, clusters=3, missing=0.05, seed=1)
+TABLE = TRUTH.table.set_axis([f"x{i}" for i in range(6)], axis=1)
+OPTIONS = {"warmup": 10, "chains": 3, "seed": 5}
+
+
+def assert_prefix(short, long):
+    """The shorter fit's traces and partitions are the first ones of the longer fit."""
+    for name, trace in short._chains.traces.items():
+        np.testing.assert_array_equal(trace, long._chains.traces[name][:, : trace.shape[1]])
+    step = long.draws.stride // short.draws.stride
+    clusters = short.draws.clusters("x0")[:, ::step]
+    np.testing.assert_array_equal(clusters, long.draws.clusters("x0")[:, : clusters.shape[1]])
+
+
+def test_draws_depend_on_the_seed_and_not_on_workers_or_step_length(monkeypatch):
+    one = pb.fit(TABLE, draws=60, workers=1, **OPTIONS)
+    assert_prefix(one, pb.fit(TABLE, draws=60, workers=3, **OPTIONS))
+    monkeypatch.setattr(driver, "STEP_SECONDS", 1e-4)
+    assert_prefix(one, pb.fit(TABLE, draws=60, workers=2, **OPTIONS))
+    other = pb.fit(TABLE, draws=60, **{**OPTIONS, "seed": 6})
+    assert not np.array_equal(one._chains.traces["log_joint"], other._chains.traces["log_joint"])
+    assert len(np.unique(one._chains.traces["log_joint"][:, 0])) == 3
+
+
+def test_resuming_gives_the_draws_of_one_long_run_and_leaves_the_first_fit():
+    first = pb.fit(TABLE, draws=25, **OPTIONS)
+    for _ in range(2):
+        resumed = first.resume(draws=35)
+        assert resumed.draws.views.shape == (3, 60, 6)
+        assert_prefix(resumed, pb.fit(TABLE, draws=60, **OPTIONS))
+    assert first.draws.views.shape == (3, 25, 6)
+
+
+def test_thinning_keeps_evenly_spaced_draws_and_whole_traces(monkeypatch):
+    whole = pb.fit(TABLE, draws=230, **OPTIONS)
+    monkeypatch.setattr(planning, "MEMORY_FOR_DRAWS", 1)
+    thinned = pb.fit(TABLE, draws=130, **OPTIONS).resume(draws=100)
+    assert (thinned.draws.stride, thinned.draws.views.shape[1]) == (8, 29)
+    assert thinned._chains.traces["log_joint"].shape == (3, 230)
+    assert_prefix(whole, thinned)
+
+
+def test_by_default_a_run_stops_once_converged_and_is_silent():
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", pb.ConvergenceWarning)
+        fit = pb.fit(TABLE, seed=0)
+    assert fit._run.ending == "converged" and fit.diagnostics().converged
+    assert adjusted_rand_index(fit.views, TRUTH.views) == 1
+
+
+def test_a_run_that_reaches_its_cap_on_work_warns(monkeypatch):
+    monkeypatch.setattr(planning, "WORK_PER_CHAIN", 1)
+    with pytest.warns(pb.ConvergenceWarning, match="limit on work"):
+        fit = pb.fit(pb.datasets.penguins(), seed=0)
+    assert fit.draws.views.shape[1] == planning.FIRST_CHECK
+    assert fit.resume().draws.views.shape[1] == 2 * planning.FIRST_CHECK
+
+
+def test_ctrl_c_returns_a_prefix_that_can_be_resumed(monkeypatch):
+    step, sent = driver._timed_step, threading.Lock()
+
+    def step_and_interrupt(sampler, state, rng, done, *rest):
+        if done > 100 and sent.acquire(blocking=False):
+            signal.raise_signal(signal.SIGINT)
+        return step(sampler, state, rng, done, *rest)
+
+    monkeypatch.setattr(driver, "STEP_SECONDS", 0.002)
+    monkeypatch.setattr(driver, "_timed_step", step_and_interrupt)
+    with pytest.warns(pb.ConvergenceWarning, match="Interrupted"):
+        cut = pb.fit(TABLE, draws=600, workers=1, **OPTIONS)
+    assert 0 < cut.draws.views.shape[1] < 600
+    whole = pb.fit(TABLE, draws=600, **OPTIONS)
+    assert_prefix(cut, whole)
+    assert_prefix(whole, cut.resume())
+
+
+def test_a_time_limit_that_ends_during_warm_up_still_gives_a_draw():
+    with pytest.warns(pb.ConvergenceWarning, match="time limit"):
+        fit = pb.fit(TABLE, time_limit=1e-9, seed=0)
+    assert fit.draws.views.shape == (4, 1, 6)
+
+
+def test_the_callers_table_is_unchanged_and_units_do_not_matter():
+    table = pb.datasets.planted(80, 4, views=2, types=["real"], seed=2).table
+    before = table.copy()
+    plain = pb.fit(table, draws=20, seed=0)
+    pd.testing.assert_frame_equal(table, before)
+    shifted = pb.fit(table * 1000 + 2952788047.4, draws=20, seed=0)
+    pd.testing.assert_frame_equal(plain.clusters, shifted.clusters)
+
+
+@pytest.mark.parametrize("start", ["together", "apart"])
+def test_chains_find_the_views_from_any_start(start):
+    fit = pb.fit(TABLE, start=start, warmup=0, draws=300, seed=0)
+    assert all(adjusted_rand_index(views, TRUTH.views) == 1 for views in fit.draws.views[:, -1])
+
+
+@pytest.mark.parametrize(
+    "views",
+    [[["x0", "x1"], ["x2"]], {"a": ["x0", "x1"], "b": ["x2"]}, pd.Series({"x0": 7, "x1": 7, "x2": 3})],
+)
+def test_fixed_views_hold_in_every_draw_and_in_simulation(views):
+    model = pb.CrossCat(views=views)
+    simulated = np.array([model.simulate(3, 6, seed=seed).views for seed in range(5)])
+    for drawn in (pb.fit(TABLE, model, draws=40, seed=0).draws.views, simulated):
+        assert (drawn[..., 0] == drawn[..., 1]).all() and (drawn[..., 0] != drawn[..., 2]).all()
+
+
+def test_one_view_is_an_ordinary_mixture():
+    assert not pb.fit(TABLE, pb.CrossCat(views=1), draws=20, seed=0).draws.views.any()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"chains": 0}, "chains must be at least 1"),
+        ({"draws": 2.5}, "draws must be a whole number"),
+        ({"warmup": -1}, "warmup must be at least 0"),
+        ({"workers": 0}, "workers must be at least 1"),
+        ({"time_limit": 0}, "time_limit must lie in"),
+        ({"seed": -1}, "seed must be at least 0"),
+        ({"start": "serch"}, "Did you mean 'search'"),
+        ({"model": "CrossCat"}, "model must be a model"),
+        ({"model": pb.CrossCat(views=[["x0", "x77"]])}, "views= names a column 'x77'"),
+        ({"model": pb.CrossCat(together=[["x0", "x1"]], apart=[["x0", "x1"]])}, "'x0' and 'x1' must both"),
+    ],
+)
+def test_a_bad_option_is_named(options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        pb.fit(TABLE, **options)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"rows": 1.0}, "rows must be a Gibbs-type law"),
+        ({"views": 3}, "number of views is learned"),
+        ({"views": ["a", "b"]}, "must list groups"),
+        ({"views": [["a"], ["a", "b"]]}, "'a' twice"),
+        ({"types": {"a": "reel"}}, "'real'"),
+    ],
+)
+def test_a_bad_model_is_refused_when_made(options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        pb.CrossCat(**options)
