@@ -1,0 +1,1 @@
+"""Feature allocations (Broderick, Pitman and Jordan 2013): each item has any number of features."""

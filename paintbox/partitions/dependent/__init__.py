@@ -1,0 +1,1 @@
+"""Dependent features: each block has its own paintbox for the next feature."""
