@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import pandas as pd
 
+from paintbox.families.predictives import Predictive
 from paintbox.families.primitives import Primitive
 from paintbox.priors import check_parameter
 from paintbox.samplers.arrays import Floats
@@ -43,7 +45,17 @@ class Family(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class Encoding(ABC):
-    """The map between one column's values and the cells of its primitives."""
+    """The map between one column's values and the cells of its primitives.
+
+    Encodings are frozen dataclasses of plain fields, and come in three kinds.
+
+    - Numbers, times and angles are an `OrderedEncoding`, and `numeric` is true.
+    - Unordered categories have `levels`, a tuple of labels, and `numeric` is false.
+    - Ordered categories are both: an `OrderedEncoding` whose numbers are positions in its `levels`.
+      `numeric` is false.
+
+    A level's probability is the score of ``encode(level)``, whichever primitive gives it.
+    """
 
     family: Family
     dtype: str
@@ -64,3 +76,30 @@ class Encoding(ABC):
     @abstractmethod
     def decode(self, values: Floats) -> Column:
         """The column, in the user's labels and dtype, for values of shape (primitives, rows)."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class OrderedEncoding(Encoding):
+    """An encoding whose values lie on a line, so that they have quantiles.
+
+    Its *numbers* are the user's own; or seconds, for times; or angles, cut at their emptiest place; or
+    positions among the levels. `has_atoms` says whether some single values have a probability above zero.
+    """
+
+    has_atoms: ClassVar[bool] = False
+
+    @abstractmethod
+    def to_numbers(self, column: Column) -> Floats:
+        """The column's numbers, NaN where missing."""
+
+    @abstractmethod
+    def from_numbers(self, values: Floats) -> Column:
+        """The column, in the user's labels and dtype, for numbers that are not NaN."""
+
+    @abstractmethod
+    def cdf(self, predictives: Sequence[Predictive], values: Floats) -> Floats:
+        """P(X <= value) in each cluster, (values, clusters), given a predictive for each primitive."""
+
+    def snap(self, values: Floats) -> Floats:
+        """The nearest numbers that the family can produce, in an array of the same shape."""
+        return values

@@ -1,12 +1,14 @@
 """Counts."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from paintbox.families.base import Column, Encoding, Family
-from paintbox.families.numbers import from_numbers, number_dtype, refuse, to_numbers
+from paintbox.families.numbers import NumberEncoding, from_numbers, number_dtype, refuse, to_numbers
+from paintbox.families.predictives import Predictive
 from paintbox.families.primitives import PoissonPrimitive, Primitive
 from paintbox.priors import LogNormal, LogUniform, Parameter
 from paintbox.samplers.arrays import Bools, Floats
@@ -61,11 +63,12 @@ class Count(Family):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CountEncoding(Encoding):
+class CountEncoding(NumberEncoding):
     """Cells are the counts themselves; `centre` is their mean."""
 
     family: Count
     centre: float = 1.0
+    has_atoms = True
 
     @property
     def primitives(self) -> tuple[Primitive, ...]:
@@ -79,6 +82,12 @@ class CountEncoding(Encoding):
 
     def decode(self, values: Floats) -> Column:
         return from_numbers(np.rint(values[0]), self.dtype)
+
+    def cdf(self, predictives: Sequence[Predictive], values: Floats) -> Floats:
+        return predictives[0].cdf(values)
+
+    def snap(self, values: Floats) -> Floats:
+        return np.maximum(np.rint(values), 0.0)
 
 
 def _not_counts(values: Floats) -> Bools:

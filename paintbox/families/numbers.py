@@ -1,5 +1,6 @@
 """Between a column of any numeric or time dtype and plain floats."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 from pandas.api import types
 
 from paintbox.errors import DataError
-from paintbox.families.base import Column
+from paintbox.families.base import Column, OrderedEncoding
 from paintbox.samplers.arrays import Bools, Floats
 
 TICKS_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
@@ -16,6 +17,17 @@ DURATION_OBJECTS = ("timedelta", "timedelta64")
 NUMBER_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal")
 # Years 1 to 9999, in seconds from 1970: what Python's own dates can show.
 FIRST_SECOND, LAST_SECOND = -62_135_510_400.0, 253_402_128_000.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class NumberEncoding(OrderedEncoding):
+    """An encoding of a column of numbers or times."""
+
+    def to_numbers(self, column: Column) -> Floats:
+        return to_numbers(column, self.dtype)
+
+    def from_numbers(self, values: Floats) -> Column:
+        return from_numbers(values, self.dtype)
 
 
 def refuse(column: Column, bad: Bools, remedy: str) -> None:

@@ -1,11 +1,13 @@
 """Positive numbers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from paintbox.families.base import Column, Encoding
 from paintbox.families.numbers import from_numbers, number_dtype, refuse, to_numbers
+from paintbox.families.predictives import Predictive
 from paintbox.families.real import Real, RealEncoding
 from paintbox.samplers.arrays import Floats
 
@@ -46,3 +48,10 @@ class PositiveEncoding(RealEncoding):
     def decode(self, values: Floats) -> Column:
         with np.errstate(over="ignore"):
             return from_numbers(np.exp(self.centre + self.scale * values[0]), self.dtype, positive=True)
+
+    def from_numbers(self, values: Floats) -> Column:
+        return from_numbers(values, self.dtype, positive=True)
+
+    def cdf(self, predictives: Sequence[Predictive], values: Floats) -> Floats:
+        with np.errstate(divide="ignore"):
+            return super().cdf(predictives, np.log(np.maximum(values, 0)))

@@ -31,6 +31,10 @@ class Predictive(ABC):
     def _score(self, cells: Floats, clusters: Indices) -> Floats:
         """The log scores of observed cells, (sources, ...), broadcast against the clusters."""
 
+    @abstractmethod
+    def cdf(self, values: Floats) -> Floats:
+        """The probability of at most each value in every cluster: (values, clusters)."""
+
     def log_scores(self, cells: Values) -> Floats:
         """The log density or mass of cells (sources, rows) in every cluster: (rows, clusters), 0 if missing."""
         missing = np.isnan(cells[0])
@@ -63,6 +67,9 @@ class StudentT(Predictive):
 
     def sample(self, clusters: Indices, rng: np.random.Generator) -> Floats:
         return self.location[clusters] + self.scale[clusters] * rng.standard_t(self.df[clusters])
+
+    def cdf(self, values: Floats) -> Floats:
+        return np.asarray(special.stdtr(self.df, (values[:, None] - self.location) / self.scale))
 
     def _score(self, cells: Floats, clusters: Indices) -> Floats:
         scale = self.scale[clusters]
@@ -110,6 +117,11 @@ class NegativeBinomial(Predictive):
         rates = rng.gamma(self.shape[clusters], 1 / self.rate[clusters])
         return rng.poisson(np.minimum(rates, LARGEST_RATE)).astype(np.float64)
 
+    def cdf(self, values: Floats) -> Floats:
+        counts = np.floor(np.clip(values, 0, 1e3 * LARGEST_RATE))[:, None]
+        below = special.betainc(self.shape, counts + 1, self.rate / (1 + self.rate))
+        return np.where(values[:, None] < 0, 0.0, below)
+
     def _score_everywhere(self, cells: Floats) -> Floats:
         distinct, inverse = np.unique(cells[0], return_inverse=True)
         return super()._score_everywhere(distinct[None])[inverse]
@@ -139,6 +151,10 @@ class Categorical(Predictive):
         return np.asarray(
             np.minimum(found - clusters.astype(np.int64) * levels, levels - 1), dtype=np.float64
         )
+
+    def cdf(self, values: Floats) -> Floats:
+        cumulative = np.vstack([np.zeros(len(self)), self.probabilities.T.cumsum(axis=0)])
+        return cumulative[np.clip(np.floor(values) + 1, 0, len(cumulative) - 1).astype(np.int64)]
 
     def _score_everywhere(self, cells: Floats) -> Floats:
         return np.asarray(np.log(self.probabilities.T)[cells[0].astype(np.int64)])

@@ -1,13 +1,15 @@
 """Real numbers."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from paintbox.families.base import Column, Encoding, Family
-from paintbox.families.numbers import from_numbers, number_dtype, to_numbers
+from paintbox.families.numbers import NumberEncoding, from_numbers, number_dtype, to_numbers
+from paintbox.families.predictives import Predictive
 from paintbox.families.primitives import NormalPrimitive, Primitive
 from paintbox.priors import Gamma, LogUniform, Normal, Parameter
 from paintbox.samplers.arrays import Floats
@@ -64,7 +66,7 @@ class Real(Family):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RealEncoding(Encoding):
+class RealEncoding(NumberEncoding):
     """Cells are ``(value - centre) / scale``."""
 
     family: Real
@@ -105,6 +107,9 @@ class RealEncoding(Encoding):
     def decode(self, values: Floats) -> Column:
         with np.errstate(over="ignore"):
             return from_numbers(self.centre + self.scale * values[0], self.dtype)
+
+    def cdf(self, predictives: Sequence[Predictive], values: Floats) -> Floats:
+        return predictives[0].cdf(self._standardise(values)[0][0])
 
     def _standardise(self, values: Floats) -> tuple[Floats, Floats]:
         with np.errstate(over="ignore"):
