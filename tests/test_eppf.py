@@ -55,6 +55,7 @@ def test_one_law_scores_any_number_of_features():
     batch = [[[2, 1]], pb.FeaturePartition(np.zeros((3, 0))), [[4], [1, 3], [2, 2]]]
     expected = [ewens([2, 1], 1), 1, ewens([4], 1) * ewens([1, 3], 1) * ewens([2, 2], 1)]
     assert np.exp(eppf.log_probability(batch, DP)) == pytest.approx(expected)
+    assert eppf.monte_carlo(batch[1], DP).value == 1
     assert eppf.log_probability([2, 1], DP) == pytest.approx(math.log(1 / 6))
 
 
@@ -82,6 +83,13 @@ def test_monte_carlo_matches_the_exact_value(law, sizes):
     exact = math.exp(eppf.log_probability(sizes, law))
     assert within_error(estimate, exact)
     assert not within_error(estimate, 1.25 * exact)
+
+
+def test_monte_carlo_puts_a_users_sticks_in_size_biased_order():
+    estimate = eppf.monte_carlo([2, 1], pb.StickBreaking(lambda i, rng: rng.beta(2, 2)), draws=3000, seed=0)
+    # p(2, 1) = E[sum w ** 2 - sum w ** 3], and each sum is a geometric series. Unsorted sticks would give 0.2.
+    assert within_error(estimate, 0.3 / 0.7 - 0.2 / 0.8)
+    assert not within_error(estimate, 0.2)
 
 
 def test_the_standard_error_is_the_spread_of_repeats():
@@ -202,6 +210,19 @@ def test_parameters_are_recovered(truth, free, names):
     gain = eppf.log_probability(f, fitted) - eppf.log_probability(f, truth)
     assert 0 <= 2 * gain < stats.chi2.isf(1e-3, len(names))
     assert [getattr(fitted, n) for n in names] == pytest.approx([getattr(truth, n) for n in names], rel=0.1)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_search_from_the_truth_beats_the_fit(seed):
+    rng = np.random.default_rng(seed)
+    start = [rng.uniform(-1, 5), rng.uniform(0, 0.9)]
+    sizes = np.bincount(pb.PitmanYor(np.exp(start[0]), start[1]).sample(1000, seed=rng))
+
+    def loss(point):
+        return -eppf.log_probability(sizes, pb.PitmanYor(np.exp(point[0]), point[1]))
+
+    rival = optimize.minimize(loss, start, method="Nelder-Mead", bounds=[(-18, 18), (0, 0.999)])
+    assert eppf.log_probability(sizes, eppf.maximum_likelihood(sizes, pb.PitmanYor())) > -rival.fun - 1e-4
 
 
 def test_features_are_fitted_apart_unless_they_share():

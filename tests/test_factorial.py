@@ -140,6 +140,17 @@ def test_theorem_3_needs_its_condition():
     assert (copied[aligned], copied[crossed]) == pytest.approx((1 / 6, 0))
 
 
+def test_a_mixture_of_factorial_paintboxes_is_exchangeable_in_each_feature_separately():
+    """The condition that Theorem 3 needs, in samples whose features depend on each other."""
+    labels = FactorialPaintbox(pb.DirichletProcess(WIDE, shared=True), features=2).sample(
+        3, size=50_000, seed=0
+    )
+    pairs = labels[(labels.max(axis=1) == 1).all(axis=1)]
+    partitions = [f for f in FeaturePartition.enumerate(3, features=2) if set(map(len, f.counts)) == {2}]
+    assert agreement(pairs, partitions, np.full(9, 1 / 9)) > 1e-3
+    assert agreement(pairs[:, :, [0, 0]], partitions, np.full(9, 1 / 9)) < 1e-9
+
+
 def test_it_is_a_value_and_seeds_repeat():
     assert len({FactorialPaintbox(LAW, features=2), FactorialPaintbox([LAW, LAW]), BOX}) == 2
     assert BOX.sample(50, seed=1) == BOX.sample(50, seed=1) != BOX.sample(50, seed=2)

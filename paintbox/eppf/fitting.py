@@ -1,10 +1,10 @@
 """Parameters that make observed partitions most probable."""
 
 import dataclasses
-import itertools
 import math
 import warnings
-from typing import Any, TypeVar, cast
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -13,13 +13,14 @@ from paintbox.errors import ConvergenceWarning, DataError
 from paintbox.partitions.block_counts import Counts, from_counts
 from paintbox.partitions.factorial import FactorialPaintbox
 from paintbox.partitions.laws.base import Law
-from paintbox.samplers.arrays import Floats, Ints
+from paintbox.samplers.arrays import Ints
 
+Point: TypeAlias = list[float]
 LawT = TypeVar("LawT", bound=Law | FactorialPaintbox)
 
 _INSET = 1e-8  # laws refuse the very ends of a parameter's range
 _LARGEST = 1e8
-_STARTS = 9  # per parameter
+_GRID = 9  # values of a parameter tried before the search narrows
 _FLAT = 1e-6
 
 
@@ -91,32 +92,25 @@ class _Axis:
 
 
 def _fit(law: Any, sizes: Ints) -> Any:
-    from scipy.optimize import minimize
-
     if not len(sizes):
         raise DataError("There are no features to fit. Give at least one partition.")
     axes = [_Axis(name, *getattr(law, name).support) for name in law._learned()]
     distinct, repeats = np.unique(np.sort(sizes, axis=1)[:, ::-1], axis=0, return_counts=True)
 
-    def law_at(point: Floats) -> Any:
+    def law_at(point: Point) -> Any:
         return dataclasses.replace(law, **{a.name: a.value(x) for a, x in zip(axes, point, strict=True)})
 
-    def loss(point: Floats) -> float:
+    def loss(point: Point) -> float:
         return float(-law_at(point)._log_eppf(distinct) @ repeats)
 
-    grid = itertools.product(*(np.linspace(*axis.bounds, _STARTS + 2)[1:-1] for axis in axes))
-    start = min(map(np.array, grid), key=loss)
-    if loss(start) == math.inf:
+    if loss([sum(axis.bounds) / 2 for axis in axes]) == math.inf:
         raise DataError(
             f"The partitions are impossible under {law!r}; one has {sizes.shape[1]} blocks. "
             "Choose a law that allows them."
         )
-    # A derivative-free search: at a million items, rounding in the loss swamps finite differences.
-    bounds = [axis.bounds for axis in axes]
-    best = minimize(loss, start, method="Powell", bounds=bounds, options={"xtol": 1e-8, "ftol": 1e-14}).x
-    best = min(best, start, key=loss)
+    best = _search(loss, [axis.bounds for axis in axes])
     for position, axis in enumerate(axes):
-        far = np.where(np.arange(len(axes)) == position, axis.bounds[1], best)
+        far = [*best[:position], axis.bounds[1], *best[position + 1 :]]
         if axis.high == math.inf and loss(far) <= loss(best) + _FLAT * len(sizes):
             warnings.warn(
                 f"The partitions put no upper limit on the {axis.name}, so its fitted value means little. "
@@ -125,3 +119,26 @@ def _fit(law: Any, sizes: Ints) -> Any:
                 stacklevel=3,
             )
     return law_at(best)
+
+
+def _search(loss: Callable[[Point], float], bounds: list[tuple[float, float]]) -> Point:
+    """Minimise over the first coordinate, with the rest at their best for each value of it.
+
+    A law has at most two parameters, so nested line searches are cheap. Unlike a joint search, they follow
+    the curved ridge between concentration and discount, and need no derivatives of a rounded loss.
+    """
+    from scipy.optimize import minimize_scalar
+
+    if not bounds:
+        return []
+
+    def completed(first: float) -> Point:
+        return [first, *_search(lambda rest: loss([first, *rest]), bounds[1:])]
+
+    def profile(first: float) -> float:
+        return loss(completed(first))
+
+    grid = np.linspace(*bounds[0], _GRID).tolist()
+    nearest = int(np.argmin([profile(first) for first in grid]))
+    bracket = grid[max(nearest - 1, 0)], grid[min(nearest + 1, _GRID - 1)]
+    return completed(minimize_scalar(profile, bounds=bracket, method="bounded", options={"xatol": 1e-7}).x)

@@ -98,6 +98,8 @@ def monte_carlo(
     draws, rng, blocks = check_count("draws", draws, minimum=2), generator(seed), from_counts(counts)
     if blocks.batch:
         raise ValueError("monte_carlo takes one feature partition. Call it for each member of a batch.")
+    if isinstance(law, Law) and not len(blocks.sizes):  # no features: an empty product
+        return Estimate(0.0, 0.0, draws)
     box = law if isinstance(law, FactorialPaintbox) else FactorialPaintbox(law, features=len(blocks.sizes))
     box._check_features(blocks)
     factors = []

@@ -57,7 +57,7 @@ def from_labels(labels: ArrayLike | FeaturePartition | Iterable[FeaturePartition
     given: Any = labels
     if isinstance(given, Iterable) and not hasattr(given, "shape"):
         given = list(given)
-        if given and all(isinstance(entry, FeaturePartition) or np.ndim(entry) == 2 for entry in given[:1]):
+        if given and (isinstance(given[0], FeaturePartition) or np.asarray(given[0], dtype=object).ndim == 2):
             return _stack([_of_partition(FeaturePartition(entry)) for entry in given], batch=True)
     if len(getattr(given, "shape", ())) != 3:
         return from_counts(given if isinstance(given, FeaturePartition) else FeaturePartition(given))
@@ -115,7 +115,7 @@ def _from_padded(counts: NDArray[Any]) -> BlockCounts:
     if wrong.size:
         raise ValueError(
             f"The counts of partition {wrong[0]} sum to {items[wrong[0]].tolist()} in its features. "
-            "Every feature must partition the same items, and none may be empty."
+            "Every feature must partition the same items, and none may be empty. To score labels, use logpmf."
         )
     sizes = counts.reshape(-1, counts.shape[2]).astype(np.int64)
     return BlockCounts(_packed(sizes), np.full(len(counts), counts.shape[1]), batch=True)

@@ -215,7 +215,9 @@ def _columns(labels: "ArrayLike | FeaturePartition") -> tuple[list[NDArray[Any]]
 def _marks(off: Any, features: int) -> list[Hashable]:
     if not pd.api.types.is_list_like(off):
         return [off] * features
-    if isinstance(off, dict | set | frozenset) or len(marks := list(off)) != features:
+    marks = list(off)
+    in_order = not isinstance(off, dict | set | frozenset)
+    if not (in_order and len(marks) == features and all(map(pd.api.types.is_hashable, marks))):
         raise ValueError(f"off must be one label, or a list of one for each of {features} features: {off!r}.")
     return marks
 
