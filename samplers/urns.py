@@ -9,9 +9,12 @@ import math
 
 import numpy as np
 
-from paintbox.samplers.arrays import Floats, Ints, Labels
+from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.compiling import inlined, kernel
 from paintbox.samplers.laws import FINITE_DIRICHLET, PITMAN_YOR
+
+TILE = 256
+WIDE = 255
 
 
 @inlined
@@ -32,39 +35,49 @@ def _opening(kind: int, first: float, second: float, seated: int, blocks: int) -
 
 
 @kernel
-def draw_labels(
-    kind: int, parameters: Floats, sizes: Ints, repeats: Labels, out: Ints, rng: np.random.Generator
-) -> None:
+def draw_labels(kind: int, parameters: Floats, sizes: Ints, out: Ints, rng: np.random.Generator) -> None:
     """Fill each row of `out` with the labels of further items, after blocks of these sizes.
 
-    `parameters` has one row, or one for each row of `out`. `repeats` is working space for all the items.
+    `parameters` has one row, or one for each row of `out`.
     """
+    # The labels of items that were not first in their block. Random look-ups cost most, so they go to bytes,
+    # which stay in the cache, and on to `wide` only for the late and therefore small blocks.
+    room = sizes.sum() + out.shape[1]
+    narrow, wide, uniforms = np.empty(room, np.uint8), np.empty(room, np.int32), np.empty(TILE)
     given = 0
     for block in range(len(sizes)):
         for _ in range(sizes[block] - 1):
-            repeats[given] = block
+            narrow[given], wide[given] = min(block, WIDE), block
             given += 1
     for sample in range(len(out)):
-        own = min(sample, len(parameters) - 1)
+        own, labels = min(sample, len(parameters) - 1), out[sample]
         first, second = parameters[own, 0], parameters[own, 1]
         each = 1.0 - _discount(kind, first, second)
         blocks, copies, start = len(sizes), given, 0
         if blocks == 0:
-            out[sample, 0], blocks, start = 0, 1, 1
-        for item in range(start, out.shape[1]):
-            joining = copies + blocks * each
-            point = rng.random() * (joining + _opening(kind, first, second, copies + blocks, blocks))
-            if point < copies:
-                label = np.int64(repeats[np.uint64(np.int64(point))])
-            elif point < joining:
-                label = np.int64(min(int((point - copies) / each), blocks - 1))
-            else:
-                out[sample, np.uint64(item)] = blocks
-                blocks += 1
-                continue
-            out[sample, np.uint64(item)] = label
-            repeats[np.uint64(copies)] = label
-            copies += 1
+            labels[0], blocks, start = 0, 1, 1
+        for tile in range(start, len(labels), TILE):
+            length = min(TILE, len(labels) - tile)
+            for i in range(length):
+                uniforms[i] = rng.random()
+            for i in range(length):
+                joining = copies + blocks * each
+                point = uniforms[i] * (joining + _opening(kind, first, second, copies + blocks, blocks))
+                if point < copies:
+                    source = np.uint64(np.int64(point))
+                    label = np.int64(narrow[source])
+                    if label == WIDE:
+                        label = np.int64(wide[source])
+                elif point < joining:
+                    label = np.int64(min(int((point - copies) / each), blocks - 1))
+                else:
+                    labels[np.uint64(tile + i)] = blocks
+                    blocks += 1
+                    continue
+                labels[np.uint64(tile + i)] = narrow[np.uint64(copies)] = label
+                if label >= WIDE:
+                    narrow[np.uint64(copies)], wide[np.uint64(copies)] = WIDE, label
+                copies += 1
 
 
 @kernel

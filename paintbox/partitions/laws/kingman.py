@@ -49,8 +49,10 @@ class Sticks(Law):
         return self
 
     def _log_eppf(self, counts: Ints) -> Floats:
-        distinct, which = np.unique(np.sort(counts, axis=1), axis=0, return_inverse=True)
-        return np.array([self._score(row[row > 0]) for row in distinct])[which.ravel()]
+        rows = np.ascontiguousarray(np.sort(counts, axis=1))
+        keys = rows.view(f"V{rows.itemsize * rows.shape[1]}").ravel()  # far quicker than axis=0 on wide rows
+        _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
+        return np.array([self._score(row[row > 0]) for row in rows[firsts]])[which]
 
     def _score(self, counts: Ints) -> float:
         return Assignments(*self._laid_out(len(counts)), counts).log_probability() if len(counts) else 0.0

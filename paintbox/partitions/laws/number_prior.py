@@ -23,6 +23,8 @@ class NumberPrior:
                 "blocks must be a frozen discrete SciPy distribution, a list of the probabilities of 1, 2, ... "
                 f"blocks, or a function that gives them; not {source!r}. For one number, use pb.FiniteDirichlet."
             )
+        if hasattr(source, "pdf") and not hasattr(source, "logpmf"):
+            raise TypeError("The prior on blocks must be discrete, such as scipy.stats.poisson(3, loc=1).")
         if hasattr(source, "logpmf") and source.cdf(0) > 0:
             raise ValueError(
                 "The prior on blocks has mass below 1. Shift it, as in scipy.stats.poisson(3, loc=1)."

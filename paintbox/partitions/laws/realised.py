@@ -5,13 +5,14 @@ from typing import Protocol
 
 import numpy as np
 
-from paintbox.partitions.laws.kingman import Sticks, size_biased
+from paintbox.partitions.laws.kingman import Paintbox, Sticks, size_biased
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.sticks import number_in_order
 
 FIRST_STICKS = 16
 MOST_STICKS = 2**20
 MOST_SCORED_STICKS = 2**14
+MOST_COUNTED_STICKS = 2**10
 NEGLIGIBLE = 1e-12
 
 
@@ -108,6 +109,11 @@ class RealisedPaintbox(Sticks):
             f"This paintbox needs more than {MOST_SCORED_STICKS:,} sticks to be scored exactly. "
             "Use pb.eppf.monte_carlo."
         )
+
+    def _blocks_pmf(self, items: int) -> Floats | None:
+        self._break_until(0.0, MOST_COUNTED_STICKS)
+        finite = self.remainder == 0 and len(self.weights) <= MOST_COUNTED_STICKS
+        return Paintbox(self.weights)._blocks_pmf(items) if finite else None
 
     def _frequencies(self, blocks: int, draws: int, rng: np.random.Generator) -> Floats:
         # A stick beyond the millionth counts as having frequency 0, which is off by its own tiny weight.

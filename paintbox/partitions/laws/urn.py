@@ -13,8 +13,7 @@ NO_BLOCKS = np.zeros(0, np.int64)
 
 def fill_labels(kind: int, parameters: Floats, counts: Ints, out: Ints, rng: np.random.Generator) -> Ints:
     """Fill each row of `out` with the labels of further items, after blocks of these sizes."""
-    repeats = np.empty(int(counts.sum()) + out.shape[1], np.int32)
-    draw_labels(kind, parameters, counts, repeats, out, rng)
+    draw_labels(kind, parameters, counts, out, rng)
     return out
 
 
