@@ -109,6 +109,7 @@ def test_finite_laws_sum_to_one_add_up_and_match_their_samples(law):
     matrices = every_matrix(law, 3)
     chances = np.exp(law.logpmf(matrices))
     assert chances.sum() == pytest.approx(1)
+    assert np.exp(law.logpmf(every_matrix(law, 14 // len(law.frequencies)))).sum() == pytest.approx(1)
     fewer = np.exp(law.logpmf(every_matrix(law, 2)))
     assert chances.reshape(len(fewer), -1).sum(axis=1) == pytest.approx(fewer)
     seen = Counter(z.tobytes() for z in law.sample(3, size=20_000, seed=0))

@@ -8,6 +8,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from handmade import make_fit
 
 import paintbox as pb
 from paintbox.plots import style
@@ -88,6 +89,13 @@ def test_the_matrix_colours_blocks_and_leaves_off_blank():
     assert [tick.get_text() for tick in ax.get_yticklabels()] == ["p", "r", "q"]
     binary = pb.plots.feature_partition(np.array([[True, False]])).images[0].get_array()
     assert np.asarray(binary) == pytest.approx(style.colours([[0, -1]]))
+
+
+def test_a_fit_is_drawn_as_its_point_estimate():
+    frame = pd.DataFrame({"x": [0.1, 0.4, 5.2, 5.9], "y": [1.5, 7.5, 1.1, 7.2]})
+    fit = make_fit(frame, [[([0, 1], [[0, 0, 1, 1], [0, 1, 0, 1]])] * 4] * 2)
+    image = np.asarray(pb.plots.feature_partition(fit).images[0].get_array())
+    assert image == pytest.approx(style.colours([[0, 0], [0, 1], [1, 0], [1, 1]]))
 
 
 def test_empty_and_long_partitions_are_drawn():

@@ -98,4 +98,4 @@ def _ticks(axis: Axis, names: list[object], order: np.ndarray) -> None:
     if len(order) <= _MOST_NAMED:
         axis.set_ticks(range(len(order)), [style.plain(names[i] if names else i) for i in order])
     else:
-        axis.set_major_locator(MaxNLocator(integer=True))
+        axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))

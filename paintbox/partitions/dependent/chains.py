@@ -24,7 +24,7 @@ class DependentPaintbox(DependentFeatures):
     both, a step is a hierarchical Dirichlet process whose groups are the blocks. Paintboxes of pure dust
     give independent features; colours of pure dust give the `FragmentationChain`.
 
-    `logpmf` sums over the unseen pieces, and refuses past 200,000 terms: some 20 to 40 items.
+    `logpmf` sums over the unseen pieces, and refuses past 200,000 terms: typically at 40 to 60 items.
 
     Parameters
     ----------
