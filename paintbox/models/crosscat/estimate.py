@@ -35,10 +35,15 @@ def point_estimate(kept: list[list[Draw]]) -> PointEstimate:
     clusters, row_certainty = np.empty(shape, dtype=np.int64), np.empty(shape)
     for view in range(shape[1]):
         columns = np.flatnonzero(views == view)
-        labels = np.stack([draw.labels[_commonest(draw.views[columns].astype(np.int64))] for draw in draws])
+        labels = np.stack([draw.labels[matching_view(draw, columns)] for draw in draws])
         clusters[:, view] = minimise_vi(labels)
         row_certainty[:, view] = certainty(labels, clusters[:, view])
     return PointEstimate(views, clusters, certainty(groupings, views), row_certainty)
+
+
+def matching_view(draw: Draw, columns: Ints) -> int:
+    """The draw's view that stands for an estimated one: it holds most of these columns."""
+    return _commonest(draw.views[columns].astype(np.int64))
 
 
 def dependence(kept: list[list[Draw]]) -> Floats:

@@ -8,18 +8,20 @@ import numpy as np
 import pandas as pd
 
 from paintbox.inference.arviz import Group
-from paintbox.models.crosscat import estimate, export, predictive
+from paintbox.models.crosscat import estimate, export, predictive, replicates
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.draws import Draws
 from paintbox.models.crosscat.layout import Summary
 from paintbox.models.crosscat.sampler import CrossCatSampler
+from paintbox.models.crosscat.structure import StructureQuestions
 from paintbox.models.crosscat.summary import summarise
 from paintbox.models.crosscat.wording import counted
 from paintbox.models.result import Fit
-from paintbox.options import check_count
+from paintbox.options import Seed, check_count, generator
 from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.partitions.labels import evenly_spaced
 from paintbox.samplers.arrays import Floats
+from paintbox.tables.encoded import _copies_on_write
 
 if TYPE_CHECKING:
     from paintbox.inference.run import Run
@@ -28,7 +30,7 @@ if TYPE_CHECKING:
 STATES = 100
 
 
-class CrossCatFit(Fit[Draw]):
+class CrossCatFit(StructureQuestions, Fit[Draw]):
     """A table's views, each view's clusters, and the posterior behind them. Made by `paintbox.fit`.
 
     `views` and `clusters` are the partitions of least expected variation of information from the draws.
@@ -61,6 +63,11 @@ class CrossCatFit(Fit[Draw]):
     def model(self) -> "CrossCat":
         """The model that was fitted."""
         return self._model
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The table that was fitted, as it was read, with the columns that were set aside."""
+        return self._table.frame.copy(deep=not _copies_on_write())
 
     @property
     def views(self) -> "pd.Series[int]":
@@ -131,6 +138,20 @@ class CrossCatFit(Fit[Draw]):
         mixtures: Iterable[predictive.Mixtures] = self._usual if states == STATES else self._mixtures(states)
         scores = predictive.log_density(mixtures, cells) + log_jacobian.sum(axis=0)
         return pd.Series(scores, frame.index.copy(), name="logpdf")
+
+    def replicate(self, column: Hashable, *, draws: int = 20, seed: Seed = None) -> pd.DataFrame:
+        """Draw a column anew, for a posterior predictive check: the table's rows x `draws`.
+
+        Each replicate takes one posterior draw, and gives every row a value from the predictive distribution
+        of its cluster. Cells that are missing in the table get values too.
+
+        >>> import paintbox as pb
+        >>> fit = pb.fit(pb.datasets.planted(40, 4, views=2, seed=0).table, draws=20, seed=0)
+        >>> fit.replicate(fit.views.index[0], draws=5, seed=0).shape
+        (40, 5)
+        """
+        position, draws = self.draws._position(column), check_count("draws", draws)
+        return replicates.of_column(self._table, self._chains.kept, position, draws, generator(seed))
 
     @cached_property
     def _estimate(self) -> estimate.PointEstimate:

@@ -1,0 +1,139 @@
+"""Carry a run's chains over to a table with more rows."""
+
+import contextlib
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paintbox.errors import DataError, DataWarning
+from paintbox.families.base import Column
+from paintbox.inference import driver
+from paintbox.inference.planning import make_plan
+from paintbox.inference.progress import compile_notice
+from paintbox.inference.run import Chain, Run
+from paintbox.inference.sampler import Cost
+from paintbox.models.crosscat.draw import Draw
+from paintbox.models.crosscat.sampler import CrossCatSampler
+from paintbox.models.crosscat.search import seat_remaining_rows
+from paintbox.models.crosscat.sweeping import sweep
+from paintbox.models.packing import first_hypers, first_latent
+from paintbox.priors import Prior
+from paintbox.samplers.arrays import Floats
+from paintbox.samplers.state import State
+from paintbox.samplers.sweep import Schedule
+from paintbox.tables import EncodedTable, encode_table
+from paintbox.tables.guess import guess
+
+SETTLING_SWEEPS = 10
+
+
+def longer_table(table: EncodedTable, rows: object) -> EncodedTable:
+    """The table with these rows below it: the same columns and families, with scales and levels taken afresh."""
+    old, new = table.frame, table.as_frame(rows)
+    if len(new) == 0:
+        raise DataError("There are no rows to add. For more draws from the same table, use fit.resume().")
+    index, added = _joined_index(old.index, new.index), dict(new.items())
+    columns = [_joined(column, added.get(name), len(new)) for name, column in old.items()]
+    frame = pd.concat(columns, axis=1).set_axis(old.columns, axis=1).set_axis(index)
+    families = {name: encoding.family for name, encoding in zip(table.columns, table.encodings, strict=True)}
+    modelled = encode_table(frame.loc[:, old.columns.isin(table.columns)], families)
+    revived = [name for name in table.set_aside if name in added and guess(frame[name]).family is not None]
+    if revived:
+        warnings.warn(
+            f"Still set aside, though the new rows make them usable: {', '.join(map(repr, revived))}. "
+            "To model them, fit the whole table afresh.",
+            DataWarning,
+            stacklevel=3,
+        )
+    return replace(modelled, frame=frame, set_aside=dict(table.set_aside))
+
+
+def go_on(
+    old: CrossCatSampler,
+    run: Run[Draw],
+    table: EncodedTable,
+    execution: driver.Execution,
+    *,
+    warmup: int | None,
+    draws: int | None,
+    rng: np.random.Generator,
+) -> tuple[CrossCatSampler, Run[Draw]]:
+    """A new run on the longer table, each of whose chains starts where one of the old run's ended."""
+    sampler = CrossCatSampler.build(table, old.row_law, old.column_law, old.grouping, old.beginning)
+    with compile_notice(execution.progress):
+        sampler.compile()
+    rngs = [np.random.default_rng(seed) for seed in rng.integers(2**63, size=(len(run.members), 2))]
+    members = tuple(
+        Chain[Draw](carry(chain.state, old.table, sampler, own), own)
+        for chain, own in zip(run.members, rngs, strict=True)
+    )
+    cost = Cost(*np.mean([sampler.cost(chain.state) for chain in members], axis=0))
+    begun = Run(make_plan(cost, len(members), warmup, draws), tuple(sampler.trace_names), members)
+    return sampler, driver.resume(sampler, begun, execution, draws=None)
+
+
+def carry(state: State, old: EncodedTable, sampler: CrossCatSampler, rng: np.random.Generator) -> State:
+    """A state for the sampler's table, with the views of `state` and its clusters for the old rows."""
+    problem, rows = sampler.problem, len(old.frame)
+    data = problem.data._replace(cells=np.ascontiguousarray(problem.data.cells[:, :rows]))
+    state = state._replace(hypers=_hypers(state.hypers, old, sampler.table, rng), latent=first_latent(data))
+    # The standard units have changed. Hyperparameters catch up first, or the old clusters could dissolve.
+    before = problem._replace(data=data, row_law=sampler.row_law._pack(rows))
+    state = sweep(before, state, Schedule(latent=1.0, hypers=1.0), SETTLING_SWEEPS, rng)[0]
+    return seat_remaining_rows(problem, state, rng)
+
+
+def _hypers(hypers: Floats, old: EncodedTable, new: EncodedTable, rng: np.random.Generator) -> Floats:
+    """The old values, wherever a column has the same kinds of primitives and the new priors allow them."""
+    carried = first_hypers(new.primitives, rng)
+    for column, (was, now) in enumerate(zip(old.encodings, new.encodings, strict=True)):
+        if [one.kind for one in was.primitives] != [one.kind for one in now.primitives]:
+            continue
+        source, target = (int(np.searchsorted(table.primitive_columns, column)) for table in (old, new))
+        for offset, primitive in enumerate(now.primitives):
+            for which, parameter in enumerate(primitive.parameters):
+                value = hypers[source + offset, which]
+                if isinstance(parameter, Prior) and parameter.support[0] < value < parameter.support[1]:
+                    carried[target + offset, which] = value
+    return carried
+
+
+def _joined_index(old: "pd.Index[Any]", new: "pd.Index[Any]") -> "pd.Index[Any]":
+    clashes = new[new.isin(old)]
+    if old.dtype.kind in "iu" and len(clashes) and new.equals(pd.RangeIndex(len(new))):
+        first = int(old.max()) + 1
+        new = pd.RangeIndex(first, first + len(new))
+    elif len(clashes) and old.is_unique:
+        raise DataError(
+            f"The table already has a row labelled {clashes.tolist()[0]!r}. Leave out the rows that it has, "
+            "or give the new ones labels of their own."
+        )
+    joined = old.append(new)
+    return joined.set_names(old.names) if joined.nlevels == old.nlevels else joined
+
+
+def _joined(old: Column, new: Column | None, count: int) -> Column:
+    """One column above the other, in the old dtype if that loses nothing."""
+    old = old.reset_index(drop=True)
+    if new is None or new.isna().all():
+        return old.reindex(range(len(old) + count))
+    if isinstance(old.dtype, pd.CategoricalDtype):
+        new = new.astype(object)
+        unseen = new[new.notna() & ~new.isin(old.cat.categories)].unique().tolist()
+        if unseen and old.cat.ordered:
+            raise DataError(
+                f"Column {old.name!r} is ordered, and {unseen[0]!r} has no place in its order. "
+                "Correct it, or add it to the column's categories and fit the whole table afresh."
+            )
+        old = old.cat.add_categories(unseen) if unseen else old
+        new = new.astype(old.dtype)
+    elif new.dtype != old.dtype:
+        new = new.astype(object).where(new.notna(), np.nan).infer_objects()
+        with contextlib.suppress(TypeError, ValueError, OverflowError), np.errstate(all="ignore"):
+            cast = new.astype(old.dtype)
+            if cast.isna().equals(new.isna()) and cast.dropna().tolist() == new.dropna().tolist():
+                new = cast
+    return pd.concat([old, new], ignore_index=True)

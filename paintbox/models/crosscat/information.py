@@ -1,0 +1,137 @@
+"""Mutual information between groups of columns, under each draw's distribution of a new row.
+
+Views are independent, so it is a sum over those views that hold columns of both groups.
+"""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from paintbox.errors import DataError
+from paintbox.families.predictives import Categorical
+from paintbox.models.crosscat.naming import column_positions
+from paintbox.models.crosscat.predictive import Factor, Mixture, Mixtures
+from paintbox.samplers.arrays import Floats, Ints
+from paintbox.tables import EncodedTable
+
+MOST_COMBINATIONS = 4_096  # of levels, summed over exactly
+FIRST, SECOND, AVERAGED, UNUSED = range(4)  # a column's part in the question
+
+
+def mutual_information(
+    table: EncodedTable,
+    states: Iterable[Mixtures],
+    a: object,
+    b: object,
+    given: object,
+    samples: int,
+    rng: np.random.Generator,
+) -> float:
+    """The mean over states, each weighted by the density that it gives to the values in `given`."""
+    parts, known = _question(table, a, b, given)
+    estimator = _Estimator(table, parts[table.primitive_columns], samples, rng)
+    values, log_evidence = [], []
+    for state in states:
+        joints = [mixture.log_joint(known)[0] for mixture in state]
+        totals = [np.logaddexp.reduce(joint) for joint in joints]
+        log_evidence.append(sum(totals))
+        values.append(
+            sum(
+                estimator.in_view(mixture, joint - total)
+                for mixture, joint, total in zip(state, joints, totals, strict=True)
+            )
+        )
+    return max(0.0, float(special.softmax(log_evidence) @ np.array(values)))
+
+
+def _question(table: EncodedTable, a: object, b: object, given: object) -> tuple[Ints, Floats]:
+    """Each column's part, and the cells of the given values as one row."""
+    groups = [(FIRST, column_positions(table, a, "a")), (SECOND, column_positions(table, b, "b"))]
+    known = np.full((len(table.cells), 1), np.nan)
+    nothing = given is None or (isinstance(given, Mapping | list) and not given)
+    if not nothing and isinstance(given, Mapping | pd.Series):
+        values = dict(given.items())
+        groups.append((UNUSED, column_positions(table, list(values), "given")))
+        known = _encode_values(table, values)
+    elif not nothing:
+        groups.append((AVERAGED, column_positions(table, given, "given")))
+    parts, named = np.full(len(table.columns), UNUSED), set[int]()
+    for part, positions in groups:
+        if repeated := named.intersection(positions):
+            name = table.columns.tolist()[min(repeated)]
+            raise ValueError(f"Column {name!r} is in more than one of a, b and given. Keep it in one.")
+        parts[positions] = part
+        named.update(positions)
+    return parts, known
+
+
+def _encode_values(table: EncodedTable, values: dict[object, object]) -> Floats:
+    for name, value in values.items():
+        if pd.api.types.is_list_like(value):
+            raise TypeError(f"given needs one value for column {name!r}, not {value!r}.")
+    cells, log_jacobian = table.encode(values)
+    for name, impossible in zip(table.columns, np.isneginf(log_jacobian[:, 0]), strict=True):
+        if impossible:
+            raise DataError(f"Column {name!r} cannot hold {values[name]!r}. Give a value that it can.")
+    return cells
+
+
+@dataclass(frozen=True)
+class _Estimator:
+    table: EncodedTable
+    parts: Ints  # of each primitive
+    samples: int
+    rng: np.random.Generator
+
+    def in_view(self, mixture: Mixture, log_weights: Floats) -> float:
+        """E log [p(a, b, c) p(c) / (p(a, c) p(b, c))], over every combination of levels or over a sample."""
+        factors = [factor for factor in mixture.factors if self.parts[factor.primitive] != UNUSED]
+        if not {FIRST, SECOND} <= {int(self.parts[factor.primitive]) for factor in factors}:
+            return 0.0
+        columns: dict[int, list[Factor]] = {}
+        for factor in factors:
+            columns.setdefault(int(self.table.primitive_columns[factor.primitive]), []).append(factor)
+        levels = [_levels(own) for own in columns.values()]
+        exact = 0 < math.prod(levels) <= MOST_COMBINATIONS
+        if exact:
+            cells = list(np.indices(levels, dtype=float).reshape(len(levels), 1, -1))
+        else:
+            clusters = self.rng.choice(len(log_weights), self.samples, p=special.softmax(log_weights))
+            cells = [block for column, own in columns.items() for block in self._draw(column, own, clusters)]
+
+        scores = np.zeros((3, cells[0].shape[1], len(log_weights)))
+        scores[AVERAGED] = log_weights
+        for factor, block in zip((f for own in columns.values() for f in own), cells, strict=True):
+            scores[self.parts[factor.primitive]] += factor.predictive.log_scores(block)
+        a, b, c = scores
+        abc, ac, bc, alone = special.logsumexp(np.stack([a + b + c, a + c, b + c, c]), axis=2)
+        pointwise = abc + alone - ac - bc
+        return float(np.exp(abc) @ pointwise if exact else pointwise.mean())
+
+    def _draw(self, column: int, factors: list[Factor], clusters: Ints) -> list[Floats]:
+        """The cells of each of a column's factors, for a new value from each of these clusters."""
+        first = factors[0].predictive
+        if _levels(factors) and isinstance(first, Categorical):  # with the unseen level, as in the exact sum
+            return [Categorical(first.probabilities).sample(clusters, self.rng)[None]]
+        values = np.stack([factor.predictive.sample(clusters, self.rng) for factor in factors])
+        start, encoding = factors[0].sources.start, self.table.encodings[column]
+        if factors[-1].sources.stop - start == 1:
+            return [values]
+        # Only the encoding knows which interval holds a latent value, and which primitives a value leaves out.
+        # Other values stay as drawn, since decoding rounds them to the column's dtype.
+        seen = encoding.encode(encoding.decode(values))[0]
+        blocks = [seen[factor.sources.start - start : factor.sources.stop - start] for factor in factors]
+        return [
+            block if len(block) > 1 else np.where(np.isnan(block), np.nan, drawn)
+            for block, drawn in zip(blocks, values, strict=True)
+        ]
+
+
+def _levels(factors: list[Factor]) -> int:
+    """The number of levels of a column that is one categorical primitive; else 0."""
+    first = factors[0].predictive
+    return first.probabilities.shape[1] if len(factors) == 1 and isinstance(first, Categorical) else 0

@@ -1,0 +1,85 @@
+"""Which rows go together: a row's companions, and the clusters that new rows would join."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from paintbox.errors import DataWarning
+from paintbox.models.crosscat.draw import Draw
+from paintbox.models.crosscat.estimate import PointEstimate, matching_view
+from paintbox.models.crosscat.predictive import Mixture, Mixtures
+from paintbox.samplers.arrays import Floats, Ints
+from paintbox.tables import EncodedTable
+
+States: TypeAlias = Iterable[tuple[Draw, Mixtures]]
+
+
+def usable_cells(table: EncodedTable, frame: pd.DataFrame) -> Floats:
+    """The cells of new rows, with a notice of any value that its column's family cannot produce."""
+    cells, log_jacobian = table.encode(frame)
+    columns, rows = np.nonzero(np.isneginf(log_jacobian))
+    if len(rows):
+        name, row = table.columns.tolist()[columns[0]], frame.index[rows[:1]].tolist()[0]
+        value = frame[name].iloc[rows[:1]].tolist()[0]
+        others = f", and so are {len(rows) - 1:,} other such cells" if len(rows) > 1 else ""
+        warnings.warn(
+            f"Column {name!r} cannot hold {value!r} (row {row!r}), so it is taken as missing{others}. "
+            "Correct it, or fit again with a wider family in types=.",
+            DataWarning,
+            stacklevel=3,
+        )
+    return cells
+
+
+def similarity(draws: Sequence[Draw], row: int, context: list[int]) -> Floats:
+    """The share of draws, and of the context's columns, in whose view each row shares this one's cluster."""
+    together = np.zeros(draws[0].labels.shape[1], dtype=np.int64)
+    for draw in draws:
+        for view, columns in _views_of(draw, context):
+            together += columns * (draw.labels[view] == draw.labels[view, row])
+    return together / (len(draws) * len(context))
+
+
+def similarity_to_new(states: States, cells: Floats, context: list[int]) -> Floats:
+    """The same for one new row, whose cluster is summed out."""
+    together, count = np.zeros(1), 0
+    for draw, mixtures in states:
+        for view, columns in _views_of(draw, context):
+            together = together + columns * _seating(mixtures[view], cells)[0, draw.labels[view]]
+        count += len(context)
+    return together / count
+
+
+def cluster_probabilities(states: States, estimate: PointEstimate, view: int, cells: Floats) -> Floats:
+    """Shape (rows, the estimated view's clusters + 1), the last for a new cluster."""
+    columns, estimated = np.flatnonzero(estimate.views == view), estimate.clusters[:, view]
+    width = int(estimated.max()) + 2
+    total, count = np.zeros((cells.shape[1], width)), 0
+    for draw, mixtures in states:
+        own = matching_view(draw, columns)
+        homes = np.append(_homes(draw.labels[own].astype(np.int64), estimated), width - 1)
+        moves = (homes[:, None] == np.arange(width)).astype(np.float64)
+        for tile in mixtures[own].tiles(len(total)):
+            total[tile] += _seating(mixtures[own], cells[:, tile]) @ moves
+        count += 1
+    return total / count
+
+
+def _views_of(draw: Draw, columns: list[int]) -> list[tuple[int, int]]:
+    """The views that hold these columns, with how many each holds."""
+    return [(view, count) for view, count in enumerate(np.bincount(draw.views[columns]).tolist()) if count]
+
+
+def _seating(mixture: Mixture, cells: Floats) -> Floats:
+    return np.asarray(special.softmax(mixture.log_joint(cells), axis=1))
+
+
+def _homes(labels: Ints, estimated: Ints) -> Ints:
+    """For each of a draw's clusters, the estimated one that holds most of its rows."""
+    clusters, width = int(labels.max()) + 1, int(estimated.max()) + 1
+    overlaps = np.bincount(labels * width + estimated, minlength=clusters * width)
+    return np.asarray(overlaps.reshape(clusters, width).argmax(axis=1))

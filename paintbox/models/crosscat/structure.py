@@ -1,0 +1,224 @@
+"""A fit's questions about structure: the methods, whose work is done in the modules that they call."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+import pandas as pd
+
+from paintbox.errors import DataError
+from paintbox.inference.driver import Execution
+from paintbox.models.crosscat import ball, growth, information, membership, predictive
+from paintbox.models.crosscat.draw import Draw
+from paintbox.models.crosscat.estimate import PointEstimate
+from paintbox.models.crosscat.naming import check_view, column_positions, row_position
+from paintbox.models.crosscat.sampler import CrossCatSampler
+from paintbox.models.result import Fit
+from paintbox.options import Seed, check_count, generator
+from paintbox.partitions.labels import evenly_spaced
+from paintbox.tables import EncodedTable
+
+STATES = 100
+
+
+class StructureQuestions(Fit[Draw]):
+    """The part of `CrossCatFit` that says how columns and rows go together, and takes in more rows."""
+
+    _table: EncodedTable
+    _sampler: CrossCatSampler
+
+    if TYPE_CHECKING:
+
+        @cached_property
+        def _estimate(self) -> PointEstimate: ...
+
+        @cached_property
+        def _usual(self) -> list[predictive.Mixtures]: ...
+
+    @property
+    def certainty(self) -> pd.DataFrame:
+        """The share of draws that agree with each entry of `clusters`: the table's rows x views.
+
+        Each draw's clusters are matched one to one with the estimate's, largest overlap first.
+        """
+        shares = self._estimate.row_certainty
+        views = pd.RangeIndex(shares.shape[1], name="view")
+        return pd.DataFrame(shares, self._table.frame.index.copy(), views, copy=True)
+
+    def mutual_information(
+        self,
+        a: object,
+        b: object,
+        *,
+        given: object = None,
+        samples: int = 500,
+        states: int = STATES,
+        seed: Seed = None,
+    ) -> float:
+        """How much a new row's values in `a` say about those in `b`, in nats.
+
+        This is the posterior mean of ``E log [p(a, b | given) / (p(a | given) p(b | given))]``, with p a draw's
+        distribution of a new row. A draw in which no view holds columns of both `a` and `b` gives exactly 0.
+        Categories are summed over exactly, up to 4,096 combinations in a view. The rest is Monte Carlo.
+
+        Parameters
+        ----------
+        a, b : column or list of columns
+        given : dict, column or list of columns, optional
+            Values to condition on, which also weight each draw by the density it gives them; or columns to
+            condition on, whose values are averaged over.
+        samples : int
+            Simulated rows per draw, where the sum is not exact.
+        states : int
+            The most draws to average over.
+        seed : int or Generator, optional
+
+        Examples
+        --------
+        >>> import paintbox as pb
+        >>> fit = pb.fit({"a": list("xy" * 30), "b": list("uv" * 30)}, chains=2, draws=30, seed=0)
+        >>> 0.5 < fit.mutual_information("a", "b") < 0.7  # a shared coin has log 2
+        True
+        """
+        samples, rng = check_count("samples", samples), generator(seed)
+        mixtures = (state for _, state in self._paired(states))
+        return information.mutual_information(self._table, mixtures, a, b, given, samples, rng)
+
+    def similar_rows(
+        self, row: "Hashable | Mapping[Hashable, object]", *, context: object = None, n: int = 10
+    ) -> "pd.Series[float]":
+        """The rows most likely to share this row's cluster in the view that holds `context`.
+
+        Parameters
+        ----------
+        row : label, dict, Series or DataFrame of one row
+            A label of the table's index, which is left out of the answer; or the values of a new row.
+        context : column or list of columns, optional
+            The probability is averaged over these columns; by default over all.
+        n : int
+            How many rows to give.
+
+        Returns
+        -------
+        Series
+            The probabilities by row label, highest first. Ties are in the table's order.
+
+        Examples
+        --------
+        >>> import paintbox as pb
+        >>> fit = pb.fit({"a": list("xy" * 30), "b": list("uv" * 30)}, chains=2, draws=30, seed=0)
+        >>> set(fit.similar_rows(1, context="a", n=5).index % 2)
+        {1}
+        """
+        table, n = self._table, check_count("n", n)
+        columns = column_positions(table, table.columns if context is None else context, "context")
+        if pd.api.types.is_hashable(row):
+            own = row_position(table, row)
+            shares = membership.similarity(self._pooled, own, columns)
+        else:
+            own, frame = -1, table.as_frame(row)
+            if len(frame) != 1:
+                raise DataError(f"similar_rows takes one row's label or values, not {len(frame)} rows.")
+            cells = membership.usable_cells(table, frame)
+            shares = membership.similarity_to_new(self._paired(STATES), cells, columns)
+        order = np.argsort(-shares, kind="stable")
+        order = order[order != own][:n]
+        return pd.Series(shares[order], table.frame.index[order], name="similarity")
+
+    def cluster_probabilities(self, rows: object, *, view: int, states: int = STATES) -> pd.DataFrame:
+        """The probability that each new row belongs to each of a view's `clusters`, or to a "new" one.
+
+        In a draw, a row joins cluster k in proportion to ``p(k) prod_c p(x_c | the rows in k)``. That goes to
+        the estimated cluster that holds most of k's rows, and the draws are averaged.
+
+        Parameters
+        ----------
+        rows : DataFrame, array, Series, dict or path
+            Missing cells and absent columns are marginalised.
+        view : int
+            As numbered in `views`.
+        states : int
+            The most draws to average over.
+
+        Examples
+        --------
+        >>> import paintbox as pb
+        >>> fit = pb.fit({"a": list("xy" * 30), "b": list("uv" * 30)}, chains=2, draws=30, seed=0)
+        >>> fit.cluster_probabilities({"a": "x"}, view=0).columns.tolist()
+        [0, 1, 'new']
+        """
+        view, frame = check_view(view, self._estimate.clusters.shape[1]), self._table.as_frame(rows)
+        cells = membership.usable_cells(self._table, frame)
+        shares = membership.cluster_probabilities(self._paired(states), self._estimate, view, cells)
+        clusters = pd.Index([*range(shares.shape[1] - 1), "new"], name="cluster")
+        return pd.DataFrame(shares, frame.index.copy(), clusters)
+
+    def credible_ball(self, view: int, *, level: float = 0.95) -> ball.CredibleBall:
+        """The least ball around a view's `clusters`, in variation of information, that holds `level` of the draws.
+
+        The result has `.radius` in nats, `.clusterings` (the estimate, and the farthest, coarsest and finest
+        draws in the ball) and `.contains(labels)`.
+
+        Examples
+        --------
+        >>> import paintbox as pb
+        >>> fit = pb.fit({"a": list("xy" * 30), "b": list("uv" * 30)}, chains=2, draws=30, seed=0)
+        >>> fit.credible_ball(0).contains([0, 1] * 30)
+        True
+        """
+        view = check_view(view, self._estimate.clusters.shape[1])
+        return ball.credible_ball(self._pooled, self._estimate, view, level, self._table.frame.index)
+
+    def add_rows(
+        self,
+        rows: object,
+        *,
+        warmup: int | None = None,
+        draws: int | None = None,
+        workers: int | None = None,
+        time_limit: float | None = None,
+        progress: bool | None = None,
+        seed: Seed = None,
+    ) -> Self:
+        """Return a new fit of the table with these rows below it. This fit stays as it is.
+
+        Each chain keeps its views and clusters, seats the new rows, warms up and draws. Only the new draws are
+        kept, since the old ones are from another posterior. Columns keep their families, but levels and scales
+        are taken afresh from the longer table. The options are those of `paintbox.fit`.
+
+        Parameters
+        ----------
+        rows : DataFrame, array, Series, dict or path
+            Absent columns are missing. Rows labelled 0, 1, ... are numbered on from the table's highest label
+            if they clash with it; any other clash is an error.
+
+        Examples
+        --------
+        >>> import paintbox as pb
+        >>> fit = pb.fit({"a": list("xy" * 30), "b": list("uv" * 30)}, chains=2, draws=30, seed=0)
+        >>> fit.add_rows({"a": "z", "b": "u"}, draws=30, seed=0).clusters.index[-1]
+        60
+        """
+        warmup = None if warmup is None else check_count("warmup", warmup, minimum=0)
+        draws = None if draws is None else check_count("draws", draws)
+        execution, rng = Execution(workers, time_limit, progress), generator(seed)
+        table = growth.longer_table(self._table, rows)
+        sampler, run = growth.go_on(
+            self._sampler, self._run, table, execution, warmup=warmup, draws=draws, rng=rng
+        )
+        longer = type(self)(self._model, sampler, run)
+        longer._warn_unless_converged()
+        return longer
+
+    @property
+    def _pooled(self) -> list[Draw]:
+        return [draw for chain in self._chains.kept for draw in chain]
+
+    def _paired(self, states: int) -> Iterator[tuple[Draw, predictive.Mixtures]]:
+        """Evenly spaced draws, each with its distribution of a new row."""
+        pooled = self._pooled
+        draws = [pooled[number] for number in evenly_spaced(len(pooled), check_count("states", states))]
+        if states == STATES:
+            return zip(draws, self._usual, strict=True)
+        return ((draw, predictive.mixtures(self._table, self._model.rows, draw)) for draw in draws)
