@@ -27,6 +27,8 @@ from paintbox.partitions.laws.kingman import Paintbox
 from paintbox.partitions.laws.mixture import MixtureOfFiniteMixtures
 from paintbox.partitions.laws.pitman_yor import DirichletProcess, PitmanYor
 from paintbox.partitions.laws.stick_breaking import StickBreaking
+from paintbox.tables.inspection import inspect
+from paintbox.tables.reading import read_table
 
 __version__ = _version("factorial-paintbox")
 
@@ -56,8 +58,10 @@ __all__ = [
     "eppf",
     "families",
     "fit",
+    "inspect",
     "plots",
     "priors",
+    "read_table",
 ]
 
 if _typing.TYPE_CHECKING:

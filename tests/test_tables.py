@@ -122,7 +122,7 @@ def test_a_file_encodes_like_its_frame(frame, tmp_path, name, separator):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [(b"", "empty"), (b"a,a\n1,2", "'a'"), (b"a,b\n1,2,3", "per column"), (b"\xe9\n1", "UTF-8")],
+    [(b"", "empty"), (b"a,a\n1,2", "'a'"), (b"a,b\n1,2,3", "per column"), (b"\x81\n1", "UTF-8")],
 )
 def test_bad_files(tmp_path, text, message):
     (tmp_path / "t.csv").write_bytes(text)

@@ -5,11 +5,11 @@ import warnings
 from collections.abc import Sequence
 
 import paintbox as pb
-from paintbox.cli import console, fit
+from paintbox.cli import console, fit, inspect
 
 __all__ = ["main"]
 
-_COMMANDS = (fit,)
+_COMMANDS = (inspect, fit)
 _EXIT_CODES = """exit codes:
   0    done, even if with warnings
   1    a file, its data or an option's value could not be used
@@ -24,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         warnings.showwarning = console.show_warning
         try:
             return int(arguments.run(arguments))
-        except (ValueError, OSError) as error:
+        except (ValueError, OSError, ImportError) as error:
             console.show_error(error)
             return console.FAILED
         except KeyboardInterrupt:

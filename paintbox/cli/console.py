@@ -14,6 +14,16 @@ _FLAGS = {
     "views": "--view",
     "warmup": "--warmup",
     "workers": "--workers",
+    **{name: f"--{name}" for name in ("decimal", "delimiter", "encoding", "missing", "sheet", "text")},
+    "header_row": "--header-row",
+}
+_SETTINGS = {
+    " dayfirst=True": " --dayfirst",
+    " dayfirst=False": " --monthfirst",
+    " header_row=False": " --no-header",
+    " index=False": " --no-index",
+    " decimal='": " --decimal '",
+    " encoding='": " --encoding '",
 }
 # Quoted text is the user's own, and is matched only so as to be passed over.
 _OPTION = re.compile(rf"(?<!\w)'[^']*'|(?<= )({'|'.join(_FLAGS)})=(\d*)(?=[\s,.;:]|$)")
@@ -32,6 +42,8 @@ def in_flags(advice: str) -> str:
     """
     advice = _PYTHON_ONLY.sub("", advice).replace("continue with fit.resume()", "run it again")
     advice = advice.replace("draws=, leave it out", "draws=, or leave it out")
+    for setting, flag in _SETTINGS.items():
+        advice = advice.replace(setting, flag)
     return _OPTION.sub(
         lambda found: f"{_FLAGS[found[1]]} {found[2]}".strip() if found[1] else found[0], advice
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import paintbox as pb
-from paintbox.cli import console, output
+from paintbox.cli import console, output, tables
 
 _VIEWS, _CLUSTERS = "views.csv", "clusters.csv"
 
@@ -22,20 +22,15 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
     )
     parser.set_defaults(run=run)
     add = parser.add_argument
-    add("table", type=Path, help="a CSV file whose first line names the columns")
+    add("table", type=Path, help=tables.HELP)
     add("--out", type=Path, required=True, metavar="DIR", help="the folder for the results, made if need be")
     add("--quiet", action="store_true", help="print only warnings and errors")
 
-    add = parser.add_argument_group("model").add_argument
-    add(
-        "--type",
-        type=_column_and_family,
-        action="append",
-        default=[],
-        metavar="COL=FAMILY",
-        help="a column's family, such as real, positive, count or category (default: guessed); repeatable",
-    )
-    add(
+    tables.add_reading_flags(parser)
+
+    model = parser.add_argument_group("model")
+    tables.add_type_flag(model)
+    model.add_argument(
         "--view",
         type=_columns,
         action="append",
@@ -54,9 +49,10 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     output.check_folder(arguments.out, (_VIEWS, _CLUSTERS), source=arguments.table)
+    types = tables.declared_types(arguments)
     fit = pb.fit(
-        arguments.table,
-        pb.CrossCat(types=_types(arguments.type), views=arguments.view),
+        tables.read(arguments.table, arguments, types),
+        pb.CrossCat(types=types, views=arguments.view),
         chains=arguments.chains,
         warmup=arguments.warmup,
         draws=arguments.draws,
@@ -74,23 +70,8 @@ def run(arguments: argparse.Namespace) -> int:
     return console.INTERRUPTED if fit._chains.ending == "interrupted" else console.DONE
 
 
-def _column_and_family(text: str) -> tuple[str, str]:
-    column, _, family = text.rpartition("=")
-    if not column or not family:
-        raise argparse.ArgumentTypeError(f"expected COL=FAMILY, such as age=real, not {text!r}")
-    return column, family
-
-
 def _columns(text: str) -> list[str]:
     columns = next(csv.reader([text], skipinitialspace=True), [])
     if not columns or not all(columns):
         raise argparse.ArgumentTypeError(f"expected column names between commas, such as a,b, not {text!r}")
     return columns
-
-
-def _types(pairs: list[tuple[str, str]]) -> dict[Any, Any]:
-    types: dict[str, str] = {}
-    for column, family in pairs:
-        if types.setdefault(column, family) != family:
-            raise ValueError(f"--type makes {column!r} both {types[column]} and {family}. Keep one.")
-    return types

@@ -15,8 +15,10 @@ from paintbox.families.base import Column, Encoding
 from paintbox.families.primitives import Primitive
 from paintbox.options import suggest
 from paintbox.samplers.arrays import Cells, Floats, Ints
+from paintbox.tables.files.header import check_unique
 from paintbox.tables.guess import Guess, guess
-from paintbox.tables.reading import check_unique, read_table
+from paintbox.tables.limits import check_levels, check_size
+from paintbox.tables.reading import read_rows
 
 MOST_NAMED = 20  # columns named in one message
 
@@ -77,7 +79,7 @@ class EncodedTable:
         elif isinstance(rows, np.ndarray | list | tuple) and not (len(rows) and isinstance(rows[0], Mapping)):
             frame = self._name_columns(rows if isinstance(rows, np.ndarray) else np.array(rows, dtype=object))
         else:
-            frame = read_table(rows)
+            frame = read_rows(rows, self.frame)
         check_unique(frame.columns)
         _check_known(frame.columns, self.frame.columns, "The rows have")
         return frame
@@ -98,8 +100,8 @@ class EncodedTable:
 
     def _name_columns(self, array: "np.ndarray[Any, Any]") -> pd.DataFrame:
         if array.dtype.names:
-            return read_table(array)
-        frame = read_table(np.atleast_2d(array))
+            return read_rows(array, self.frame)
+        frame = read_rows(np.atleast_2d(array), pd.DataFrame())
         for names in (self.frame.columns, self.columns):
             if frame.shape[1] == len(names):
                 return frame.set_axis(names, axis=1)
@@ -130,7 +132,7 @@ def encode_table(frame: pd.DataFrame, types: Mapping[Hashable, str | Family] | N
         if family is None:
             set_aside[name] = reason
         else:
-            kept[position] = family.fit(column)
+            kept[position] = fit_column(family, column)
     if not kept:
         raise DataError(
             f"No column is left to model: {_describe(set_aside)}. Add columns that vary, or declare these in types=."
@@ -146,6 +148,14 @@ def encode_table(frame: pd.DataFrame, types: Mapping[Hashable, str | Family] | N
     for (position, encoding), block in zip(kept.items(), blocks, strict=True):
         cells[block] = encoding.encode(frame.iloc[:, position])[0]
     return EncodedTable(frame, frame.columns[list(kept)], tuple(kept.values()), set_aside, cells)
+
+
+def fit_column(family: Family, column: Column) -> Encoding:
+    """The column's encoding, unless it has too many levels."""
+    encoding = family.fit(column)
+    if not encoding.numeric:
+        check_levels(column.name, len(getattr(encoding, "levels", ())))
+    return encoding
 
 
 def _choose(column: Column, declared: Family | None) -> Guess:
@@ -166,6 +176,7 @@ def _blocks(encodings: Iterable[Encoding]) -> list[slice]:
 
 def _check_shape(frame: pd.DataFrame) -> None:
     rows, columns = frame.shape
+    check_size(rows, columns)
     if frame.empty:
         raise DataError(
             f"The table is empty: {rows} rows x {columns} columns. It needs two rows and a column."

@@ -15,8 +15,9 @@ from paintbox.models.model import Model
 from paintbox.options import Seed, check_count, generator
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.partitions.laws.pitman_yor import DirichletProcess
-from paintbox.tables import encode_table, read_table
+from paintbox.tables import encode_table
 from paintbox.tables.encoded import declared_families
+from paintbox.tables.reading import read_to_model
 from paintbox.tables.simulation import Simulation
 
 
@@ -104,7 +105,7 @@ class CrossCat(Model[CrossCatFit]):
         return resolve_grouping(columns, set_aside, self.views, together, apart)
 
     def _bind(self, data: object, start: str) -> CrossCatSampler:
-        table = encode_table(read_table(data), self.types)
+        table = encode_table(read_to_model(data, declared_families(self.types)), self.types)
         grouping = self._grouping(list(table.columns), table.set_aside)
         return CrossCatSampler.build(table, self.rows, self.columns, grouping, start)
 

@@ -1,0 +1,69 @@
+"""`paintbox inspect`: show how a file is read, and the family that each column would get."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from paintbox.cli import console, tables
+from paintbox.tables.inspection import REFUSED, SET_ASIDE, inspect_table
+
+_WIDEST_EXAMPLE = 24
+
+
+def register(commands: "argparse._SubParsersAction[Any]") -> None:
+    parser = commands.add_parser(
+        "inspect",
+        help="show each column's guessed family, and why",
+        description="Read a table as fit would. Prints each column's family with the reason, what would be set"
+        " aside, and the choices made in reading. Exits with 1 if fit would refuse the table.",
+        epilog="example: paintbox inspect survey.csv --decimal , --missing -999",
+    )
+    parser.set_defaults(run=run)
+    parser.add_argument("table", type=Path, help=tables.HELP)
+    tables.add_type_flag(parser)
+    tables.add_reading_flags(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    rows, found = inspect_table(
+        arguments.table, tables.declared_types(arguments), tables.reading_options(arguments)
+    )
+    refused, aside = found["family"] == REFUSED, found["family"] == SET_ASIDE
+    modelled = int((~refused & ~aside).sum())
+    console.show(
+        f"{rows:,} rows x {len(found):,} columns: {modelled:,} modelled, {aside.sum():,} set aside\n"
+    )
+    console.show(_layout(found.assign(reason=found["reason"].mask(refused, "see the error below"))))
+    notes = [f"{_printable(name)}: {console.in_flags(text)}" for name, text in found["notes"].items() if text]
+    if notes:
+        console.show("\n" + "\n".join(notes))
+    errors = found["reason"][refused].tolist()
+    if not modelled and not errors:
+        errors = ["No column is left to model. Add columns that vary, or declare these in types=."]
+    for error in errors:
+        console.show_error(ValueError(error))
+    return console.FAILED if errors else console.DONE
+
+
+def _layout(found: pd.DataFrame) -> str:
+    lines = [("column", "family", "missing", "distinct", "example", "why")]
+    for name, row in found.iterrows():
+        example = "" if row["example"] is None else _printable(row["example"]).removesuffix(" 00:00:00")
+        if len(example) > _WIDEST_EXAMPLE:
+            example = example[: _WIDEST_EXAMPLE - 3] + "..."
+        counts = f"{row['missing']:,}", f"{row['distinct']:,}"
+        lines.append((_printable(name), row["family"], *counts, example, console.in_flags(row["reason"])))
+    widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
+    return "\n".join(
+        "  ".join(
+            f"{cell:{side}{width}}" for cell, side, width in zip(line, "<<>><<", widths, strict=True)
+        ).rstrip()
+        for line in lines
+    )
+
+
+def _printable(value: object) -> str:
+    """Text that keeps to its line, and cannot command the terminal."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in str(value))

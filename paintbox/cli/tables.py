@@ -1,0 +1,101 @@
+"""The flags of every command that reads a table."""
+
+import argparse
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from paintbox.tables.encoded import declared_families
+from paintbox.tables.reading import read_rows, read_to_model
+
+HELP = "a CSV, TSV (either may be gzipped), Parquet or xlsx file"
+_OPTIONS = (
+    "delimiter",
+    "decimal",
+    "thousands",
+    "encoding",
+    "header_row",
+    "missing",
+    "dayfirst",
+    "sheet",
+    "index",
+    "text",
+)
+
+
+def add_reading_flags(parser: argparse.ArgumentParser) -> None:
+    """Add a flag for each option of `read_table`."""
+    group = parser.add_argument_group("reading", "Each is worked out from the file unless given.")
+    add = group.add_argument
+    add("--delimiter", metavar="CHAR", help="the character between cells, or 'tab'")
+    add("--decimal", metavar="CHAR", help="the decimal mark, '.' or ','")
+    add("--thousands", metavar="CHAR", help="the mark between thousands")
+    add("--encoding", metavar="NAME", help="such as utf-8, cp1252 or shift_jis")
+    add("--sheet", metavar="NAME", help="a workbook's sheet, or its number from 1")
+    add("--missing", action="append", metavar="TEXT", help="one more spelling of a missing cell; repeatable")
+    add("--text", action="append", metavar="COL", help="a column to keep as written; repeatable")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--header-row", type=_row, metavar="N", help="the row that names the columns, from 1")
+    add("--no-header", dest="header_row", action="store_const", const=False, help="no row names the columns")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--dayfirst", action="store_const", const=True, help="01/02/2024 is in February")
+    add("--monthfirst", dest="dayfirst", action="store_const", const=False, help="01/02/2024 is in January")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--index", metavar="COL", help="the column that labels the rows")
+    add(
+        "--no-index",
+        dest="index",
+        action="store_const",
+        const=False,
+        help="model an unnamed first column too",
+    )
+
+
+def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The reading flags that were given, as options of `read_table`."""
+    return {name: getattr(arguments, name) for name in _OPTIONS if getattr(arguments, name) is not None}
+
+
+def read(path: Path, arguments: argparse.Namespace, types: Mapping[Any, Any] | None = None) -> pd.DataFrame:
+    """A table to fit."""
+    return read_to_model(path, declared_families(types), **reading_options(arguments))
+
+
+def read_like(path: Path, arguments: argparse.Namespace, fitted: pd.DataFrame) -> pd.DataFrame:
+    """Rows to query a fit with, whose labels are read as those of the fitted table."""
+    return read_rows(path, fitted, **reading_options(arguments))
+
+
+def add_type_flag(group: "argparse._ActionsContainer") -> None:
+    group.add_argument(
+        "--type",
+        type=_column_and_family,
+        action="append",
+        default=[],
+        metavar="COL=FAMILY",
+        help="a column's family, such as real, positive, count or category (default: guessed); repeatable",
+    )
+
+
+def declared_types(arguments: argparse.Namespace) -> dict[Any, Any]:
+    """The --type flags, as a `types=` option."""
+    types: dict[str, str] = {}
+    for column, family in arguments.type:
+        if types.setdefault(column, family) != family:
+            raise ValueError(f"--type makes {column!r} both {types[column]} and {family}. Keep one.")
+    return types
+
+
+def _column_and_family(text: str) -> tuple[str, str]:
+    column, _, family = text.rpartition("=")
+    if not column or not family:
+        raise argparse.ArgumentTypeError(f"expected COL=FAMILY, such as age=real, not {text!r}")
+    return column, family
+
+
+def _row(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a row's number, from 1, not {text!r}")
+    return int(text)

@@ -1,0 +1,1 @@
+"""Files and foreign tables as DataFrames, and text as the values that it spells."""

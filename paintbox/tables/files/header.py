@@ -1,0 +1,154 @@
+"""Where the table lies among a file's rows: below its titles, above its footnotes, beside its row labels."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from itertools import pairwise
+
+import pandas as pd
+
+from paintbox.errors import DataError
+from paintbox.tables.files.cells import lacks_value
+from paintbox.tables.files.dates import match_date
+from paintbox.tables.files.numbers import is_number
+from paintbox.tables.files.options import Note, ReadOptions
+
+Row = tuple[int, list[str]]  # its number in the file, from 1, and its stripped cells
+_FOOTNOTE = re.compile(
+    r"#|\*|©|\(?\d+ (rows|records)|(sources?|notes?|generated|exported|printed|end of)\b", re.IGNORECASE
+)
+_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
+
+
+def check_unique(names: "pd.Index[str]") -> None:
+    """Refuse repeated column names."""
+    if names.has_duplicates:
+        repeated = ", ".join(repr(name) for name in names[names.duplicated()].unique().tolist())
+        raise DataError(f"More than one column is called {repeated}. Give each column its own name.")
+
+
+def find_header(rows: Sequence[Row], options: ReadOptions, notes: list[Note]) -> int:
+    """The header's position among the first rows that are not empty, or -1 if there is to be none."""
+    if options.header_row is False:
+        return -1
+    if options.header_row is not None:
+        for position, (number, _) in enumerate(rows):
+            if number == options.header_row:
+                return position
+        raise DataError(
+            f"Row {options.header_row} is empty or past the table's top. Give another header_row=."
+        )
+    width = Counter(len(cells) for _, cells in reversed(rows)).most_common(1)[0][0]
+    used = max(_filled(cells) for _, cells in rows if len(cells) == width)
+    position = next((at for at in range(min(len(rows) - 1, 100)) if not _is_title(rows, at, width, used)), 0)
+    number, names = rows[position]
+    if position:
+        title = next(filter(None, rows[0][1]))[:40]
+        notes.append(
+            Note(
+                None,
+                f"Row {number} was taken as the header, and the text above it ({title!r}) left out. To choose another, give header_row=.",
+            )
+        )
+    _check_names(
+        rows[position],
+        [cells for _, cells in rows[position + 1 : position + 21] if len(cells) == len(names)],
+        notes,
+    )
+    return position
+
+
+def _is_title(rows: Sequence[Row], at: int, width: int, used: int) -> bool:
+    cells, below = rows[at][1], rows[at + 1][1]
+    if 2 * _filled(cells) <= used and (cells[0] or used > 2):
+        return True
+    if len(cells) == width:
+        return False
+    names_below = len(below) == width and not any(map(_is_value, below))
+    return (
+        cells[0].startswith("#")
+        or _filled(below) < used - 1
+        and len(below) != width
+        or names_below
+        and any(_is_value(cell) for _, later in rows[at + 2 : at + 5] for cell in later)
+    )
+
+
+def _check_names(header: Row, body: list[list[str]], notes: list[Note]) -> None:
+    """Refuse a header that has values wherever the rows below have."""
+    number, names = header
+    above = [
+        name
+        for name, *cells in zip(names, *body, strict=True)
+        if not lacks_value(name) and any(map(_is_value, cells))
+    ]
+    if not above or not all(map(_is_value, above)):
+        return
+    whole = [int(name) for name in above if name.isdecimal()]
+    if len(whole) == len(above) > 1 and {after - before for before, after in pairwise(whole)} == {1}:
+        notes.append(
+            Note(
+                None,
+                f"The numbers in row {number} were taken as names. If they are data, give header_row=False.",
+            )
+        )
+        return
+    raise DataError(
+        f"Row {number} looks like data, not names: it has {above[0]!r}. If there is no header, give "
+        f"header_row=False. If these are the names, give header_row={number}."
+    )
+
+
+def is_footer(cells: Sequence[str], notes: list[Note]) -> bool:
+    """Whether a last row is a footnote or the totals, which is then noted."""
+    first = next(filter(None, cells), "")
+    totals = _TOTAL.fullmatch(first) and all(
+        is_number(cell) or lacks_value(cell) or cell == first for cell in cells
+    )
+    footnote = _FOOTNOTE.match(first) and not lacks_value(first) and _filled(cells) == 1
+    if totals or footnote:
+        notes.append(Note(None, f"The row {first[:40]!r} at the end was left out, as a footnote or total."))
+    return bool(totals or footnote)
+
+
+def name_columns(header: Sequence[str]) -> list[Hashable]:
+    """The header's names. A column with none is called by its place, from 1."""
+    names: list[Hashable] = [name or f"column {place}" for place, name in enumerate(header, 1)]
+    check_unique(pd.Index(names))
+    return names
+
+
+def settle_unnamed(
+    frame: pd.DataFrame, header: Sequence[str], options: ReadOptions, notes: list[Note]
+) -> pd.DataFrame:
+    """Drop unnamed empty columns, and make an unnamed first column the index if it can label the rows."""
+    if options.header_row is False:
+        return frame
+    unnamed = [
+        name for name, written in zip(frame.columns, header, strict=True) if written in ("", "Unnamed: 0")
+    ]
+    frame = frame.drop(columns=[name for name in unnamed if frame[name].isna().all()])
+    for name in (name for name in unnamed if name in frame and name != options.index):
+        column = frame[name]
+        labels = column.dtype.kind != "f" and column.is_unique and not column.hasnans
+        if name == frame.columns[0] and options.index is None and labels and frame.shape[1] > 1:
+            frame = frame.set_index(name).rename_axis(None)
+            notes.append(
+                Note(
+                    None,
+                    "The unnamed first column was taken as the rows' labels. To model it, give index=False.",
+                )
+            )
+        elif options.index is not False or name != frame.columns[0]:
+            notes.append(
+                Note(name, "it has no name in the header. If the header is another row, give header_row=.")
+            )
+    return frame
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(map(bool, cells))
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or bool(match_date(cell))

@@ -1,0 +1,89 @@
+"""What a fit would make of each column, without fitting."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from paintbox.errors import DataError
+from paintbox.families import Family
+from paintbox.families.base import Column
+from paintbox.tables.encoded import _check_known, _check_shape, _choose, declared_families, fit_column
+from paintbox.tables.files.options import Note, ReadOptions
+from paintbox.tables.reading import label_columns, read_noting, warn_of
+
+SET_ASIDE, REFUSED = "set aside", "refused"
+
+
+def inspect(source: object, types: Mapping[Any, str | Family] | None = None, **options: Any) -> pd.DataFrame:
+    """Show the family that `fit` would give each column, and why.
+
+    Parameters
+    ----------
+    source : path, DataFrame or array
+        Whatever `read_table` takes.
+    types : dict, optional
+        Declared families, as in `CrossCat`.
+    **options
+        The options of `read_table`.
+
+    Returns
+    -------
+    DataFrame
+        A row per column. `family` is a family's name, "set aside", or "refused" where a fit would raise;
+        `reason` says why. `missing` and `distinct` are counts, `example` is the first value, and `notes`
+        holds the choices made in reading. Notes on the whole table come as a `DataWarning`.
+
+    Examples
+    --------
+    >>> found = inspect({"smoker": ["no", "yes", None, "no"], "site": ["north"] * 4})
+    >>> found[["family", "missing", "distinct", "example"]]
+               family  missing  distinct example
+    column
+    smoker   category        1         2      no
+    site    set aside        0         1   north
+    """
+    return inspect_table(source, types, options)[1]
+
+
+def inspect_table(source: object, types: object, options: Mapping[str, Any]) -> tuple[int, pd.DataFrame]:
+    """The number of rows, and the result of `inspect`."""
+    declared = declared_families(types)
+    frame, notes = read_noting(source, ReadOptions(labels=label_columns(declared), **options))
+    warn_of([note for note in notes if note.column is None])
+    _check_shape(frame)
+    _check_known(declared, frame.columns, "types= names")
+    rows = [
+        (*_verdict(column, declared.get(name)), *_contents(column), _notes_on(name, notes))
+        for name, column in frame.items()
+    ]
+    headings = ["family", "reason", "missing", "distinct", "example", "notes"]
+    names = frame.columns if frame.columns.nlevels > 1 else frame.columns.rename("column")
+    found = pd.DataFrame(rows, index=names, columns=headings, dtype=object)
+    return len(frame), found.astype(
+        {name: int if name in ("missing", "distinct") else str for name in headings if name != "example"}
+    )
+
+
+def _verdict(column: Column, declared: Family | None) -> tuple[str, str]:
+    try:
+        family, reason = _choose(column, declared)
+        if family is None:
+            return SET_ASIDE, reason
+        fit_column(family, column)  # raises where a fit would
+    except DataError as error:
+        return REFUSED, str(error)
+    return family.name, reason
+
+
+def _contents(column: Column) -> tuple[int, int, object]:
+    present = column.dropna()
+    try:
+        distinct = present.nunique()
+    except TypeError:  # lists and the like
+        distinct = present.map(repr).nunique()
+    return len(column) - len(present), distinct, next(iter(present.head(1).tolist()), None)
+
+
+def _notes_on(name: Hashable, notes: list[Note]) -> str:
+    return " ".join(note.text[0].upper() + note.text[1:] for note in notes if note.column == name)
