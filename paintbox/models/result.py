@@ -1,10 +1,12 @@
 """What the fit of every model has."""
 
+import os
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Self
 
 import numpy as np
@@ -100,6 +102,23 @@ class Fit(ABC, Generic[DrawT]):
         """
         groups = self._groups(log_likelihood, posterior_predictive, generator(seed))
         return export(self._chains, groups, thinned=log_likelihood or posterior_predictive)
+
+    def report(self, path: str | os.PathLike[str], *, title: str | None = None, seed: Seed = 0) -> Path:
+        """Write the findings, whether to trust them, and pictures, as one HTML page; and return its path.
+
+        The page needs no other file and no network. It shows the columns' names and typical values, and
+        those of a cluster of one row are that row's. An existing file is replaced only once the page is whole.
+
+        Parameters
+        ----------
+        title : str, optional
+            The page's heading.
+        seed : int or Generator, optional
+            For the predictive checks. It is fixed by default, so that a fit always gives the same page.
+        """
+        from paintbox.report.page import write
+
+        return write(self, path, title=title, seed=seed)
 
     @cached_property
     def _diagnostics(self) -> Diagnostics:

@@ -1,6 +1,25 @@
-"""Pictures, with matplotlib. Each function draws on `ax=`, or on a new figure, and returns the axes."""
+"""Pictures, with matplotlib.
 
+A picture of one panel draws on `ax=`, or on a new figure, and returns the axes. One of several panels draws on
+`figure=`, or on a new one, and returns the figure.
+"""
+
+from paintbox.plots.checks import predictive_checks, traces
+from paintbox.plots.clusters import crossing, profiles
 from paintbox.plots.matrices import feature_partition
 from paintbox.plots.paintboxes import nested_paintboxes, paintbox
+from paintbox.plots.pairs import coclustering, dependence
+from paintbox.plots.sorted_table import table
 
-__all__ = ["feature_partition", "nested_paintboxes", "paintbox"]
+__all__ = [
+    "coclustering",
+    "crossing",
+    "dependence",
+    "feature_partition",
+    "nested_paintboxes",
+    "paintbox",
+    "predictive_checks",
+    "profiles",
+    "table",
+    "traces",
+]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from paintbox.errors import DataError
 from paintbox.inference.chains import Chains
@@ -69,10 +69,14 @@ class Draws:
         """The view of each column, shape (chain, draw, column)."""
         return self._gather(lambda draw: draw.views, len(self._table.columns))
 
-    def clusters(self, column: Hashable) -> Labels:
-        """The clustering of whichever view holds this column, shape (chain, draw, row)."""
+    def clusters(self, column: Hashable, *, positions: ArrayLike | None = None) -> Labels:
+        """The clustering of whichever view holds this column, shape (chain, draw, row).
+
+        `positions` picks rows by their places in the table, which saves memory on a long one.
+        """
         position = self._position(column)
-        return self._gather(lambda draw: draw.labels[draw.views[position]], len(self._table.frame))
+        rows = np.arange(len(self._table.frame))[slice(None) if positions is None else np.ravel(positions)]
+        return self._gather(lambda draw: draw.labels[draw.views[position]][rows], len(rows))
 
     def feature_partition(self, chain: int, draw: int) -> FeaturePartition:
         """One draw's clusterings of the rows. Its feature v is the view numbered v in ``views[chain, draw]``."""

@@ -1,0 +1,198 @@
+"""Whether to trust a fit: do its chains agree, and does it reproduce each column?"""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from paintbox.families.numbers import is_time
+from paintbox.models.crosscat.result import CrossCatFit
+from paintbox.models.result import Fit
+from paintbox.options import Seed, generator
+from paintbox.partitions.labels import evenly_spaced
+from paintbox.plots import lettering
+from paintbox.plots.columns import Values, check_fit, in_turn, positions_of, read
+from paintbox.plots.lettering import SMALL
+from paintbox.plots.style import INK, PALETTE, colours
+from paintbox.samplers.arrays import Floats
+
+_TRACES = 6
+_POINTS = 600  # of a chain
+_PANELS = 12
+_REPLICATES = 30
+_CHECKED_CELLS, _CHECKED_COLUMNS = 500_000, 48
+_BINS = 20
+_LEVELS = 7
+_OBSERVED = "#C8C8C8"
+
+
+def traces(fit: Fit[Any], *, figure: Figure | None = None) -> Figure:
+    """Draw up to six scalar traces, a line for each chain, with each trace's R-hat and status.
+
+    Chains that agree overlap in one level band. A long chain is drawn by 600 evenly spaced draws.
+
+    Examples
+    --------
+    >>> import paintbox as pb
+    >>> fit = pb.fit(pb.datasets.planted(40, 4, views=2, seed=0).table, draws=20, seed=0)
+    >>> len(pb.plots.traces(fit).axes[0].lines)
+    4
+    """
+    if not isinstance(fit, Fit):
+        raise TypeError(f"This picture needs a fit, from pb.fit; not {type(fit).__name__}.")
+    verdicts = fit.diagnostics().table
+    # Traces that never move go last, since they show nothing.
+    shown = sorted(fit._chains.traces.items(), key=lambda item: np.ptp(item[1]) == 0)[:_TRACES]
+    figure, grid = lettering.panels(figure, len(shown), across=2, size=(4.1, 1.7))
+    for ax, (name, trace) in zip(grid, shown, strict=True):
+        draws = evenly_spaced(trace.shape[1], _POINTS)
+        for chain, line in enumerate(trace):
+            colour = tuple(colours([chain])[0])
+            ax.plot(draws, line[draws], color=colour, lw=0.7, alpha=0.75, label=f"chain {chain}")
+        r_hat, status = verdicts["r_hat"][name], verdicts["status"][name]
+        verdict = f"{status}, R-hat {r_hat:.3f}" if r_hat < 100 else status
+        ax.set_title(f"{lettering.short(name.replace('_', ' '))} ({verdict})", loc="left", fontsize=9)
+        ax.yaxis.set_major_locator(MaxNLocator(4, integer=bool((trace % 1 == 0).all()), min_n_ticks=1))
+        ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+        ax.ticklabel_format(useOffset=False)
+    for ax in grid[-2:]:
+        ax.set_xlabel("draw", fontsize=SMALL)
+    key = figure.legend(
+        handles=grid[0].lines[:8], loc="outside lower center", ncols=4, frameon=False, fontsize=9
+    )
+    for line in key.get_lines():
+        line.set_linewidth(2)
+    figure.suptitle("Do the chains agree?", x=0.01, ha="left", fontsize=11, color=INK)
+    return figure
+
+
+@dataclass(frozen=True, eq=False)
+class _Check:
+    """A column's counts in some bins, as observed and in each replicate."""
+
+    values: Values
+    observed: Floats  # (bins,)
+    replicated: Floats  # (replicates, bins)
+    ticks: dict[float, str]  # in units of bins
+    scale: str = ""
+
+    def misfit(self) -> float:
+        """The share of cells that the replicates put in other bins, beyond their own scatter."""
+        centre = self.replicated.mean(axis=0)
+        excess = np.abs(self.observed - centre).sum() - np.abs(self.replicated - centre).sum(axis=1).mean()
+        return float(excess / (2 * max(self.observed.sum(), 1)))
+
+
+def predictive_checks(
+    fit: CrossCatFit,
+    *,
+    columns: Iterable[Hashable] | None = None,
+    seed: Seed = None,
+    figure: Figure | None = None,
+) -> Figure:
+    """Draw each column's histogram beside the middle 90% of those of 30 replicates from `fit.replicate`.
+
+    The first and last bins of a number hold all that lies beyond them.
+
+    Parameters
+    ----------
+    columns : list, optional
+        By default up to 48 are checked, fewer on a long table, and the 12 that fit worst are shown.
+
+    Examples
+    --------
+    >>> import paintbox as pb
+    >>> fit = pb.fit(pb.datasets.planted(40, 4, views=2, seed=0).table, draws=20, seed=0)
+    >>> len(pb.plots.predictive_checks(fit, seed=0).axes)
+    4
+    """
+    check_fit(fit)
+    rng, views = generator(seed), fit.views.to_numpy()
+    if columns is None:
+        affordable = int(np.clip(_CHECKED_CELLS // len(fit.draws.index), _PANELS, _CHECKED_COLUMNS))
+        positions = in_turn([np.flatnonzero(views == view).tolist() for view in np.unique(views)], affordable)
+    else:
+        positions = positions_of(fit, columns)
+    checks = [_check(fit, values, rng) for values in read(fit, positions)]
+    heading = "Does the model reproduce each column?"
+    if columns is None:
+        checks = sorted(checks, key=lambda check: -check.misfit())[:_PANELS]
+        heading += " Worst first" if len(checks) == len(positions) else f" The worst {len(checks)}"
+        if len(checks) < len(views):
+            heading += f" of {len(positions)} checked" + f" ({len(views):,} in all)" * (
+                len(positions) < len(views)
+            )
+
+    figure, grid = lettering.panels(figure, len(checks), across=3, size=(3.0, 1.8))
+    for ax, check in zip(grid, checks, strict=True):
+        _draw(ax, check)
+    handles = [Patch(color=_OBSERVED), Line2D([], [], color=PALETTE[0], marker="o", markersize=3)]
+    names = ["rows observed", "rows simulated: median and 90% range"]
+    figure.legend(handles, names, loc="outside lower center", ncols=2, frameon=False, fontsize=9)
+    figure.suptitle(heading, x=0.01, ha="left", fontsize=11, color=INK)
+    return figure
+
+
+def _check(fit: CrossCatFit, values: Values, rng: np.random.Generator) -> _Check:
+    seen = ~np.isnan(values.floats)
+    copies = fit.replicate(values.column.name, draws=_REPLICATES, seed=rng)
+    samples = [values.floats[seen], *(values.like(copy)[seen] for _, copy in copies.items())]
+    if values.levels is None:
+        cuts, ticks, scale = _bins(values, samples[0])
+    else:
+        names = [lettering.short(level, 16) for level in values.levels[:_LEVELS]]
+        if max(sample.max(initial=0) for sample in samples) >= len(names):
+            names.append("(other)")
+        cuts, ticks, scale = np.arange(len(names) - 1) + 0.5, {float(x): n for x, n in enumerate(names)}, ""
+    counts = np.array(
+        [np.bincount(np.searchsorted(cuts, x), minlength=len(cuts) + 1) for x in samples], float
+    )
+    return _Check(values, counts[0], counts[1:], ticks, scale)
+
+
+def _bins(values: Values, seen: Floats) -> tuple[Floats, dict[float, str], str]:
+    """The cuts between a number's bins, a few labels, and a note on the scale."""
+    if not len(seen):
+        return np.empty(0), {0.0: "no values"}, ""
+    low, median, high = np.quantile(seen, [0.005, 0.5, 0.995], method="nearest")
+    centres, scale = np.unique(seen[(seen >= low) & (seen <= high)]), ""
+    if len(centres) <= _BINS:
+        scale = "a bar for each value" if np.ptp(np.diff(centres) if len(centres) > 1 else [0]) > 1e-9 else ""
+    elif low >= 0 and median - low < (high - low) / 12 and not is_time(values.column):
+        least = centres[centres > 0][0]
+        centres = np.r_[[0.0] * bool(low == 0), np.geomspace(least, high, _BINS - bool(low == 0))]
+        scale = "log scale"
+    elif (centres % 1 == 0).all():  # bins of unequal numbers of integers would make a comb
+        step = np.ceil((high - low + 1) / _BINS)
+        centres = low + (step - 1) / 2 + step * np.arange((high - low) // step + 1)
+    else:
+        centres = np.linspace(low, high, _BINS)
+    places = evenly_spaced(len(centres), 2 if is_time(values.column) else 4)
+    ticks = {float(place): values.text(float(centres[place])) for place in places}
+    return centres[:-1] / 2 + centres[1:] / 2, ticks, scale
+
+
+def _draw(ax: Axes, check: _Check) -> None:
+    places = np.arange(len(check.observed))
+    low, median, high = np.quantile(check.replicated, [0.05, 0.5, 0.95], axis=0)
+    if check.values.levels is None:
+        ax.bar(places, check.observed, width=0.92, color=_OBSERVED)
+        ax.vlines(places, low, high, color=PALETTE[0], lw=1.2)
+        ax.plot(places, median, "o", color=PALETTE[0], markersize=2.5)
+        ax.set_xticks(list(check.ticks), list(check.ticks.values()))
+        ax.yaxis.set_major_locator(MaxNLocator(3, integer=True))
+    else:
+        ax.barh(places, check.observed, color=_OBSERVED)
+        ax.hlines(places, low, high, color=PALETTE[0], lw=1.2)
+        ax.plot(median, places, "o", color=PALETTE[0], markersize=2.5)
+        ax.set_yticks(list(check.ticks), list(check.ticks.values()))
+        ax.xaxis.set_major_locator(MaxNLocator(3, integer=True))
+        ax.invert_yaxis()
+    ax.set_title(lettering.short(check.values.column.name, 26), loc="left", fontsize=9)
+    ax.set_xlabel(check.scale, fontsize=7, labelpad=1)

@@ -1,0 +1,166 @@
+"""What each cluster is like, and how the clusters of two views cross."""
+
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.collections import QuadMesh
+
+from paintbox.models.crosscat.result import CrossCatFit
+from paintbox.models.crosscat.wording import counted, percent
+from paintbox.options import check_count
+from paintbox.plots import lettering
+from paintbox.plots.columns import Values, check_fit, choose_view, positions_of, read, telling
+from paintbox.plots.lettering import NOTE, SMALL
+from paintbox.plots.style import ink_on
+from paintbox.samplers.arrays import Floats, Ints
+
+_COLUMNS = 7
+_CROSSED = 12  # clusters of each view
+_LONGEST_RANGE = 20  # characters
+
+_Cell = tuple[Floats, str, str]  # a colour, a typical value, and a note under it
+
+
+def profiles(
+    fit: CrossCatFit,
+    view: int | None = None,
+    *,
+    columns: Iterable[Hashable] | None = None,
+    clusters: int = 15,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw each cluster's typical values, in the columns' own units.
+
+    A number shows its median and its middle 80%, red if it ranks high in its column and blue if low. A
+    category shows its commonest level and that level's share, greener the more the share exceeds the table's.
+
+    Parameters
+    ----------
+    view : int, optional
+        By default, the first that has clusters.
+    columns : list, optional
+        Modelled columns, of any view. By default, the 7 of this view that differ most between its clusters.
+    clusters : int
+        The most clusters to show, largest first.
+
+    Examples
+    --------
+    >>> import paintbox as pb
+    >>> fit = pb.fit(pb.datasets.planted(40, 4, views=2, seed=0).table, draws=20, seed=0)
+    >>> pb.plots.profiles(fit, 0).get_title("left")
+    'View 0: what each cluster is like'
+    """
+    check_fit(fit)
+    view, clusters = choose_view(fit, view), check_count("clusters", clusters)
+    labels, members = fit.clusters[view].to_numpy(), np.flatnonzero(fit.views == view)
+    shown = telling(fit, members, labels)[:_COLUMNS] if columns is None else positions_of(fit, columns)
+    sizes = np.bincount(labels)
+    count = min(clusters, len(sizes))
+    grid = [_cells(values, labels, count) for values in read(fit, shown)]
+
+    ax = lettering.canvas(ax, size=(max(1.2 + 1.15 * len(shown), 5.5), 1.5 + 0.4 * count))
+    _tiles(ax, np.array([[cell[0] for cell in cells] for cells in grid]).swapaxes(0, 1))
+    for x, cells in enumerate(grid):
+        for y, (colour, typical, note) in enumerate(cells):
+            ink = ink_on(colour)
+            ax.text(x, y - 0.15 * bool(note), typical, ha="center", va="center", size=SMALL, color=ink)
+            ax.text(x, y + 0.22, note, ha="center", va="center", size=6.5, color=ink)
+    ax.set_xticks(range(len(shown)), [lettering.folded(name) for name in fit.views.index[shown]])
+    ax.set_yticks(range(count), [f"cluster {k}\n{counted(int(sizes[k]), 'row')}" for k in range(count)])
+    ax.xaxis.tick_top()
+    lettering.bare(ax)
+
+    notes = [
+        "Numbers: the median and the middle 80%; red is high, blue is low.",
+        "Categories: the commonest level; green if commoner here than overall.",
+    ]
+    if count < len(sizes):
+        rest = percent(sizes[count:].sum() / len(labels))
+        notes.append(f"Not shown: {counted(len(sizes) - count, 'smaller cluster')}, with {rest} of the rows.")
+    if columns is None and len(shown) < len(members):
+        notes.append(f"These are the {len(shown)} most telling of the view's {len(members):,} columns.")
+    ax.set_xlabel("\n".join(notes), fontsize=SMALL, color=NOTE)
+    lettering.title(ax, f"View {view}: what each cluster is like")
+    return ax
+
+
+def _cells(values: Values, labels: Ints, count: int) -> list[_Cell]:
+    seen = ~np.isnan(values.floats)
+    floats, labels = values.floats[seen], labels[seen]
+    ranks = values.ranks()[seen]
+    cells: list[_Cell] = []
+    for cluster in range(count):
+        own = labels == cluster
+        if not own.any():
+            cells.append((np.ones(4), "no values", ""))
+        elif values.levels is None:
+            low, median, high = map(values.text, np.quantile(floats[own], [0.1, 0.5, 0.9], method="nearest"))
+            span = "" if low == high else f"{low} to {high}"
+            if len(span) > _LONGEST_RANGE:
+                span = f"{low[:7]} to {high[:7]}" if values.column.dtype.kind == "M" and "-" in low else ""
+            colour = colormaps["RdBu_r"](0.1 + 0.8 * float(ranks[own].mean()))
+            cells.append((np.array(colour), median, span))
+        else:
+            level = int(np.bincount(floats[own].astype(np.int64)).argmax())
+            share, overall = float(np.mean(floats[own] == level)), float(np.mean(floats == level))
+            colour = colormaps["Greens"](0.04 + 0.65 * max(share - overall, 0))
+            cells.append((np.array(colour), lettering.short(values.levels[level], 16), percent(share)))
+    return cells
+
+
+def crossing(
+    fit: CrossCatFit, first: int | None = None, second: int | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """Count the rows in each pair of clusters of two views: by default, the first two that have clusters.
+
+    The colour is ``(count + 1) / (expected + 1)``, where `expected` is what independent clusterings of these
+    sizes would give. The model supposes independence, so strong colours show structure that it leaves out.
+    Past 12 clusters, a view's smallest are pooled.
+
+    Examples
+    --------
+    >>> import paintbox as pb
+    >>> fit = pb.fit(pb.datasets.planted(200, 6, views=2, seed=0).table, draws=20, seed=0)
+    >>> sum(int(text.get_text()) for text in pb.plots.crossing(fit).texts)
+    200
+    """
+    check_fit(fit)
+    first = choose_view(fit, first, besides=second)
+    second = choose_view(fit, second, besides=first)
+    (down, rows), (across, columns) = (_pooled(fit.clusters[view].to_numpy()) for view in (first, second))
+    counts = np.zeros((len(rows), len(columns)), dtype=np.int64)
+    np.add.at(counts, (down, across), 1)
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+
+    ax = lettering.canvas(ax, size=(max(2.2 + 0.5 * len(columns), 5.5), max(1.2 + 0.36 * len(rows), 3.2)))
+    image = _tiles(ax, np.log2((counts + 1) / (expected + 1)))
+    image.set(cmap="RdBu_r", clim=(-2.5, 2.5))
+    shades = image.to_rgba(np.asarray(image.get_array()))
+    for y, x in np.ndindex(counts.shape):
+        ax.text(x, y, f"{counts[y, x]:,}", ha="center", va="center", size=SMALL, color=ink_on(shades[y, x]))
+    ax.set_xticks(range(len(columns)), columns)
+    ax.set_yticks(range(len(rows)), rows)
+    ax.set_xlabel(f"cluster in view {second}", fontsize=9)
+    ax.set_ylabel(f"cluster in view {first}", fontsize=9)
+    lettering.bare(ax)
+    lettering.colour_key(ax, image, {-2: "a quarter", 0: "as many", 2: "4 times"}, "against chance")
+    lettering.title(ax, f"Rows by their clusters in views {first} and {second}")
+    return ax
+
+
+def _pooled(labels: Ints) -> tuple[Ints, list[str]]:
+    count = int(labels.max()) + 1
+    names = [str(cluster) for cluster in range(min(count, _CROSSED))]
+    if count > _CROSSED:
+        names[-1] += f"–{count - 1}"
+    return np.minimum(labels, _CROSSED - 1), names
+
+
+def _tiles(ax: Axes, cells: Floats) -> QuadMesh:
+    """A grid of cells centred on whole numbers, the first row on top."""
+    x, y = np.arange(cells.shape[1] + 1) - 0.5, np.arange(cells.shape[0] + 1) - 0.5
+    mesh = ax.pcolormesh(x, y, cells, edgecolors="white", linewidth=1)
+    ax.set(xlim=(x[0], x[-1]), ylim=(y[-1], y[0]))
+    return mesh
