@@ -12,6 +12,7 @@ from paintbox.samplers.arrays import Floats, Ints
 from paintbox.tables import EncodedTable
 
 _TILE = 1 << 16  # scores held at once: rows x clusters
+_LOWEST = -1e9  # in place of a log score of -inf, where it must be subtracted again
 
 
 class Seating(Protocol):
@@ -54,8 +55,15 @@ Mixtures: TypeAlias = tuple[Mixture, ...]  # one draw's, by view
 
 def mixtures(table: EncodedTable, law: Seating, draw: Draw) -> Mixtures:
     """The distribution of a new row, given the table and one draw."""
+    return tuple(mixture for mixture, _ in mixtures_and_statistics(table, law, draw))
+
+
+def mixtures_and_statistics(
+    table: EncodedTable, law: Seating, draw: Draw
+) -> Iterator[tuple[Mixture, list[Floats]]]:
+    """Each view's mixture, and the statistics behind each of its factors."""
     values = _values(table, draw)
-    return tuple(_mixture(table, law, draw, view, values)[0] for view in range(len(draw.labels)))
+    return (_mixture(table, law, draw, view, values) for view in range(len(draw.labels)))
 
 
 def log_density(states: Iterable[Mixtures], cells: Floats) -> Floats:
@@ -94,6 +102,30 @@ def log_density_left_out(table: EncodedTable, law: Seating, draw: Draw) -> Float
             scores[np.arange(len(own)), own] = seating[own, own] + in_own
             total[tile] += _log_sum(scores)
     return total
+
+
+def cell_log_densities_left_out(table: EncodedTable, law: Seating, draw: Draw) -> Floats:
+    """The log density of each cell given all others, the row's clusters summed out: (columns, rows)."""
+    values = _values(table, draw)
+    densities = np.zeros((len(table.columns), len(table.frame)))
+    for view, (mixture, statistics) in enumerate(mixtures_and_statistics(table, law, draw)):
+        labels, columns = draw.labels[view].astype(np.int64), np.flatnonzero(draw.views == view)
+        seating = _seating_left_out(law, np.bincount(labels), draw.row_parameters[view])
+        step = max(1, 32 * _TILE // (len(columns) * seating.shape[1]))
+        for tile in (slice(start, start + step) for start in range(0, len(labels), step)):
+            own = labels[tile]
+            parts = np.zeros((len(columns), seating.shape[1], len(own)))
+            for factor, held in zip(mixture.factors, statistics, strict=True):
+                number, cells = factor.primitive, table.cells[factor.sources, tile]
+                scores = factor.predictive.log_scores(cells)
+                scores[np.arange(len(own)), own] = table.primitives[number].log_scores_left_out(
+                    held, draw.hypers[number], cells, values[number][tile], own
+                )
+                parts[np.searchsorted(columns, table.primitive_columns[number])] += scores.T
+            joint = seating[own].T + np.maximum(parts, _LOWEST, out=parts).sum(axis=0)
+            without = _log_sum(np.subtract(joint, parts, out=parts))
+            densities[columns, tile] = _log_sum(joint.T) - without
+    return densities
 
 
 def replicate(table: EncodedTable, law: Seating, draw: Draw, rng: np.random.Generator) -> Floats:
@@ -140,8 +172,8 @@ def _seating_left_out(law: Seating, counts: Ints, parameters: Floats) -> Floats:
 
 
 def _log_sum(scores: Floats) -> Floats:
-    """Each row's log-sum-exp, in a fraction of the time of SciPy's general one. Overwrites `scores`."""
+    """The log-sum-exp along axis 1, in a fraction of the time of SciPy's general one. Overwrites `scores`."""
     top = np.maximum(scores.max(axis=1), np.finfo(float).min)
-    scores -= top[:, None]
+    scores -= np.expand_dims(top, 1)
     with np.errstate(divide="ignore"):
         return np.asarray(top + np.log(np.exp(scores, out=scores).sum(axis=1)))

@@ -1,6 +1,6 @@
 """A fitted CrossCat model: a thin front over the modules that work out each answer."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from paintbox.inference.arviz import Group
-from paintbox.models.crosscat import estimate, export, predictive, replicates
+from paintbox.models.crosscat import estimate, export, replicates
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.draws import Draws
 from paintbox.models.crosscat.layout import Summary
+from paintbox.models.crosscat.questions import PredictiveQuestions
 from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.crosscat.structure import StructureQuestions
 from paintbox.models.crosscat.summary import summarise
@@ -19,7 +20,6 @@ from paintbox.models.crosscat.wording import counted
 from paintbox.models.result import Fit
 from paintbox.options import Seed, check_count, generator
 from paintbox.partitions.feature_partition import FeaturePartition
-from paintbox.partitions.labels import evenly_spaced
 from paintbox.samplers.arrays import Floats
 from paintbox.tables.encoded import _copies_on_write
 
@@ -27,10 +27,8 @@ if TYPE_CHECKING:
     from paintbox.inference.run import Run
     from paintbox.models.crosscat.model import CrossCat
 
-STATES = 100
 
-
-class CrossCatFit(StructureQuestions, Fit[Draw]):
+class CrossCatFit(PredictiveQuestions, StructureQuestions, Fit[Draw]):
     """A table's views, each view's clusters, and the posterior behind them. Made by `paintbox.fit`.
 
     `views` and `clusters` are the partitions of least expected variation of information from the draws.
@@ -114,31 +112,6 @@ class CrossCatFit(StructureQuestions, Fit[Draw]):
         columns = self._table.columns
         return pd.DataFrame(self._dependence, columns.copy(), columns.copy(), copy=True)
 
-    def logpdf(self, rows: object, *, states: int = STATES) -> "pd.Series[float]":
-        """The log posterior predictive density of each row, as a new row, on the columns' own scales.
-
-        Given a draw, the density is ``prod_v sum_k p(k) prod_(c in v) p(x_c | the rows in k)``, over views v
-        and over each view's clusters k, with a new one. These densities are averaged over draws.
-
-        Parameters
-        ----------
-        rows : DataFrame, array, Series, dict or path
-            Missing cells and absent columns are marginalised. Columns that were set aside are ignored.
-        states : int
-            The most draws to average over, evenly spaced among those kept in all chains.
-
-        Returns
-        -------
-        Series
-            Indexed as `rows`. A value that its column's family cannot produce gives -inf.
-        """
-        states = check_count("states", states)
-        frame = self._table.as_frame(rows)
-        cells, log_jacobian = self._table.encode(frame)
-        mixtures: Iterable[predictive.Mixtures] = self._usual if states == STATES else self._mixtures(states)
-        scores = predictive.log_density(mixtures, cells) + log_jacobian.sum(axis=0)
-        return pd.Series(scores, frame.index.copy(), name="logpdf")
-
     def replicate(self, column: Hashable, *, draws: int = 20, seed: Seed = None) -> pd.DataFrame:
         """Draw a column anew, for a posterior predictive check: the table's rows x `draws`.
 
@@ -164,16 +137,6 @@ class CrossCatFit(StructureQuestions, Fit[Draw]):
     @cached_property
     def _summary(self) -> Summary:
         return summarise(self._table, self._chains, self._estimate, self._diagnostics)
-
-    @cached_property
-    def _usual(self) -> list[predictive.Mixtures]:
-        """Building a draw's mixtures reads the whole table, which would swamp each small query."""
-        return list(self._mixtures(STATES))
-
-    def _mixtures(self, states: int) -> Iterator[predictive.Mixtures]:
-        draws = [draw for chain in self._chains.kept for draw in chain]
-        for number in evenly_spaced(len(draws), states):
-            yield predictive.mixtures(self._table, self._model.rows, draws[number])
 
     def _groups(
         self, log_likelihood: bool, posterior_predictive: bool, rng: np.random.Generator

@@ -1,0 +1,96 @@
+"""What a query names: its column, its rows and its conditions."""
+
+import numbers
+import warnings
+from collections.abc import Hashable, Iterable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from paintbox.errors import DataError, DataWarning
+from paintbox.families.numbers import refuse
+from paintbox.options import suggest
+from paintbox.samplers.arrays import Floats
+from paintbox.tables import EncodedTable
+
+
+def position_of(table: EncodedTable, column: Hashable) -> int:
+    """A column's place among those modelled."""
+    if not isinstance(column, Hashable):
+        raise TypeError(f"column must be the name of one column, not a {type(column).__name__}.")
+    places = {name: place for place, name in enumerate(table.columns)}
+    if column in table.set_aside:
+        raise DataError(
+            f"Column {column!r} was set aside ({table.set_aside[column]}). To model it, declare it in types=."
+        )
+    if column not in places:
+        raise DataError(f"There is no column {column!r} in the table. {suggest(column, places)}")
+    return places[column]
+
+
+def check_level(level: object) -> float:
+    """The probability that an interval holds."""
+    if isinstance(level, bool) or not isinstance(level, numbers.Real):
+        raise TypeError(f"level must be a number such as 0.9, not {level!r}.")
+    if not 0 < float(level) < 1:
+        raise ValueError(f"level must be between 0 and 1, such as 0.9; not {level!r}.")
+    return float(level)
+
+
+def evidence_cells(table: EncodedTable, frame: pd.DataFrame) -> Floats:
+    """The cells to predict from. A value that its family cannot produce counts as missing, with a notice."""
+    cells, log_jacobian = table.encode(frame)
+    try:
+        _refuse_impossible(table, frame, log_jacobian, "Such values were left out of the prediction.")
+    except DataError as error:
+        warnings.warn(str(error), DataWarning, stacklevel=4)
+    return cells
+
+
+def condition_cells(table: EncodedTable, frame: pd.DataFrame) -> tuple[Floats, Floats]:
+    """The cells of conditions, which must be possible, and their log Jacobians."""
+    cells, log_jacobian = table.encode(frame)
+    remedy = "Nothing can follow from that: correct it, or leave it out of given=."
+    _refuse_impossible(table, frame, log_jacobian, remedy)
+    return cells, log_jacobian
+
+
+def one_row(table: EncodedTable, given: object) -> pd.DataFrame:
+    """Conditions that are the same for every row."""
+    if given is None:
+        return pd.DataFrame(index=range(1))
+    if not isinstance(given, Mapping | pd.Series | pd.DataFrame):
+        raise TypeError(f"given must map columns to values, as in {{'smoker': 'yes'}}; not {given!r}.")
+    if isinstance(given, pd.DataFrame):
+        single = len(given) == 1
+    else:
+        single = not any(pd.api.types.is_list_like(value) for _, value in given.items())
+    if not single:
+        raise DataError("given= takes one value for each column. For several values, ask once for each.")
+    return table.as_frame(given if isinstance(given, pd.DataFrame) else dict(given.items()))
+
+
+def split_given(table: EncodedTable, frame: pd.DataFrame, given: object) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The columns to score and the conditions, from `given`: names of the frame's columns, or values."""
+    if isinstance(given, Mapping | pd.Series | pd.DataFrame):
+        conditions = one_row(table, given)
+    else:
+        single = isinstance(given, str) or (
+            isinstance(given, Hashable) and given in list(table.frame.columns)
+        )
+        names = list(given) if isinstance(given, Iterable) and not single else [given]
+        known = list(frame.columns)
+        for name in names:
+            if name not in known:
+                raise DataError(f"given= names {name!r}, which is not in the rows. {suggest(name, known)}")
+        conditions = frame.loc[:, [name in names for name in known]]
+    taken = set(conditions.columns)
+    return frame.loc[:, [name not in taken for name in frame.columns]], conditions
+
+
+def _refuse_impossible(table: EncodedTable, frame: pd.DataFrame, log_jacobian: Floats, remedy: str) -> None:
+    impossible = np.isneginf(log_jacobian)
+    for position in np.flatnonzero(impossible.any(axis=1)):
+        family = table.encodings[position].family.name
+        reason = f"It has probability zero in this {family!r} column. {remedy}"
+        refuse(frame[table.columns[position]], impossible[position], reason)

@@ -1,0 +1,99 @@
+"""Predictions for one column, in new rows or in the fitted table's missing cells."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from paintbox.errors import DataError
+from paintbox.families.base import Column, OrderedEncoding
+from paintbox.models.crosscat.draw import Draw
+from paintbox.models.crosscat.ensemble import BUDGET, Ensemble, Evidence
+from paintbox.models.forecast import Curves, Levels, Weights
+from paintbox.samplers.arrays import Floats, Ints
+
+Source = Callable[[int, Ints], Weights]  # a column's position and rows -> their weights on its components
+
+
+class Predictor:
+    """Turns the weights of rows into answers, and keeps the columns' tables that it made last."""
+
+    def __init__(self, ensemble: Ensemble, draws: Sequence[Draw]) -> None:
+        self.ensemble, self.draws, self.table = ensemble, draws, ensemble.table
+        self._kept: dict[tuple[int, float | None], Any] = {}
+
+    def sources(self, cells: Floats | None) -> Iterator[tuple[slice, Source]]:
+        """Runs of new rows, or with no `cells` of the table's own, each with the way to weigh them."""
+        if cells is None:
+            yield slice(0, len(self.table.frame)), self._own_clusters
+        else:
+            evidence: Evidence
+            for run, evidence in self.ensemble.evidence(cells):
+                yield run, evidence.weights
+
+    def best(self, source: Source, column: int, rows: Ints) -> Column:
+        """The median, or the most probable level."""
+        if self.table.encodings[column].numeric:
+            return self.quantiles(source, column, rows, [0.5])[0]
+        levels = self.levels(column)
+        codes = [
+            levels.probabilities(part).argmax(axis=1) for part in self._tiles(source, column, rows, levels)
+        ]
+        return levels.labels.take(np.concatenate([np.zeros(0, np.int64), *codes]))
+
+    def quantiles(self, source: Source, column: int, rows: Ints, probabilities: list[float]) -> list[Column]:
+        """A column of values for each probability."""
+        curves = self._curves(column, min(0.05, *probabilities))
+        found = [curves.quantiles(part, probabilities) for part in self._tiles(source, column, rows, curves)]
+        numbers = np.concatenate([np.zeros((0, len(probabilities))), *found])
+        return [curves.encoding.from_numbers(values) for values in numbers.T]
+
+    def probabilities(self, source: Source, column: int, rows: Ints) -> Floats:
+        """The probability of each level: (rows, levels)."""
+        levels = self.levels(column)
+        found = [levels.probabilities(part) for part in self._tiles(source, column, rows, levels)]
+        return np.concatenate([np.zeros((0, len(levels.labels))), *found])
+
+    def levels(self, column: int) -> Levels:
+        """The table of a column of categories."""
+        encoding = self.table.encodings[column]
+        if encoding.numeric:
+            raise DataError(
+                f"Column {self.table.columns[column]!r} is modelled as {encoding.family.name!r}, which has no"
+                " levels. Use predict_interval, or declare it a 'category' in types=."
+            )
+        levels: Levels = self._keep((column, None), lambda parts: Levels.of(encoding, parts))
+        return levels
+
+    def _curves(self, column: int, tail: float) -> Curves:
+        name, encoding = self.table.columns[column], self.table.encodings[column]
+        if not isinstance(encoding, OrderedEncoding):
+            raise DataError(f"Column {name!r} has levels with no order, so no intervals. Use predict_proba.")
+        tail = float(f"{tail:.6g}")
+        observed = self.table.frame[name]
+        curves: Curves = self._keep((column, tail), lambda parts: Curves.of(encoding, parts, observed, tail))
+        return curves
+
+    def _keep(self, key: tuple[int, float | None], make: Callable[[Any], Any]) -> Any:
+        kept = dict(self._kept)  # replaced whole, so that threads may share a fit
+        if key not in kept:
+            kept[key] = make(
+                [self.ensemble.predictives[number] for number in self.ensemble.primitives(key[0])]
+            )
+            while len(kept) > 1 and sum(made.table.size for made in kept.values()) > 2 * BUDGET:
+                del kept[next(iter(kept))]
+            self._kept = kept
+        return kept[key]
+
+    def _tiles(self, source: Source, column: int, rows: Ints, made: Curves | Levels) -> Iterator[Weights]:
+        step = max(1, BUDGET // 4 // max(*made.table.shape, len(self.table.cells)))
+        return (source(column, rows[start : start + step]) for start in range(0, len(rows), step))
+
+    def _own_clusters(self, column: int, rows: Ints) -> Weights:
+        """The draws are already given these rows, so each counts once, with the row in its sampled cluster."""
+        from scipy import sparse
+
+        starts, count = self.ensemble.starts[:, self.ensemble.primitives(column)[0]], len(self.draws)
+        places = np.column_stack([draw.labels[draw.views[column], rows] for draw in self.draws]) + starts[:-1]
+        parts = np.full(places.size, 1 / count), places.ravel(), np.arange(len(rows) + 1) * count
+        return sparse.csr_array(parts, shape=(len(rows), starts[-1]))
