@@ -17,8 +17,18 @@ from . import oracle
 from .harness import Comparison
 
 # To prove another law, add an instance to LAWS, and to DEFINITIONS a function of block sizes and its fields.
-LAWS = [pb.DirichletProcess(1.5), pb.PitmanYor(0.4, 0.35)]
-DEFINITIONS = {pb.DirichletProcess: oracle.pitman_yor, pb.PitmanYor: oracle.pitman_yor}
+LAWS = [
+    pb.DirichletProcess(1.5),
+    pb.PitmanYor(0.4, 0.35),
+    pb.FiniteDirichlet(4, 0.7),
+    pb.Gnedin(0.8),  # a smaller gamma has a second mode, of all rows alone, that single moves seldom reach
+    pb.MixtureOfFiniteMixtures([0, 0.4, 0, 0, 0.6], 0.6),
+]
+DEFINITIONS = {
+    pb.DirichletProcess: oracle.pitman_yor,
+    pb.PitmanYor: oracle.pitman_yor,
+    pb.Gnedin: oracle.gnedin,
+}
 each_law = pytest.mark.parametrize("law", LAWS, ids=repr)
 
 PRIORS = {
@@ -64,6 +74,11 @@ def parameters_of(law_or_family):
 
 @functools.cache
 def law_factor(law, items):
+    if isinstance(law, pb.MixtureOfFiniteMixtures):
+        definition = functools.partial(oracle.finite_mixture, prior=law.blocks)
+        return oracle.law_factor(definition, [law.concentration], items)
+    if isinstance(law, pb.FiniteDirichlet):  # a chain's state holds the concentration first
+        return oracle.law_factor(oracle.finite_dirichlet, parameters_of(law)[::-1], items)
     return oracle.law_factor(DEFINITIONS[type(law)], parameters_of(law), items)
 
 

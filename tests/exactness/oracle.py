@@ -5,7 +5,7 @@ A parameter is a number, or a frozen SciPy distribution that is integrated out b
 """
 
 import itertools
-from functools import cache
+from functools import cache, reduce
 
 import numpy as np
 from scipy import stats
@@ -45,6 +45,33 @@ def pitman_yor(sizes, concentration, discount=0.0):
             if seated:
                 weight = member - discount if member else concentration + block * discount
                 total = total + np.log(weight / (concentration + seated))
+            seated += 1
+    return total
+
+
+def finite_dirichlet(sizes, concentration, blocks):
+    """Dirichlet-multinomial labels, times the number of ways to label the blocks."""
+    if len(sizes) > np.max(blocks):
+        return -np.inf
+    labellings = gammaln(blocks + 1) - gammaln(blocks - len(sizes) + 1)
+    within = sum(gammaln(concentration + size) - gammaln(concentration) for size in sizes)
+    return (
+        labellings + within + gammaln(blocks * concentration) - gammaln(blocks * concentration + sum(sizes))
+    )
+
+
+def finite_mixture(sizes, concentration, *, prior):
+    terms = [np.log(p) + finite_dirichlet(sizes, concentration, m) for m, p in enumerate(prior, 1) if p]
+    return reduce(np.logaddexp, terms)
+
+
+def gnedin(sizes, gamma):
+    total, seated = 0.0, 0
+    for block, size in enumerate(sizes):
+        for member in range(size):
+            if seated:
+                weight = (member + 1) * (seated - block - 1 + gamma) if member else block * (block - gamma)
+                total = total + np.log(weight / (seated * (seated + gamma)))
             seated += 1
     return total
 

@@ -31,6 +31,8 @@ LEARNED_LAWS = [
     pb.PitmanYor(Gamma(0.7, 0.5), Beta(0.8, 2)),
     pb.PitmanYor(LogNormal(-0.3, 1.2), Uniform(0.1, 0.8)),
     pb.PitmanYor(Gamma(2, 1.5), Beta(2, 3), shared=True),
+    pb.FiniteDirichlet(3, Gamma(2, 2)),
+    pb.Gnedin(),
 ]
 LEARNED_TYPES = [
     {

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 
 import paintbox as pb
+from paintbox.models.crosscat.sweeping import sweep
 from paintbox.samplers import sweep as kernel
 from paintbox.samplers.bulk import TILE
 from paintbox.samplers.sweep import Schedule
 
 from . import oracle
-from .cases import TABLE, TYPES, Chain, compare, each_law, model_of, posterior_of, run, run_from
+from .cases import LAWS, TABLE, TYPES, Chain, compare, each_law, model_of, posterior_of, run, run_from
 
 # The bulk move opens and closes clusters only under these laws.
 OPEN_IN_BULK = (pb.DirichletProcess, pb.PitmanYor)
@@ -58,8 +59,13 @@ def test_column_scan_keeps_the_posterior_given_the_number_of_views(law):
 @pytest.mark.parametrize("move", VIEW_MOVES)
 def test_view_move_with_no_other(move, law):
     """New views come with new clusterings, so these moves need no row move, which could hide a bias."""
+    attempts = 6.0
+    if isinstance(law, pb.Gnedin):  # the usual one mostly has a single view, and this one mixes slowly
+        law, attempts = pb.Gnedin(0.4), 24.0
     model = model_of(law)
-    chain = run(model, Schedule(**{move: 6.0}), stride=4 if move == "births" else 1)  # births mix slowest
+    chain = run(
+        model, Schedule(**{move: attempts}), stride=4 if move == "births" else 1
+    )  # births mix slowest
     assert chain.traces[:, VIEW_MOVES[move]].mean() > 0.3
     compare(chain, posterior_of(model)).assert_exact()
 
@@ -77,6 +83,7 @@ def test_constraints_condition_the_posterior(constraint, law):
     options, allowed = CONSTRAINTS[constraint]
     model = model_of(law, **options)
     schedule = Schedule(births=1.0, view_jumps=2.0, fresh_view_jumps=2.0, columns=1.0, bulk=1.0)
+    schedule = schedule._replace(cluster_jumps=row_schedule("bulk", law).cluster_jumps)
     compare(run(model, schedule, stride=1), posterior_of(model, allowed)).assert_exact()
 
 
@@ -127,12 +134,28 @@ def compare_with_cluster_count(chain, counts, model, posterior, rows):
     return comparison
 
 
-@each_law
+@pytest.mark.parametrize("law", [law for law in LAWS if not isinstance(law, pb.Gnedin)], ids=repr)
 def test_bulk_move_across_tiles(law):
     model, places = model_of(law, views=1), [TILE + 20, 0, TILE - 1, TILE, 100, TILE + 1]
     chain, counts = run_among_blank_rows(model, Schedule(bulk=1.0, cluster_jumps=1.0), places, 10_000)
     posterior = posterior_of(model, lambda views: views.max() == 0)
     compare_with_cluster_count(chain, counts, model, posterior, TILE + 21).assert_exact()
+
+
+def test_exact_draws_stay_exact_across_tiles_under_gnedins_law():
+    """One chain does not reach the dozens of clusters in this law's tail, so many start from the posterior."""
+    model, rng, rows = model_of(pb.Gnedin(0.8), views=1), np.random.default_rng(0), TILE + 21
+    posterior, sampler = posterior_of(model, lambda views: views.max() == 0), model._bind(TABLE, "together")
+    cells, kept = np.full((len(TYPES), rows), np.nan, np.float32), slice(TILE - 3, TILE + 3)
+    cells[:, kept] = sampler.problem.data.cells
+    problem = sampler.problem._replace(data=sampler.problem.data._replace(cells=cells))
+    state, ends = sampler.start(rng, lambda: None), []
+    for start in rng.choice(oracle.partitions(len(TABLE)), 2_000, p=posterior.clusterings[0]):
+        labels = np.roll(model.rows.extend(start, rows - len(TABLE), seed=rng), kept.start)
+        state = state._replace(labels=labels.astype(np.int32)[None])
+        ends.append(sweep(problem, state, Schedule(bulk=1.0, cluster_jumps=1.0), 10, rng)[0])
+    chain = Chain.of(ends, sampler.grouping.units)
+    compare(Chain(chain.views, chain.clusters[:, :, kept]), posterior).assert_exact()
 
 
 def test_view_moves_with_more_clusters_than_they_first_make_room_for():

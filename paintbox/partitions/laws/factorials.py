@@ -18,4 +18,5 @@ def log_rising(start: ArrayLike, steps: ArrayLike) -> Floats:
     large = np.maximum(x, 100.0)
     before, after = 1 / large, 1 / (large + n)
     series = (large - 0.5) * np.log1p(n * before) + n * (np.log(large + n) - 1)
-    return np.where(x <= 100, direct, series + (after - before) / 12 - (after**3 - before**3) / 360)
+    series += (after - before) / 12 - (after**3 - before**3) / 360
+    return np.asarray(np.where(x <= 100, direct, series))
