@@ -1,5 +1,6 @@
 """Whether to trust a fit: do its chains agree, and does it reproduce each column?"""
 
+import re
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -57,7 +58,8 @@ def traces(fit: Fit[Any], *, figure: Figure | None = None) -> Figure:
             ax.plot(draws, line[draws], color=colour, lw=0.7, alpha=0.75, label=f"chain {chain}")
         r_hat, status = verdicts["r_hat"][name], verdicts["status"][name]
         verdict = f"{status}, R-hat {r_hat:.3f}" if r_hat < 100 else status
-        ax.set_title(f"{lettering.short(name.replace('_', ' '))} ({verdict})", loc="left", fontsize=9)
+        words = re.sub("^n ", "number of ", name.replace("_", " "))
+        ax.set_title(f"{lettering.short(words)} ({verdict})", loc="left", fontsize=9)
         ax.yaxis.set_major_locator(MaxNLocator(4, integer=bool((trace % 1 == 0).all()), min_n_ticks=1))
         ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         ax.ticklabel_format(useOffset=False)
@@ -162,19 +164,27 @@ def _bins(values: Values, seen: Floats) -> tuple[Floats, dict[float, str], str]:
         return np.empty(0), {0.0: "no values"}, ""
     low, median, high = np.quantile(seen, [0.005, 0.5, 0.995], method="nearest")
     centres, scale = np.unique(seen[(seen >= low) & (seen <= high)]), ""
+    gaps, timed = np.diff(centres), is_time(values.column)
+    unit = gaps.min(initial=np.inf)
+    marks = np.empty(0)
     if len(centres) <= _BINS:
-        scale = "a bar for each value" if np.ptp(np.diff(centres) if len(centres) > 1 else [0]) > 1e-9 else ""
-    elif low >= 0 and median - low < (high - low) / 12 and not is_time(values.column):
-        least = centres[centres > 0][0]
-        centres = np.r_[[0.0] * bool(low == 0), np.geomspace(least, high, _BINS - bool(low == 0))]
-        scale = "log scale"
-    elif (centres % 1 == 0).all():  # bins of unequal numbers of integers would make a comb
-        step = np.ceil((high - low + 1) / _BINS)
-        centres = low + (step - 1) / 2 + step * np.arange((high - low) // step + 1)
+        scale = "" if np.allclose(gaps / unit, 1) else "a bar for each value"
+    elif low >= 0 and median - low < (high - low) / 12 and not timed:
+        least, zero = centres[centres > 0][0], int(low == 0)
+        centres, scale = np.r_[[0.0] * zero, np.geomspace(least, high, _BINS - zero)], "log scale"
+        marks = 10.0 ** np.arange(np.ceil(np.log10(least)), np.log10(high))
+        marks = marks[:: len(marks) // 4 + 1]
     else:
-        centres = np.linspace(low, high, _BINS)
-    places = evenly_spaced(len(centres), 2 if is_time(values.column) else 4)
-    ticks = {float(place): values.text(float(centres[place])) for place in places}
+        # On a rounded column, bins that hold unequal numbers of its possible values would make a comb.
+        step = np.ceil(((high - low) / unit + 1) / _BINS) * unit
+        centres = low + (step - unit) / 2 + step * np.arange((high - low + unit / 2) // step + 1)
+        if not timed:
+            marks = np.asarray(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low, high))
+            marks = marks[(marks >= centres[0]) & (marks <= centres[-1])]
+    if len(marks) < 2:
+        marks = centres[evenly_spaced(len(centres), 2 if timed else 4)]
+    places = np.interp(marks, centres, np.arange(len(centres)))
+    ticks = {float(place): values.text(float(mark)) for place, mark in zip(places, marks, strict=True)}
     return centres[:-1] / 2 + centres[1:] / 2, ticks, scale
 
 

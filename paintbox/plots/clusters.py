@@ -18,6 +18,7 @@ from paintbox.samplers.arrays import Floats, Ints
 
 _COLUMNS = 7
 _CROSSED = 12  # clusters of each view
+_RATIOS = {-3.0: "an eighth", 0.0: "as many", 3.0: "8 times"}
 _LONGEST_RANGE = 20  # characters
 
 _Cell = tuple[Floats, str, str]  # a colour, a typical value, and a note under it
@@ -96,16 +97,18 @@ def _cells(values: Values, labels: Ints, count: int) -> list[_Cell]:
         if not own.any():
             cells.append((np.ones(4), "no values", ""))
         elif values.levels is None:
-            low, median, high = map(values.text, np.quantile(floats[own], [0.1, 0.5, 0.9], method="nearest"))
+            held = np.sort(floats[own])
+            tail = len(held) // 10  # as in the summary, so that the two agree
+            low, median, high = map(values.text, held[[tail, len(held) // 2, -1 - tail]])
             span = "" if low == high else f"{low} to {high}"
             if len(span) > _LONGEST_RANGE:
                 span = f"{low[:7]} to {high[:7]}" if values.column.dtype.kind == "M" and "-" in low else ""
-            colour = colormaps["RdBu_r"](0.1 + 0.8 * float(ranks[own].mean()))
+            colour = colormaps["RdBu_r"](0.22 + 0.56 * float(ranks[own].mean()))
             cells.append((np.array(colour), median, span))
         else:
             level = int(np.bincount(floats[own].astype(np.int64)).argmax())
             share, overall = float(np.mean(floats[own] == level)), float(np.mean(floats == level))
-            colour = colormaps["Greens"](0.04 + 0.65 * max(share - overall, 0))
+            colour = colormaps["Greens"](0.04 + 0.5 * max(share - overall, 0))
             cells.append((np.array(colour), lettering.short(values.levels[level], 16), percent(share)))
     return cells
 
@@ -136,7 +139,7 @@ def crossing(
 
     ax = lettering.canvas(ax, size=(max(2.2 + 0.5 * len(columns), 5.5), max(1.2 + 0.36 * len(rows), 3.2)))
     image = _tiles(ax, np.log2((counts + 1) / (expected + 1)))
-    image.set(cmap="RdBu_r", clim=(-2.5, 2.5))
+    image.set(cmap="RdBu_r", clim=(-3.5, 3.5))
     shades = image.to_rgba(np.asarray(image.get_array()))
     for y, x in np.ndindex(counts.shape):
         ax.text(x, y, f"{counts[y, x]:,}", ha="center", va="center", size=SMALL, color=ink_on(shades[y, x]))
@@ -145,7 +148,7 @@ def crossing(
     ax.set_xlabel(f"cluster in view {second}", fontsize=9)
     ax.set_ylabel(f"cluster in view {first}", fontsize=9)
     lettering.bare(ax)
-    lettering.colour_key(ax, image, {-2: "a quarter", 0: "as many", 2: "4 times"}, "against chance")
+    lettering.colour_key(ax, image, _RATIOS, "rows, against chance")
     lettering.title(ax, f"Rows by their clusters in views {first} and {second}")
     return ax
 

@@ -64,7 +64,7 @@ class Values:
         # Values that are far from zero and close together need more digits to tell them apart.
         place = math.floor(math.log10(abs(number)))
         digits = 3 + max(0, place - math.floor(math.log10(self._spread or abs(number))))
-        if not -4 < place < 9:
+        if not -4 < place < max(9, min(digits + 3, 15)):
             return f"{number:.{min(digits, 12)}g}"
         text = f"{number:{',' if place >= 4 else ''}.{max(0, min(digits, 12) - 1 - place)}f}"
         return text.rstrip("0").rstrip(".") if "." in text else text

@@ -12,7 +12,7 @@ from paintbox.plots.style import PALETTE
 from paintbox.samplers.arrays import Floats, Ints
 
 _NAMED = 50  # columns
-_NUMBERED = 0.025  # of the side, for a group to have room for its number
+_NUMBERED = 0.035  # of the side, for a group to have room for its number
 _DRAWS = 400
 _SHARES = {0.0: "0", 0.5: "0.5", 1.0: "1"}
 

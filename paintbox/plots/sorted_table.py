@@ -16,7 +16,7 @@ from paintbox.samplers.arrays import Floats, Ints
 _ROWS = 500
 _COLUMNS = 48
 _VIEWS = 8
-_NUMBERED = 0.025  # of the rows, for a cluster to have room for its number
+_NUMBERED = 0.035  # of the rows, for a cluster to have room for its number
 _RARE = (0.8, 0.8, 0.8, 1.0)
 
 
@@ -43,7 +43,7 @@ def table(fit: CrossCatFit, *, ax: Axes | None = None) -> Axes:
     ranked = [columns.telling(fit, positions, labels) for _, positions, labels in blocks]
     chosen = set(columns.in_turn(ranked, _COLUMNS))
 
-    ax = lettering.canvas(ax, size=(float(np.clip(3 + 0.2 * len(chosen) + 0.3 * len(blocks), 7, 10)), 5.6))
+    ax = lettering.canvas(ax, size=(float(np.clip(3.5 + 0.2 * len(chosen) + 0.3 * len(blocks), 7.5, 10)), 6))
     gutter, narrowest = 0.035 * len(chosen) + 0.1, 0.07 * len(chosen)
     left, ticks = 0.0, {}
     for (view, _, labels), order in zip(blocks, ranked, strict=True):

@@ -16,7 +16,7 @@ from paintbox.options import Seed, generator
 from paintbox.plots.columns import clustered_views, telling
 from paintbox.report import pictures
 
-_TRACES = 12
+_TRACES = 8
 _NAMED = 4  # columns, in a view's sentence
 _SOUND = ("ok", "constant", "nearly constant")
 
@@ -118,6 +118,11 @@ def _sentence(fit: CrossCatFit, view: int) -> str:
     labels = fit.clusters[view].to_numpy()
     ranked = telling(fit, np.flatnonzero(fit.views == view), labels)
     sizes = np.bincount(labels)
+    if len(ranked) == 1:
+        return (
+            f"View {view} holds only {name(fit.views.index[ranked[0]])}. Its {len(sizes):,} clusters describe"
+            " the shape of that column, and no tie to another."
+        )
     return (
         f"View {view} has {len(sizes):,} clusters, told apart by {_some(list(fit.views.index[ranked]))}."
         f" The largest holds {percent(sizes.max() / len(labels))} of the rows."

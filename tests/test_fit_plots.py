@@ -1,0 +1,154 @@
+"""A fit's pictures show what the fit holds, keep users' text, and stay legible on large tables."""
+
+from itertools import combinations
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from handmade import make_fit
+from matplotlib.figure import Figure
+from pictured import AWKWARD, HALVES, THIRDS, awkward_fit, large_fit
+
+import paintbox as pb
+
+ONE_PANEL = [pb.plots.table, pb.plots.dependence, pb.plots.profiles, pb.plots.coclustering, pb.plots.crossing]
+
+
+@pytest.fixture(scope="module")
+def fit():
+    return awkward_fit()
+
+
+def texts(artists):
+    return [artist.get_text() for artist in artists]
+
+
+def test_each_view_of_the_table_is_sorted_by_its_own_clusters(fit):
+    ax = pb.plots.table(fit)
+    first, second, _ = (image.get_array() for image in ax.images)
+    assert texts(ax.get_xticklabels())[0] == "=1+1"
+    assert len(np.unique(first[:40, 0], axis=0)) == len(np.unique(first[40:, 0], axis=0)) == 1
+    assert (first[:, 2] == 1).all(axis=1).sum() == 6  # the missing cells
+    darkness = -second[:, :, :3].sum(axis=2)
+    for column in darkness.T:
+        means = [part.mean() for part in np.split(column, [30, 50])]
+        assert abs(means[0] - means[2]) > 1 and min(means) < means[1] < max(means)
+
+
+def test_dependence_is_labelled_in_its_own_order(fit):
+    ax = pb.plots.dependence(fit)
+    shown = pd.DataFrame(ax.images[0].get_array(), texts(ax.get_yticklabels()), texts(ax.get_xticklabels()))
+    assert shown.loc["_hidden", r"\$x\$"] == 0.75
+    assert shown.loc["_hidden", "=1+1"] == 0
+
+
+def test_coclustering_shows_the_doubtful_row_last_in_its_cluster(fit):
+    shares = pb.plots.coclustering(fit).images[0].get_array()
+    assert shares[39, [0, 39, 59]].tolist() == [0.75, 1, 0.25]
+    assert shares[0, [1, 59]].tolist() == [1, 0]
+
+
+def test_profiles_give_medians_and_levels_in_the_users_terms(fit):
+    ax = pb.plots.profiles(fit, 0, columns=[AWKWARD[0], "=1+1"])
+    typical = texts(ax.texts)[::2]
+    medians = fit.table[AWKWARD[0]].groupby(HALVES).quantile(0.5, interpolation="higher")
+    assert [float(text) for text in typical[:2]] == pytest.approx(medians.tolist(), rel=0.005)
+    assert typical[2:] == ["<img src=x>", r"\$a\$"]
+
+
+def test_crossing_counts_rows(fit):
+    counts = [int(text) for text in texts(pb.plots.crossing(fit).texts)]
+    assert counts == pd.crosstab(HALVES, THIRDS).to_numpy().ravel().tolist()
+    assert pb.plots.crossing(fit, second=0).get_ylabel() == "cluster in view 1"
+
+
+def test_traces_draw_each_chain(fit):
+    ax = pb.plots.traces(fit).axes[0]
+    assert np.array_equal([line.get_ydata() for line in ax.lines], fit.draws.traces["log_joint"])
+
+
+def test_replicates_follow_their_rows_clusters(fit):
+    copies = fit.replicate(AWKWARD[0], draws=50, seed=0)
+    assert copies.shape == (60, 50)
+    assert ((copies.median(axis=1) > 55) == HALVES).all()
+    assert copies.equals(fit.replicate(AWKWARD[0], draws=50, seed=0))
+    assert (fit.replicate("=1+1", seed=0)[0] == fit.table["=1+1"]).mean() > 0.85
+
+
+def test_the_column_that_the_model_has_wrong_is_shown_first():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(400, 3)), columns=["a", "two humps", "c"])
+    frame["two humps"] += rng.choice([-6, 6], 400)
+    lumped = make_fit(frame, [[([0, 0, 0], [np.zeros(400)])]], types=dict.fromkeys(frame, "real"))
+    worst, *others = pb.plots.predictive_checks(lumped, seed=0).axes
+
+    def covered(ax):
+        ends = np.array(ax.collections[0].get_segments())[:, :, 1]
+        heights = np.array([bar.get_height() for bar in ax.patches])
+        assert heights.sum() == 400
+        return np.mean((ends[:, 0] <= heights) & (heights <= ends[:, 1]))
+
+    assert worst.get_title("left") == "two humps"
+    assert covered(worst) < 0.4
+    assert min(map(covered, others)) > 0.7
+
+
+def test_changing_the_table_leaves_the_fit_alone(fit):
+    table = fit.table
+    table.iloc[0, 0] = -1.0
+    assert fit.table.iloc[0, 0] > 0
+
+
+@pytest.mark.parametrize("draw", ONE_PANEL)
+def test_a_picture_uses_the_axes_given_and_keeps_their_size(fit, draw):
+    ax = Figure(figsize=(3, 2)).add_subplot()
+    assert draw(fit, ax=ax) is ax
+    assert ax.figure.get_size_inches().tolist() == [3, 2]
+    assert plt.get_fignums() == []
+
+
+def test_pictures_of_a_large_table_have_no_labels_that_overlap():
+    large = large_fit(3000, 200, views=10, clusters=40)
+    for draw in ONE_PANEL:
+        ax = draw(large)
+        ax.figure.draw_without_rendering()
+        for labels in (ax.get_xticklabels(), ax.get_yticklabels(), ax.texts):
+            boxes = [label.get_window_extent().padded(-1) for label in labels if label.get_text()]
+            assert not any(one.overlaps(other) for one, other in combinations(boxes, 2)), draw.__name__
+        assert ax.get_position().height > 0.45
+
+
+def test_dates_durations_and_flags_keep_their_units():
+    frame = pd.DataFrame(
+        {
+            "day": pd.date_range("2020-01-01", periods=60, tz="Asia/Tokyo"),
+            "wait": pd.to_timedelta(np.arange(60), unit="min"),
+            "flag": pd.array([True] * 39 + [None] + [False] * 20),
+            ("pair", 1): 1e9 + np.arange(60) / 4,
+        }
+    )
+    types = dict.fromkeys(frame, "real") | {"flag": "category"}
+    timed = make_fit(frame, [[([0] * 4, [HALVES])]], types=types)
+    typical = texts(pb.plots.profiles(timed, columns=frame.columns).texts)[::4]
+    assert typical == ["2020-01-21", "0:20:00", "True", "1,000,000,005"]
+    assert len(pb.plots.predictive_checks(timed, seed=0).axes) == 4
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda fit: pb.plots.table(fit.table), TypeError, "needs a CrossCat fit"),
+        (lambda fit: pb.plots.profiles(fit, 3), ValueError, "from 0 to 2"),
+        (lambda fit: pb.plots.coclustering(fit, "$x$"), TypeError, r"fit.views\[column\]"),
+        (lambda fit: pb.plots.profiles(fit, columns=["hidden"]), pb.DataError, "Did you mean '_hidden'"),
+        (lambda fit: pb.plots.predictive_checks(fit, columns="<b>constant"), pb.DataError, "set aside"),
+        (lambda fit: pb.plots.predictive_checks(fit, columns=[]), ValueError, "at least one"),
+        (lambda fit: pb.plots.traces(fit, figure=Figure().add_subplot()), TypeError, "empty matplotlib"),
+        (lambda _: pb.plots.crossing(large_fit(20, 2, views=1, clusters=2)), ValueError, "only one view"),
+    ],
+)
+def test_mistakes_are_named_and_leave_no_figure(fit, call, error, message):
+    with pytest.raises(error, match=message):
+        call(fit)
+    assert plt.get_fignums() == []

@@ -1,0 +1,139 @@
+"""The report is one page that says what was found, keeps users' text, and works in a browser."""
+
+import base64
+import html
+import json
+import os
+import re
+import shutil
+import subprocess
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from handmade import make_fit
+from pictured import AWKWARD, LEVELS, SCRIPT, awkward_fit
+
+from paintbox.models.result import Fit
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+QUIET = (
+    "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
+)
+
+# The report forbids scripts, so a page around it does the measuring, at a phone's width and a desk's.
+HARNESS = """<!DOCTYPE html><meta charset="utf-8">
+<iframe src="report.html" width="360"></iframe><iframe src="report.html" width="1200"></iframe>
+<script>onload = () => {
+  const found = [...document.querySelectorAll("iframe")].map(({contentDocument: page}) => ({
+    title: page.title,
+    text: page.body.innerText,
+    spill: page.documentElement.scrollWidth - page.documentElement.clientWidth,
+    drawn: [...page.images].map(image => image.naturalWidth > 0 && image.width > 350),
+    intruders: page.querySelectorAll("script, b, img:not([src^='data:'])").length,
+    lost: [...page.links].filter(link => !page.getElementById(link.hash.slice(1))).length,
+  }));
+  document.body.innerHTML = "<pre></pre>";
+  document.querySelector("pre").textContent = JSON.stringify(found);
+}</script>"""
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    return awkward_fit().report(tmp_path_factory.mktemp("report") / "report.html", title="</title><b>Mine")
+
+
+@pytest.fixture(scope="module")
+def page(report):
+    return report.read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def bare():
+    """One column, and no clusters."""
+    frame = pd.DataFrame({"x": np.random.default_rng(0).normal(size=30)})
+    return make_fit(frame, [[([0], [np.zeros(30)])] * 20] * 2)
+
+
+def section(page, name):
+    return html.unescape(re.search(f'<section id="{name}">(.*?)</section>', page, re.DOTALL)[1])
+
+
+def test_it_opens_with_the_findings_and_the_verdict(page):
+    opening = section(page, "findings")
+    assert page.index('id="findings"') < page.index('id="verdict"') < page.index("<img")
+    assert "in 2 separate ways" in opening
+    assert "View 0 has 2 clusters, told apart by =1+1" in opening
+    assert "The largest holds 67% of the rows" in opening
+    assert "has not converged" in opening
+
+
+def test_it_lists_types_and_what_was_set_aside(page):
+    columns = section(page, "columns")
+    assert "<td>=1+1</td><td>category</td>" in columns
+    assert ">10%<" in columns
+    assert f"<td><b>constant</td><td>{awkward_fit().set_aside['<b>constant']}" in columns
+
+
+def test_it_refers_to_nothing_outside_itself(page):
+    targets = re.findall(r'(?:src|href)="([^"]*)"', page)
+    assert targets and all(target.startswith(("data:", "#")) for target in targets)
+    assert not re.search(r"url\(|@import|<script|https?:", page)
+
+
+def test_names_stay_text_in_the_pictures(page):
+    pictures = [
+        ElementTree.fromstring(base64.b64decode(data)) for data in re.findall(r'base64,([^"]*)', page)
+    ]
+    lettered = {node.text for picture in pictures for node in picture.iter() if node.tag.endswith("text")}
+    assert len(pictures) == 9
+    assert {*AWKWARD[1:], *LEVELS} <= lettered
+
+
+@pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not on PATH")
+def test_in_a_browser(report, tmp_path):
+    harness = report.with_name("harness.html")
+    harness.write_text(HARNESS, encoding="utf-8")
+    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    flags = ["--headless", *QUIET.split(), "--disable-sync", f"--user-data-dir={tmp_path}", *as_root]
+    command = [CHROMIUM, *flags, "--allow-file-access-from-files", "--dump-dom", harness.as_uri()]
+    dom = subprocess.run(command, capture_output=True, check=True, timeout=120, encoding="utf-8").stdout
+    phone, desk = json.loads(html.unescape(re.search("<pre>(.*)</pre>", dom, re.DOTALL)[1]))
+    for seen in (phone, desk):
+        assert seen["title"] == "</title><b>Mine"
+        assert all(name in seen["text"] for name in (SCRIPT, *AWKWARD, *LEVELS))
+        assert seen["drawn"] == [True] * 9
+        assert (seen["spill"], seen["intruders"], seen["lost"]) == (0, 0, 0)
+
+
+def test_a_converged_fit_without_clusters_says_so_and_repeats(bare, tmp_path):
+    bare._diagnostics = replace(bare.diagnostics(), converged=True)
+    first = bare.report(tmp_path / "a.html").read_text(encoding="utf-8")
+    assert "No clusters were found" in first and "The fit converged" in first and "provisional" not in first
+    with plt.style.context("dark_background"):
+        assert bare.report(str(tmp_path / "a.html")).read_text(encoding="utf-8") == first
+    assert plt.get_fignums() == []
+    assert [path.name for path in tmp_path.iterdir()] == ["a.html"]
+
+
+def test_any_model_has_a_report(bare, tmp_path):
+    class Other(Fit):
+        feature_partition = staticmethod(bare.feature_partition)
+        _groups = None
+
+        def __repr__(self):
+            return "<Other: 1 feature>"
+
+    page = Other(None, bare._sampler, bare._run).report(tmp_path / "a.html").read_text(encoding="utf-8")
+    assert "&lt;Other: 1 feature&gt;" in page
+    assert page.count("<img") == 2
+
+
+def test_a_bad_path_is_named(bare, tmp_path):
+    with pytest.raises(IsADirectoryError, match="Name a file"):
+        bare.report(tmp_path)
+    with pytest.raises(FileNotFoundError, match="no folder"):
+        bare.report(tmp_path / "absent" / "a.html")
