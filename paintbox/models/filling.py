@@ -45,9 +45,10 @@ def _assemble(columns: list[Column], index: "pd.Index[Any]", names: "pd.Index[An
 
 def _put(column: Column, positions: Ints, values: Column) -> Column:
     values = _like(column, values)
-    if column.dtype != values.dtype:
-        keeps = len(positions) == len(column) or (column.dtype == "category" and values.dtype == "category")
-        column = values if len(positions) == len(column) else column.astype(values.dtype if keeps else object)
+    if len(positions) == len(column):
+        return values
+    if column.dtype != values.dtype and not {column.dtype.kind, values.dtype.kind} <= set("iuf"):
+        column = column.astype(values.dtype if column.dtype == "category" else object)
     order = np.arange(len(column))
     order[positions] = len(column) + np.arange(len(positions))
     return pd.concat([column, values], ignore_index=True).take(order)
