@@ -31,7 +31,6 @@ class CrossCatSampler:
     column_law: GibbsLaw
     grouping: Grouping
     beginning: str
-    problem: Problem
     schedule: kernel.Schedule
 
     @classmethod
@@ -40,18 +39,23 @@ class CrossCatSampler:
     ) -> "CrossCatSampler":
         if start not in STARTS:
             raise ValueError(f"start={start!r} is unknown. {suggest(start, STARTS)}")
-        rows, data = len(table.frame), pack_data(table, grouping.units)
-        problem = Problem(
+        schedule = default_schedule(len(table.frame), grouping.count, not grouping.fixed)
+        return cls(table, row_law, column_law, grouping, start, schedule)
+
+    @cached_property
+    def problem(self) -> Problem:
+        """Made when first needed: the affinities are slow, and a loaded fit answers without them."""
+        table, grouping = self.table, self.grouping
+        data = pack_data(table, grouping.units)
+        return Problem(
             data,
             pack_priors(table.primitives),
-            row_law._pack(rows),
-            column_law._pack(len(table.columns)),
+            self.row_law._pack(len(table.frame)),
+            self.column_law._pack(len(table.columns)),
             np.bincount(grouping.units),
             grouping.apart,
             affinity(data, grouping.count),
         )
-        schedule = default_schedule(rows, grouping.count, not grouping.fixed)
-        return cls(table, row_law, column_law, grouping, start, problem, schedule)
 
     @property
     def trace_names(self) -> list[str]:
