@@ -16,6 +16,7 @@ from paintbox.inference.diagnostics import Diagnostics
 from paintbox.models.crosscat.model import CrossCat
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.fitting import fit
+from paintbox.models.saving import load
 from paintbox.partitions.allocations.buffet import IndianBuffet
 from paintbox.partitions.allocations.finite import FeatureFrequencies, FeaturePaintbox
 from paintbox.partitions.dependent.chains import DependentPaintbox, FragmentationChain
@@ -58,6 +59,7 @@ __all__ = [
     "eppf",
     "families",
     "fit",
+    "load",
     "inspect",
     "plots",
     "priors",

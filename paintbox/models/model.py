@@ -1,6 +1,7 @@
 """What every model has."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any, Generic, TypeVar
 
 from paintbox.inference.run import Run
@@ -20,3 +21,11 @@ class Model(ABC, Generic[FitT]):
     @abstractmethod
     def _result(self, sampler: Any, run: Run[Any]) -> FitT:
         """The fit for a run of a sampler that `_bind` made."""
+
+    @abstractmethod
+    def _to_save(self, sampler: Any) -> Mapping[str, Any]:
+        """What a file needs, beside the model, to make this sampler again without guessing anything."""
+
+    @abstractmethod
+    def _from_saved(self, data: Mapping[str, Any], run: Run[Any]) -> Sampler[Any]:
+        """The sampler, given what `_to_save` returned. Raise ValueError unless the run is safe for it."""

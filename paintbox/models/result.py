@@ -1,6 +1,7 @@
 """What the fit of every model has."""
 
 import os
+import os
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -67,6 +68,21 @@ class Fit(ABC, Generic[DrawT]):
         longer = type(self)(self._model, self._sampler, run)
         longer._warn_unless_converged()
         return longer
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fit to one file, which `paintbox.load` opens in this release and every later one.
+
+        The file holds the whole table, so share it only with those who may see that. It replaces an existing
+        file at one stroke: a save that fails leaves the old one. See `paintbox.load` for an example.
+
+        Raises
+        ------
+        DataError
+            If a column holds objects that no file can, such as instances of your own classes.
+        """
+        from paintbox.models.saving import write  # which imports this module
+
+        write(path, self._model, self._sampler, self._run)
 
     def to_arviz(
         self, *, log_likelihood: bool = False, posterior_predictive: bool = False, seed: Seed = None

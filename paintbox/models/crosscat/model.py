@@ -6,6 +6,7 @@ from typing import Any
 
 from paintbox.families import Family, resolve
 from paintbox.inference.run import Run
+from paintbox.models.crosscat import saving
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.grouping import Grouping, as_groups, as_views, resolve_grouping
 from paintbox.models.crosscat.prior import simulate
@@ -111,3 +112,9 @@ class CrossCat(Model[CrossCatFit]):
 
     def _result(self, sampler: CrossCatSampler, run: Run[Draw]) -> CrossCatFit:
         return CrossCatFit(self, sampler, run)
+
+    def _to_save(self, sampler: CrossCatSampler) -> Mapping[str, Any]:
+        return saving.to_save(sampler)
+
+    def _from_saved(self, data: Mapping[str, Any], run: Run[Draw]) -> CrossCatSampler:
+        return saving.from_saved(self.rows, self.columns, data, run)

@@ -1,0 +1,63 @@
+"""The library's types that a file may hold, each under a tag that is kept for good.
+
+Loading builds these and no others. A test pins every tag and its fields' names.
+"""
+
+import dataclasses
+import inspect
+from collections.abc import Iterator
+from typing import Any
+
+from paintbox.families.base import Encoding, Family
+from paintbox.inference.run import Plan
+from paintbox.partitions.laws.base import Law
+from paintbox.priors import Prior
+from paintbox.tables.encoded import EncodedTable
+
+_TYPES: dict[str, type] = {}
+_KINDS: dict[str, type] = {}
+
+
+def register(tag: str, cls: type) -> None:
+    """Let files hold this dataclass or named tuple. A renamed class is registered under its old tag."""
+    _TYPES[tag] = cls
+
+
+def register_kind(kind: str, base: type) -> None:
+    """Let files hold the library's own dataclasses below `base`, each as ``kind.ClassName``."""
+    _KINDS[kind] = base
+
+
+def registered() -> dict[str, type]:
+    """Each tag's class."""
+    found = {
+        f"{kind}.{cls.__name__}": cls
+        for kind, base in _KINDS.items()
+        for cls in _descendants(base)
+        if cls.__module__.startswith("paintbox.")
+        and dataclasses.is_dataclass(cls)
+        and not inspect.isabstract(cls)
+        and cls not in _TYPES.values()
+    }
+    return found | _TYPES
+
+
+def field_names(cls: Any) -> tuple[str, ...]:
+    """What a file holds of this class: the arguments of its constructor."""
+    if dataclasses.is_dataclass(cls):
+        return tuple(field.name for field in dataclasses.fields(cls) if field.init)
+    return tuple(cls._fields)
+
+
+def _descendants(base: type) -> Iterator[type]:
+    for cls in base.__subclasses__():
+        yield cls
+        yield from _descendants(cls)
+
+
+register_kind("encoding", Encoding)
+register_kind("family", Family)
+register_kind("law", Law)
+register_kind("prior", Prior)
+register("plan", Plan)
+register("table", EncodedTable)
