@@ -16,7 +16,7 @@ LAYERS = [
     {"cli"},
     {"__init__"},
     {"plots", "report"},
-    {"vote"},
+    {"sklearn", "vote"},
     {"models"},
     {"inference"},
     {"datasets"},

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from paintbox.errors import DataError
 from paintbox.families.predictives import Categorical
+from paintbox.models.conditions import condition_cells, one_row
 from paintbox.models.crosscat.naming import column_positions
 from paintbox.models.crosscat.predictive import Factor, Mixture, Mixtures
 from paintbox.samplers.arrays import Floats, Ints
@@ -56,7 +56,7 @@ def _question(table: EncodedTable, a: object, b: object, given: object) -> tuple
     if not nothing and isinstance(given, Mapping | pd.Series):
         values = dict(given.items())
         groups.append((UNUSED, column_positions(table, list(values), "given")))
-        known = _encode_values(table, values)
+        known = condition_cells(table, one_row(table, values))[0]
     elif not nothing:
         groups.append((AVERAGED, column_positions(table, given, "given")))
     parts, named = np.full(len(table.columns), UNUSED), set[int]()
@@ -67,17 +67,6 @@ def _question(table: EncodedTable, a: object, b: object, given: object) -> tuple
         parts[positions] = part
         named.update(positions)
     return parts, known
-
-
-def _encode_values(table: EncodedTable, values: dict[object, object]) -> Floats:
-    for name, value in values.items():
-        if pd.api.types.is_list_like(value):
-            raise TypeError(f"given needs one value for column {name!r}, not {value!r}.")
-    cells, log_jacobian = table.encode(values)
-    for name, impossible in zip(table.columns, np.isneginf(log_jacobian[:, 0]), strict=True):
-        if impossible:
-            raise DataError(f"Column {name!r} cannot hold {values[name]!r}. Give a value that it can.")
-    return cells
 
 
 @dataclass(frozen=True)

@@ -1,38 +1,17 @@
 """Which rows go together: a row's companions, and the clusters that new rows would join."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 import numpy as np
-import pandas as pd
 from scipy import special
 
-from paintbox.errors import DataWarning
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.estimate import PointEstimate, matching_view
 from paintbox.models.crosscat.predictive import Mixture, Mixtures
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.tables import EncodedTable
 
 States: TypeAlias = Iterable[tuple[Draw, Mixtures]]
-
-
-def usable_cells(table: EncodedTable, frame: pd.DataFrame) -> Floats:
-    """The cells of new rows, with a notice of any value that its column's family cannot produce."""
-    cells, log_jacobian = table.encode(frame)
-    columns, rows = np.nonzero(np.isneginf(log_jacobian))
-    if len(rows):
-        name, row = table.columns.tolist()[columns[0]], frame.index[rows[:1]].tolist()[0]
-        value = frame[name].iloc[rows[:1]].tolist()[0]
-        others = f", and so are {len(rows) - 1:,} other such cells" if len(rows) > 1 else ""
-        warnings.warn(
-            f"Column {name!r} cannot hold {value!r} (row {row!r}), so it is taken as missing{others}. "
-            "Correct it, or fit again with a wider family in types=.",
-            DataWarning,
-            stacklevel=3,
-        )
-    return cells
 
 
 def similarity(draws: Sequence[Draw], row: int, context: list[int]) -> Floats:

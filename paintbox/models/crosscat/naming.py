@@ -6,25 +6,18 @@ import numpy as np
 import pandas as pd
 
 from paintbox.errors import DataError
-from paintbox.options import check_count, suggest
+from paintbox.models.conditions import position_of
+from paintbox.options import check_count
 from paintbox.tables import EncodedTable
 
 
 def column_positions(table: EncodedTable, names: object, option: str) -> list[int]:
     """The positions among the modelled columns of one name, or of a group of them."""
-    positions = {name: position for position, name in enumerate(table.columns)}
-    known = pd.api.types.is_hashable(names) and (names in positions or names in table.set_aside)
+    known = pd.api.types.is_hashable(names) and names in set(table.frame.columns)
     group = list(names) if isinstance(names, Iterable) and not (known or isinstance(names, str)) else [names]
     if not group:
         raise ValueError(f"{option} is empty. Give a column's name, or a list of names.")
-    for name in group:
-        if not pd.api.types.is_hashable(name):
-            raise TypeError(f"{option} takes a column's name or a list of names, not {names!r}.")
-        if reason := table.set_aside.get(name):
-            raise DataError(f"Column {name!r} was set aside ({reason}). To model it, declare it in types=.")
-        if name not in positions:
-            raise DataError(f"There is no column {name!r}. {suggest(name, positions)}")
-    return sorted({positions[name] for name in group})
+    return sorted({position_of(table, name) for name in group})
 
 
 def row_position(table: EncodedTable, label: Hashable) -> int:

@@ -9,17 +9,16 @@ import pandas as pd
 
 from paintbox.errors import DataError
 from paintbox.inference.driver import Execution
+from paintbox.models.conditions import evidence_cells
 from paintbox.models.crosscat import ball, growth, information, membership, predictive
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.estimate import PointEstimate
 from paintbox.models.crosscat.naming import check_view, column_positions, row_position
+from paintbox.models.crosscat.questions import STATES
 from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.result import Fit
 from paintbox.options import Seed, check_count, generator
-from paintbox.partitions.labels import evenly_spaced
 from paintbox.tables import EncodedTable
-
-STATES = 100
 
 
 class StructureQuestions(Fit[Draw]):
@@ -35,6 +34,8 @@ class StructureQuestions(Fit[Draw]):
 
         @cached_property
         def _usual(self) -> list[predictive.Mixtures]: ...
+
+        def _states(self, most: int | None) -> list[Draw]: ...
 
     @property
     def certainty(self) -> pd.DataFrame:
@@ -112,15 +113,16 @@ class StructureQuestions(Fit[Draw]):
         {1}
         """
         table, n = self._table, check_count("n", n)
-        columns = column_positions(table, table.columns if context is None else context, "context")
+        everything = list(range(len(table.columns)))
+        columns = everything if context is None else column_positions(table, context, "context")
         if pd.api.types.is_hashable(row):
             own = row_position(table, row)
-            shares = membership.similarity(self._pooled, own, columns)
+            shares = membership.similarity(self._states(None), own, columns)
         else:
             own, frame = -1, table.as_frame(row)
             if len(frame) != 1:
                 raise DataError(f"similar_rows takes one row's label or values, not {len(frame)} rows.")
-            cells = membership.usable_cells(table, frame)
+            cells = evidence_cells(table, frame)
             shares = membership.similarity_to_new(self._paired(STATES), cells, columns)
         order = np.argsort(-shares, kind="stable")
         order = order[order != own][:n]
@@ -149,7 +151,7 @@ class StructureQuestions(Fit[Draw]):
         [0, 1, 'new']
         """
         view, frame = check_view(view, self._estimate.clusters.shape[1]), self._table.as_frame(rows)
-        cells = membership.usable_cells(self._table, frame)
+        cells = evidence_cells(self._table, frame)
         shares = membership.cluster_probabilities(self._paired(states), self._estimate, view, cells)
         clusters = pd.Index([*range(shares.shape[1] - 1), "new"], name="cluster")
         return pd.DataFrame(shares, frame.index.copy(), clusters)
@@ -168,7 +170,7 @@ class StructureQuestions(Fit[Draw]):
         True
         """
         view = check_view(view, self._estimate.clusters.shape[1])
-        return ball.credible_ball(self._pooled, self._estimate, view, level, self._table.frame.index)
+        return ball.credible_ball(self._states(None), self._estimate, view, level, self._table.frame.index)
 
     def add_rows(
         self,
@@ -211,14 +213,9 @@ class StructureQuestions(Fit[Draw]):
         longer._warn_unless_converged()
         return longer
 
-    @property
-    def _pooled(self) -> list[Draw]:
-        return [draw for chain in self._chains.kept for draw in chain]
-
     def _paired(self, states: int) -> Iterator[tuple[Draw, predictive.Mixtures]]:
         """Evenly spaced draws, each with its distribution of a new row."""
-        pooled = self._pooled
-        draws = [pooled[number] for number in evenly_spaced(len(pooled), check_count("states", states))]
+        draws = self._states(check_count("states", states))
         if states == STATES:
             return zip(draws, self._usual, strict=True)
         return ((draw, predictive.mixtures(self._table, self._model.rows, draw)) for draw in draws)

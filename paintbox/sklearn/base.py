@@ -1,0 +1,86 @@
+"""What the estimators share: scikit-learn's conventions for options and input, around `paintbox.fit`."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import effective_n_jobs
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from paintbox.models.crosscat.model import CrossCat
+from paintbox.models.crosscat.result import CrossCatFit
+from paintbox.models.fitting import fit
+from paintbox.tables import read_table
+
+
+class CrossCatEstimator(BaseEstimator):  # type: ignore[misc]  # scikit-learn has no annotations
+    def __init__(
+        self,
+        model: CrossCat | None = None,
+        *,
+        chains: int = 4,
+        warmup: int | None = None,
+        draws: int | None = None,
+        n_jobs: int | None = None,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.model = model
+        self.chains = chains
+        self.warmup = warmup
+        self.draws = draws
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "fit_")
+
+    def _sample(self, X: Any) -> CrossCatFit:
+        """Fit the model, and leave the estimator as it is: `_adopt` comes once nothing more can fail."""
+        if not (self.model is None or isinstance(self.model, CrossCat)):
+            raise TypeError(f"model must be a pb.CrossCat or None, not {self.model!r}.")
+        frame = self._frame(X, fewest=2)
+        return fit(
+            frame,
+            self.model or CrossCat(),
+            chains=self.chains,
+            warmup=self.warmup,
+            draws=self.draws,
+            workers=effective_n_jobs(self.n_jobs),
+            progress=False,
+            seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
+        )
+
+    def _adopt(self, X: Any, result: CrossCatFit) -> None:
+        validate_data(self, X if hasattr(X, "columns") else result.table, skip_check_array=True)
+        self.fit_ = result
+
+    def _rows(self, X: Any) -> pd.DataFrame:
+        """New rows, under the fitted table's column names."""
+        check_is_fitted(self)
+        frame = self._frame(X, fewest=1)
+        validate_data(self, frame, reset=False, skip_check_array=True)
+        return frame.set_axis(self.fit_.table.columns, axis=1)
+
+    def _frame(self, X: Any, fewest: int) -> pd.DataFrame:
+        """Tables keep their columns' dtypes, which one array could not."""
+        if hasattr(X, "columns"):
+            return read_table(X)
+        array = check_array(
+            np.array(X, dtype=object) if isinstance(X, list | tuple) else X,  # or numbers would become text
+            dtype=None,
+            ensure_all_finite="allow-nan",
+            ensure_min_samples=fewest,
+            estimator=self,
+        )
+        if array.dtype == object:
+            for cell in array.flat:
+                if not pd.api.types.is_scalar(cell):
+                    raise TypeError(f"Each cell of the argument must be a string or a number, not {cell!r}.")
+        return pd.DataFrame(array).infer_objects()
