@@ -87,6 +87,7 @@ def test_saved_forms_read_alike_without_a_word(read, content):
         ("Sales,,,\nExported,2024-01-01,,\n" + CLEAN, "Row 3 was taken as the header"),
         ("Sales, by town, 2024\n" + CLEAN, "Row 2 was taken as the header"),
         (CLEAN + "Total,1234.75,1210,\n\nSource: the tills\n", "'Total' at the end"),
+        (CLEAN.replace("day\n", "day\n,CHF,pieces,\n"), "Row 2 was left out, as units"),
         (CLEAN.replace("1234.5", "$1234.5"), r"sign \$ was dropped"),
         (GERMAN.replace(".2024", ".24"), "two-digit years"),
     ],
@@ -138,13 +139,14 @@ def test_doubt_is_an_error_that_an_option_settles(read, content, message, option
         (column("1.234", "2.500", delimiter=","), "decimal point", [1.234, 2.5]),
         (column("1", "2", "3+"), r"'3\+' in row 4", ["1", "2", "3+"]),
         (column("Yes", "Yes", "y", "NO", "NO", "false"), "spellings", ["Yes"] * 3 + ["NO"] * 3),
-        (column("male", "Male"), "differ only in case", ["male", "Male"]),
+        (column("male", "Male"), "almost alike", ["male", "Male"]),
+        (column('"1,3"', "2", delimiter=","), "decimal marks", [1.3, 2]),
         (column("Mild", "None"), "'None' was kept", ["Mild", "None"]),
         (column("red", "?"), "read as missing", ["red", np.nan]),
         (column("4", "-999"), "-999 was read as a number", [4, -999]),
         (column("(5%)", "\u22126 %"), "sign %", [-5, -6]),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_a_likely_reading_comes_with_a_notice(read, content, notice, expected):
     with pytest.warns(pb.DataWarning, match=notice):
@@ -155,6 +157,7 @@ def test_a_likely_reading_comes_with_a_notice(read, content, notice, expected):
     ("cells", "options", "expected"),
     [
         (["male", "NA"], {}, ["male", np.nan]),
+        (["\uff11\uff12", "3"], {}, [12, 3]),
         (["Na", "Fe"], {}, ["Na", "Fe"]),
         (["+", "-"], {}, ["+", "-"]),
         (["TRUE", "false"], {}, [True, False]),
@@ -177,9 +180,9 @@ def test_plain_cases_need_no_notice(read, cells, options, expected):
         ("a,b\n", "no rows"),
         ("a, a\n1,2\n", "called 'a'"),
         (CLEAN + "Basel,1\n", "Row 5 .* 2 cells"),
-        (column(*MANY) + "7\n", "Row 302 .* 1 cells"),
+        (column(*MANY) + "7\n", "Row 302 .* 1 cell,"),
         (column(*MANY) + "7;k;k\n", "Row 302 .* 3 cells"),
-        (column(*MANY) + '7;"k;k"\n7\n', "Row 303 .* 1 cells"),
+        (column(*MANY) + '7;"k;k"\n7\n', "Row 303 .* 1 cell,"),
         (column("1") + '2;"k\n3;k\n', "quote in row 3"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cannot be unpacked"),
         (b"\xd0\xcf\x11\xe0\xa1", "Save it as plain xlsx"),
@@ -252,7 +255,7 @@ def test_a_workbook(tmp_path, monkeypatch):
     with pytest.warns(pb.DataWarning, match="Row 3"):
         assert_frame_equal(pb.read_table(path, sheet=2), TABLE)
     with pytest.warns(pb.DataWarning, match="'Sales'.*sheet="):
-        pb.read_table(path)
+        assert_frame_equal(pb.read_table(path), TABLE)
     with pytest.raises(pb.DataError, match="no sheet 'sales'"):
         pb.read_table(path, sheet="sales")
     monkeypatch.setitem(sys.modules, "openpyxl", None)
@@ -262,7 +265,7 @@ def test_a_workbook(tmp_path, monkeypatch):
 
 def test_sparse_cells_are_zeros_and_rows_must_be_even():
     assert pb.read_table(sparse.csr_array(np.eye(2))).to_numpy().tolist() == [[1, 0], [0, 1]]
-    with pytest.raises(pb.DataError, match="row 1 has 1 cells"):
+    with pytest.raises(pb.DataError, match="row 1 has length 1"):
         pb.read_table([[1, 2], [3]])
 
 
@@ -291,6 +294,10 @@ def test_query_rows_keep_the_fitted_tables_labels(tmp_path):
     rows = read_rows(tmp_path / "rows.csv", fitted)
     np.testing.assert_equal(rows.iloc[0].tolist(), ["12", "NA", np.nan, 2.5])
     assert read_rows({"room": MANY}, fitted)["room"].tolist() == MANY
+    noon = pd.DataFrame({"at": [pd.Timestamp("2024-02-01 12:00", tz="Asia/Tokyo")]})
+    assert read_rows({"at": ["2024-02-01 12:00"]}, noon)["at"].tolist() == noon["at"].tolist()
+    with pytest.raises(pb.DataError, match="dayfirst"):
+        read_rows({"at": ["01/02/2024"]}, noon)
 
 
 @pytest.mark.parametrize(

@@ -104,17 +104,17 @@ def label_columns(declared: Mapping[Hashable, Family]) -> list[Hashable]:
 
 def read_rows(source: object, like: pd.DataFrame, **options: Any) -> pd.DataFrame:
     """Rows to query a fit of `like` with. Its labels stay labels, however much they look like numbers."""
-    labels = [name for name, column in like.head(1000).items() if _holds_labels(column)]
     notes: list[Note] = []
     if isinstance(source, str | os.PathLike):
-        return _announce(_read_like(_path(source), like, labels, options, notes), notes)
-    frame = _as_frame(source)
+        frame = _read_like(_path(source), like, options, notes)
+    else:
+        frame = _as_frame(source)
     check_unique(frame.columns)
-    valued = set(like.columns) - set(labels)
     context = Context(ReadOptions(**options), notes, _locator(frame))
     for place, (name, column) in enumerate(frame.items()):
-        if name in valued and _holds_text(column):
-            frame = _with_column(frame, place, TextColumn(column, context).as_values(in_file=False))
+        if _holds_text(column) and name in like and like[name].dtype.kind in "iufmM":
+            values = TextColumn(column, context).as_values(in_file=False)
+            frame = _with_column(frame, place, _in_zone(values, like[name]))
     return _announce(frame, notes)
 
 
@@ -126,11 +126,21 @@ def read_noting(source: object, options: ReadOptions) -> tuple[pd.DataFrame, lis
     else:
         _refuse_unused(options, "a table in memory", "delimiter", "encoding", "header_row", "sheet")
         frame = _parse_text(_as_frame(source), options, notes)
-    indexed = options.index is not None and options.index is not False
-    for name in [*options.text, *[options.index] * indexed]:
-        if name not in frame.columns:
-            raise DataError(f"The table has no column {name!r}. {suggest(name, frame.columns)}")
-    return frame.set_index([options.index]) if indexed else frame, notes
+    for name in options.text:
+        _check_present(name, frame)
+    return _with_index(frame, options.index), notes
+
+
+def _with_index(frame: pd.DataFrame, name: Hashable) -> pd.DataFrame:
+    if name is None or name is False:
+        return frame
+    _check_present(name, frame)
+    return frame.set_index([name])
+
+
+def _check_present(name: Hashable, frame: pd.DataFrame) -> None:
+    if name not in frame.columns:
+        raise DataError(f"The table has no column {name!r}. {suggest(name, frame.columns)}")
 
 
 def warn_of(notes: list[Note]) -> None:
@@ -171,9 +181,8 @@ def _read_file(path: Path, options: ReadOptions, notes: list[Note]) -> pd.DataFr
     return frame
 
 
-def _read_like(
-    path: Path, like: pd.DataFrame, labels: list[Hashable], given: dict[str, Any], notes: list[Note]
-) -> pd.DataFrame:
+def _read_like(path: Path, like: pd.DataFrame, given: dict[str, Any], notes: list[Note]) -> pd.DataFrame:
+    labels = [name for name, column in like.items() if _holds_labels(column)]
     options = ReadOptions(**given)
     options.text = [*options.text, *labels]
     frame = _read_file(path, options, notes)
@@ -183,7 +192,17 @@ def _read_like(
         context = Context(options, [], _locator(frame))
         tidied = TextColumn(written, context).as_labels().astype(object)
         frame[name] = written.where(written.isin(like[name].dropna().unique()), tidied).infer_objects()
-    return frame.set_index([options.index]) if options.index and options.index in frame else frame
+    for name in (name for name in frame if name in like):
+        frame[name] = _in_zone(frame[name], like[name])
+    return _with_index(frame, options.index)
+
+
+def _in_zone(times: Column | None, fitted: Column) -> Column | None:
+    """Times written with no zone are in the fitted column's."""
+    zone = getattr(fitted.dtype, "tz", None)
+    if times is None or zone is None or times.dtype.kind != "M" or times.dt.tz is not None:
+        return times
+    return times.dt.tz_localize(zone)
 
 
 def _refuse_unused(options: ReadOptions, kind: str, *names: str) -> None:
@@ -232,7 +251,7 @@ def _as_frame(source: Any) -> pd.DataFrame:
         for place, row in enumerate(source):
             if len(row) != len(source[0]):
                 raise DataError(
-                    f"{uneven}: row {place} has {len(row)} cells, and row 0 has {len(source[0])}."
+                    f"{uneven}: row {place} has length {len(row)}, and row 0 has {len(source[0])}."
                 )
     try:
         return _as_frame(

@@ -1,6 +1,7 @@
 """A column of text as the numbers, dates or labels that it spells. Each distinct text is looked at once."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass
@@ -94,13 +95,18 @@ class TextColumn:
             return truths if truths.hasnans else truths.astype(bool)
         if lowered <= _ANSWERS.keys() and len({_ANSWERS[text] for text in lowered}) == 2:
             labels = self._one_spelling(labels)
-        elif len(lowered) < len(set(labels.values())):
-            first: dict[str, str] = {}
-            twin = next(text for text in labels.values() if first.setdefault(text.lower(), text) != text)
-            self._note(
-                f"{first[twin.lower()]!r} and {twin!r} differ only in case, and were kept as two labels."
-            )
+        else:
+            self._note_twins(labels.values())
         return self._spread(labels, pd.Series(list(labels.values())))
+
+    def _note_twins(self, labels: Collection[str]) -> None:
+        first: dict[str, str] = {}
+        for text in labels:
+            twin = first.setdefault(unicodedata.normalize("NFKC", text).casefold().rstrip("."), text)
+            if twin != text:
+                return self._note(
+                    f"{twin!r} and {text!r} are spelt almost alike, and were kept as two labels."
+                )
 
     def _missing_labels(self) -> set[str]:
         present, others = set(self.given.values()), set(self.filled.values())
@@ -151,6 +157,8 @@ class TextColumn:
             return None
         mark = self._decimal_mark(point, comma)
         values = point if mark == "." else comma
+        if mark == "," and self.context.usual and not self.options.decimal:  # "1,3" may list two answers
+            self._note("its commas were read as decimal marks. If they are not, name the column in text=.")
         for at, value in values.items():
             if value is None:
                 self._refuse(
@@ -249,7 +257,9 @@ class TextColumn:
         """A value for each row, from one for each kept text."""
         positions = np.full(len(self.texts) + 1, -1)
         positions[list(kept)] = np.arange(len(kept))
-        return values.reindex(positions[self.codes]).set_axis(self.index).rename(self.name)
+        spread = values.reindex(positions[self.codes]).set_axis(self.index)
+        spread.name = self.name
+        return spread
 
     def _locate(self, at: int) -> str:
         return self.context.locate(int((self.codes == at).argmax()))

@@ -40,8 +40,10 @@ def read_utf8(path: Path, encoding: str | None, notes: list[Note]) -> bytes:
         )
         data = text.encode()
     if b"\0" in data:
+        line = data.count(b"\n", 0, data.index(b"\0")) + 1
         raise DataError(
-            f"{path} is not text, Parquet or xlsx. If it is UTF-16 text, give encoding='utf-16-le'."
+            f"Row {line} of {path} has a NUL byte, which text does not. Save the table as CSV, Parquet or "
+            "xlsx. If it is UTF-16 text, give encoding='utf-16-le'."
         )
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")

@@ -17,7 +17,7 @@ import pandas as pd
 from paintbox.errors import DataError
 from paintbox.tables.files.cells import MISSING, Context, read_cells
 from paintbox.tables.files.decoding import read_utf8
-from paintbox.tables.files.header import Row, find_header, is_footer, name_columns, settle_unnamed
+from paintbox.tables.files.header import Row, find_header, is_footer, is_units, name_columns, settle_unnamed
 from paintbox.tables.files.numbers import CODE, PLAIN, decimal_marks, to_number
 from paintbox.tables.files.options import Note, ReadOptions
 from paintbox.tables.limits import check_size
@@ -85,7 +85,8 @@ def read_delimited(path: Path, options: ReadOptions, notes: list[Note]) -> pd.Da
     position = find_header(top, options, notes)
     if position + 1 == len(top):
         raise DataError(f"{path} has a header and no rows. It needs at least two.")
-    body = whole.starting_at(top[position + 1][0])
+    units = position >= 0 and is_units(top[position + 1 :], notes)
+    body = whole.starting_at(top[position + 1 + units][0])
     header = top[position][1] if position >= 0 else [""] * len(top[0][1])
     if len(header) > 1:
         _drop_footer(body, notes)
@@ -95,15 +96,15 @@ def read_delimited(path: Path, options: ReadOptions, notes: list[Note]) -> pd.Da
     names = name_columns(header)
 
     marks = decimal_marks({cell for cells in sample for cell in cells})
-    decimal = options.decimal or ("," if marks == {","} else ".")
+    decimal = options.decimal or ("," if marks == {","} and body.delimiter != "," else ".")
     frame, texts = _read_columns(
-        body, sample, names, options, decimal, settled=bool(options.decimal) or len(marks) == 1
+        body, sample, names, options, decimal, settled=bool(options.decimal) or marks == {decimal}
     )
     context = Context(options, notes, body.locate, marks, usual=None if body.delimiter == ";" else ".")
     listed = [value for text in options.missing if (value := to_number(text, decimal)) is not None]
     columns = {}
     for place, name in enumerate(names):
-        column = frame[place].rename(name)
+        column = pd.Series(frame[place], name=name, copy=False)
         if place in texts:
             column = read_cells(column, context)
         elif listed:
@@ -183,7 +184,7 @@ def _read_columns(
         or not _plain({cells[place] for cells in sample if place < len(cells)}, decimal, settled)
     }
     kinds = dict.fromkeys(texts, object)
-    blanks = {place: [""] if place in texts else _BLANK for place in range(width)}
+    blanks = {place: [] if place in texts else _BLANK for place in range(width)}
     try:
         frame = body.parse(width, dtype=kinds, na_values=blanks, decimal=decimal)
     except pd.errors.ParserError as error:
@@ -219,13 +220,11 @@ def _is_regular(body: Body, frame: pd.DataFrame) -> bool:
     """Whether no row is empty, short or long. pandas pads a short row without a word."""
     rows, width = frame.shape
     last = frame[width - 1]
-    unfilled = last.isna() | (
-        last.isin([cell for cell in last.unique() if not str(cell).strip()])
-        if last.dtype == object
-        else False
+    unfilled = last.hasnans or (
+        last.dtype.kind == "O" and not all(str(cell).strip() for cell in last.unique())
     )
     counted = body.data.count(body.delimiter.encode()) == rows * (width - 1)
-    if counted and not unfilled.any():
+    if counted and not unfilled:
         return True
     if counted and b'"' not in body.data:
         separators = re.escape(body.delimiter.encode())
@@ -240,7 +239,7 @@ def _tidy(body: Body, width: int) -> Body:
     for number, cells in body.rows():
         if len(cells) < width or any(map(str.strip, cells[width:])):
             raise DataError(
-                f"Row {number} of the file has {len(cells)} cells, split at {body.delimiter!r}, and the header has "
+                f"Row {number} of the file has {len(cells)} cell{'s' * (len(cells) > 1)}, split at {body.delimiter!r}, and the header has "
                 f"{width}. Give one cell per column, with quotes around a cell that holds {body.delimiter!r}; "
                 "or give delimiter= or header_row=."
             )

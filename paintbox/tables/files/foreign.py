@@ -14,7 +14,14 @@ import pandas as pd
 from paintbox.errors import DataError
 from paintbox.families.base import Column
 from paintbox.tables.files.cells import Context, read_cells
-from paintbox.tables.files.header import check_unique, find_header, is_footer, name_columns, settle_unnamed
+from paintbox.tables.files.header import (
+    check_unique,
+    find_header,
+    is_footer,
+    is_units,
+    name_columns,
+    settle_unnamed,
+)
 from paintbox.tables.files.numbers import decimal_marks
 from paintbox.tables.files.options import Note, ReadOptions
 from paintbox.tables.limits import check_size
@@ -83,7 +90,10 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[Note]) -> pd.Dat
     top = [(number, _texts(cells)) for number, cells in rows[: 200 + (options.header_row or 0)]]
     position = find_header(top, options, notes)
     header = top[position][1] if position >= 0 else [""] * width
-    body = rows[position + 1 :]
+    if position + 1 == len(rows):
+        raise DataError(f"The sheet in {path} has a header and no rows. It needs at least two.")
+    units = position >= 0 and is_units(top[position + 1 :], notes)
+    body = rows[position + 1 + units :]
     while width > 1 and len(body) > 1 and is_footer(_texts(body[-1][1]), notes):
         body.pop()
     marks = decimal_marks(cell for _, cells in body[:200] for cell in cells if isinstance(cell, str))
@@ -101,8 +111,9 @@ def _sheet_rows(path: Path, options: ReadOptions, notes: list[Note]) -> list[tup
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles, which are not read
         try:
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            for sheet in book.worksheets:
+                sheet.reset_dimensions()  # some programs write them wrong
             sheet = _choose_sheet(book.worksheets, options.sheet, notes)
-            sheet.reset_dimensions()  # some programs write them wrong
             rows = enumerate(sheet.iter_rows(values_only=True), 1)
             return [(number, cells) for number, cells in rows if any(_texts(cells))]
         except (KeyError, SyntaxError, zipfile.BadZipFile) as error:
@@ -112,16 +123,24 @@ def _sheet_rows(path: Path, options: ReadOptions, notes: list[Note]) -> list[tup
 def _choose_sheet(sheets: list[Any], choice: str | int | None, notes: list[Note]) -> Any:
     titles = [sheet.title for sheet in sheets]
     if choice is None:
+        sheet = next(filter(_shows_table, sheets), sheets[0])
         if len(sheets) > 1:
             notes.append(
-                Note(None, f"The first of the sheets {titles} was read. To choose another, give sheet=.")
+                Note(
+                    None, f"Of the sheets {titles}, {sheet.title!r} was read. To choose another, give sheet=."
+                )
             )
-        return sheets[0]
+        return sheet
     if choice in titles:
         return sheets[titles.index(choice)]
     if str(choice).isdecimal() and 1 <= int(choice) <= len(sheets):
         return sheets[int(choice) - 1]
     raise DataError(f"There is no sheet {choice!r}. For sheet=, give one of {titles}, or its number from 1.")
+
+
+def _shows_table(sheet: Any) -> bool:
+    rows = sheet.iter_rows(max_row=100, values_only=True)
+    return sheet.sheet_state == "visible" and sum(sum(map(bool, _texts(cells))) > 1 for cells in rows) > 2
 
 
 def _read_column(name: Hashable, cells: list[Any], context: Context) -> Column:

@@ -99,6 +99,26 @@ def _check_names(header: Row, body: list[list[str]], notes: list[Note]) -> None:
     )
 
 
+def is_units(rows: Sequence[Row], notes: list[Note]) -> bool:
+    """Whether the first row under a header has words over columns of values, which is then noted."""
+    number, first = rows[0]
+    below = [cells for _, cells in rows[1:21] if len(cells) == len(first)]
+    above = [
+        cell
+        for cell, *cells in zip(first, *below, strict=True)
+        if not lacks_value(cell)
+        and any(map(_is_value, cells))
+        and all(_is_value(x) or lacks_value(x) for x in cells)
+    ]
+    alone = len(above) == 1 and not (above[0][0] in "([" and _filled(first) == 1)  # more likely a stray word
+    if not above or alone or any(map(_is_value, above)):
+        return False
+    notes.append(
+        Note(None, f"Row {number} was left out, as units or more of the header: it has {above[0]!r}.")
+    )
+    return True
+
+
 def is_footer(cells: Sequence[str], notes: list[Note]) -> bool:
     """Whether a last row is a footnote or the totals, which is then noted."""
     first = next(filter(None, cells), "")

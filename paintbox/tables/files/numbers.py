@@ -7,9 +7,10 @@ _CURRENCY = "[$€£¥₹]"
 _DRESSED = re.compile(
     rf"([+-]?) ?({_CURRENCY}?) ?([+-]?)([0-9.,][0-9.,' ]*?(?:[eE][+-]?[0-9]+)?) ?(%|{_CURRENCY}|)(-?)"
 )
-_TYPOGRAPHY = str.maketrans(
-    {"\u2212": "-", "\u2013": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "\u2019": "'"}
-)
+_TYPOGRAPHY = str.maketrans("\u2212\u2013\xa0\u202f\u2009\u2019", "--   '") | {
+    code + 0xFEE0: code
+    for code in range(0x21, 0x7F)  # the full-width forms
+}
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 CODE = re.compile(r"0[0-9]+|[0-9]{19,}")  # as a number it would lose its zeros, or its last digits
 PLAIN = {
