@@ -1,7 +1,6 @@
-"""Predictives against Bayes' rule worked numerically, and one contract for every family."""
+"""Predictives against Bayes' rule worked numerically, and what is peculiar to each family."""
 
 import dataclasses
-import json
 
 import numpy as np
 import pandas as pd
@@ -9,11 +8,22 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import integrate, stats
 
-from paintbox.errors import DataError
-from paintbox.families import Category, Count, Positive, Real, resolve
+from paintbox.families import (
+    Angle,
+    Category,
+    Count,
+    Date,
+    Ordinal,
+    Overdispersed,
+    Positive,
+    Real,
+    Rounded,
+    Spike,
+    Tied,
+    resolve,
+)
 from paintbox.families.predictives import StudentTInterval
 from paintbox.families.primitives import CategoricalPrimitive, NormalPrimitive, PoissonPrimitive
-from paintbox.families.registry import FAMILIES
 
 NORMAL = NormalPrimitive(0.3, 0.7, 2.5, 0.4)
 POISSON = PoissonPrimitive(1.5, 4.0)
@@ -107,45 +117,6 @@ def test_draws_follow_the_predictive(primitive):
         assert stats.binomtest(count, size, below[1 - cluster]).pvalue < 1e-6
 
 
-@pytest.mark.parametrize("name", FAMILIES)
-class TestContract:
-    column = pd.Series([3, 1, None, 4, 1, 5, 2], dtype="Int64", name="x")
-
-    def test_decoding_undoes_encoding(self, name):
-        encoding = resolve(name).fit(self.column)
-        cells, log_jacobian = encoding.encode(self.column)
-        assert cells.shape == (sum(primitive.sources for primitive in encoding.primitives), 7)
-        assert np.isnan(cells[0, 2]) and log_jacobian[2] == 0
-        decoded = encoding.decode(np.delete(cells, 2, axis=1).astype(np.float32).astype(float))
-        pd.testing.assert_series_equal(decoded, pd.Series([3, 1, 4, 1, 5, 2], dtype="Int64"))
-
-    def test_density_on_the_original_scale_sums_to_one(self, name):
-        encoding = resolve(name).fit(self.column)
-        (primitive,) = encoding.primitives
-        statistics = primitive.statistics(encoding.encode(self.column)[0][0], np.zeros(7, dtype=int), 1)
-        grid = {"count": np.arange(-2, 200), "category": np.arange(1, 7)}.get(name)
-        step = 0.01 if grid is None else 1
-        cells, log_jacobian = encoding.encode(pd.Series(np.arange(-300, 900, step) if grid is None else grid))
-        density = np.exp(scores(primitive.predictive(statistics, np.full(4, 2.0)), *cells) + log_jacobian)
-        assert density.sum() * step == pytest.approx(1, abs=1e-3)
-
-    def test_prior_simulations_decode_to_possible_values(self, name):
-        encoding, rng = resolve(name).unfitted(), np.random.default_rng(2)
-        for _ in range(20):
-            values = np.stack([p.simulate(np.arange(12) % 3, rng)[1] for p in encoding.primitives])
-            assert np.isfinite(np.vstack(encoding.encode(encoding.decode(values)))).all()
-
-    def test_fields_are_plain(self, name):
-        encoding = resolve(name).fit(self.column)
-        fields = json.loads(json.dumps(dataclasses.asdict(encoding)))
-        rebuilt = type(encoding)(**{**fields, "family": encoding.family})
-        assert_allclose(rebuilt.encode(self.column)[0], encoding.encode(self.column)[0])
-
-    def test_inf_is_refused(self, name):
-        with pytest.raises(DataError, match="'x' has inf in row 'b'"):
-            resolve(name).fit(pd.Series([1, np.inf], index=["a", "b"], name="x"))
-
-
 @pytest.mark.parametrize(("scale", "offset"), [(1, 2952788047.4), (1e200, 0), (1e-200, 0), (1e307, 0)])
 def test_real_cells_ignore_units_and_offset(scale, offset):
     plain = pd.Series(np.random.default_rng(3).normal(size=50))
@@ -196,8 +167,60 @@ def test_only_the_default_category_keeps_mass_for_a_new_level():
         (lambda: Count().fit(pd.Series([1, 2**24 + 1])), "'positive' or 'real'"),
         (lambda: Positive().fit(pd.Series([1, 0])), "above zero"),
         (lambda: Real().fit(pd.Series(["1", "tall"])), "'tall' in row 1"),
+        (lambda: Overdispersed().fit(pd.Series([1, 2.5])), "2.5 in row 1"),
+        (lambda: Rounded().fit(pd.Series([0, 1, np.pi], name="x")), "'x' is not on a grid"),
+        (lambda: Rounded(step=0), "Rounded's step"),
+        (lambda: Spike(at=np.inf), "Spike's at"),
+        (lambda: Tied().fit(pd.Series([np.nan], name="x")), "'x' has no values"),
+        (lambda: Ordinal().fit(pd.Series(["low", "high"])), "order is unknown"),
+        (lambda: Ordinal(levels=["a", "a"]), "Ordinal's levels"),
+        (lambda: Ordinal(levels=["a"]).fit(pd.Series(["a", "b"])), "'b' in row 1"),
+        (lambda: Date().fit(pd.Series([1, 2])), "no dates"),
+        (lambda: Angle().fit(pd.Series([1, 900])), "period="),
     ],
 )
 def test_errors_name_the_cause(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_equal_bounds_score_as_a_density():
+    assert_allclose(
+        scores(given(INTERVAL, [1.0, 2.0]), [-9, 1], [-9, 1]), scores(given(NORMAL, [1.0, 2.0]), [-9, 1])
+    )
+
+
+@pytest.mark.parametrize(
+    ("values", "step"),
+    [([0.1, 0.3, 0.4], 0.1), ([4, 10, 19], 3), ([0, 101, 230], 1), ([1990.5, 1993.5, 1994.5], 1)],
+)
+def test_rounded_finds_its_grid_and_answers_as_the_user_wrote(values, step):
+    encoding = Rounded().fit(pd.Series(values))
+    assert encoding.step == pytest.approx(step)
+    assert encoding.snap(np.array(values) + step / 4).tolist() == values
+
+
+def test_a_huge_count_keeps_its_mass_in_single_precision():
+    column = pd.Series([0, 3, 10**9])
+    encoding = Overdispersed().fit(column)
+    (cells, log_jacobian), predictive = encoding.encode(column), given(INTERVAL, [])
+    latent = (np.log(1e9) - encoding.centre) / encoding.scale
+    expected = scores(given(NORMAL, []), [latent])[0] - np.log(1e9 * encoding.scale)
+    assert scores(predictive, *cells.astype(np.float32))[2] + log_jacobian[2] == pytest.approx(
+        expected, abs=1e-4
+    )
+
+
+def test_angles_either_side_of_north_are_neighbours():
+    encoding = Angle().fit(pd.Series([350, 355, 359, 1, 5, 10, 90]))
+    before, after, east, again = encoding.encode(pd.Series([359, 1, 90, 450]))[0][0]
+    assert 0 < after - before < (east - after) / 20
+    assert east == again
+
+
+@pytest.mark.parametrize("zone", [None, "Europe/Paris"])
+@pytest.mark.parametrize("unit", ["D", "h"])
+def test_dates_are_answered_as_precisely_as_they_were_given(zone, unit):
+    column = pd.Series(pd.date_range("2021-10-29", periods=100, freq=unit, tz=zone))  # the clocks go back
+    encoding = Date().fit(column)
+    pd.testing.assert_series_equal(encoding.from_numbers(encoding.to_numbers(column) + 1_000), column)

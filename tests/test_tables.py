@@ -18,8 +18,8 @@ GUESSES = {
     "lognormal": (RNG.lognormal(3, 1, 300), "positive"),
     "counts": (RNG.poisson(np.repeat([2, 12, 30], 100)), "count"),
     "counts as floats": (np.r_[RNG.poisson(3, 300), np.nan], "count"),
-    "years": (RNG.integers(1990, 2020, 300), "real"),
-    "zeros and more": (np.r_[np.zeros(100), RNG.integers(8, 155, 100)], "real"),
+    "years": (RNG.integers(1990, 2020, 300), "rounded"),
+    "zeros and more": (np.r_[np.zeros(100), RNG.integers(8, 155, 100)], "spike"),
     "codes": ([10, 20, None, 10], "category"),
     "two rows": ([0.3, 1.7], "real"),
     "few labels": (["a", "b", "c"], "category"),
@@ -57,7 +57,7 @@ def test_guess(case):
 )
 def test_dtypes_come_back(column):
     table = encode_table(column.to_frame("c"))
-    pd.testing.assert_series_equal(table.encodings[0].decode(table.encode(table.frame)[0]), column)
+    pd.testing.assert_series_equal(table.encodings[0].decode(table.encode(table.frame)[0][-1:]), column)
 
 
 def test_a_date_is_the_same_however_it_is_written():

@@ -50,7 +50,7 @@ class Count(Family):
         remedy = (
             "A 'count' is a whole number, zero or more: correct it, or declare the column 'real' in types=."
         )
-        refuse(column, _not_counts(values), remedy)
+        refuse(column, not_counts(values), remedy)
         remedy = f"A 'count' is at most {LARGEST_COUNT:,}: declare the column 'positive' or 'real' in types=."
         refuse(column, values > LARGEST_COUNT, remedy)
         # Half an event keeps the mean of a column of zeros above zero.
@@ -77,7 +77,7 @@ class CountEncoding(NumberEncoding):
 
     def encode(self, column: Column) -> tuple[Floats, Floats]:
         values = to_numbers(column, self.dtype)
-        impossible = _not_counts(values)
+        impossible = not_counts(values)
         return np.where(impossible, np.nan, values)[None], np.where(impossible, -np.inf, 0.0)
 
     def decode(self, values: Floats) -> Column:
@@ -90,5 +90,6 @@ class CountEncoding(NumberEncoding):
         return np.maximum(np.rint(values), 0.0)
 
 
-def _not_counts(values: Floats) -> Bools:
+def not_counts(values: Floats) -> Bools:
+    """Which values are negative or fractional."""
     return (values < 0) | (values > np.floor(values))

@@ -1,6 +1,8 @@
 """Between a column of any numeric or time dtype and plain floats."""
 
+import math
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -28,6 +30,15 @@ class NumberEncoding(OrderedEncoding):
 
     def from_numbers(self, values: Floats) -> Column:
         return from_numbers(values, self.dtype)
+
+
+def check_number(option: str, value: object, *, positive: bool = False) -> float:
+    """An option that is a plain finite number, and cannot be learned."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{option} must be a number, not {value!r}.")
+    if not math.isfinite(value) or (positive and value <= 0):
+        raise ValueError(f"{option} must be finite{' and above zero' if positive else ''}, not {value!r}.")
+    return float(value)
 
 
 def refuse(column: Column, bad: Bools, remedy: str) -> None:

@@ -79,7 +79,7 @@ class StudentT(Predictive):
 
 
 class StudentTInterval(StudentT):
-    """The mass of Student's t between a cell's two bounds. Samples are latent values."""
+    """The mass of Student's t between a cell's bounds, or its density if they are equal. Samples are latent."""
 
     def _score_everywhere(self, cells: Floats) -> Floats:
         # A pair as one complex number sorts many times faster than along an axis.
@@ -99,7 +99,9 @@ class StudentTInterval(StudentT):
             scores: Floats = upper + np.log(-np.expm1(gap))
             narrow = gap > -1e-6  # the difference cancels, but the density is flat
             low, high = low[narrow], high[narrow]
-            scores[narrow] = _t_log_density((low + high) / 2, df[narrow]) + np.log(high - low)
+            scale = np.broadcast_to(self.scale[clusters], df.shape)[narrow]
+            widths = np.where(low < high, high - low, 1 / scale)
+            scores[narrow] = _t_log_density((low + high) / 2, df[narrow]) + np.log(widths)
         return scores
 
 

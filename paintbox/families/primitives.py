@@ -85,7 +85,7 @@ class Primitive(ABC):
 class NormalPrimitive(Primitive):
     """Normal values, with ``v ~ InvGamma(shape, shape * variance)`` and ``m ~ Normal(mean, v / strength)``.
 
-    If `interval`, a cell is two rows, low and high, that bound a latent value.
+    If `interval`, a cell is two rows, low and high, that bound a latent value. If equal, they are the value.
     """
 
     mean: Parameter

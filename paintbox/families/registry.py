@@ -1,13 +1,36 @@
 """The families that can be asked for by name."""
 
+from paintbox.families.angle import Angle
 from paintbox.families.base import Family
 from paintbox.families.category import Category
 from paintbox.families.count import Count
+from paintbox.families.date import Date
+from paintbox.families.ordinal import Ordinal
+from paintbox.families.overdispersed import Overdispersed
 from paintbox.families.positive import Positive
 from paintbox.families.real import Real
+from paintbox.families.rounded import Rounded
+from paintbox.families.spike import Spike
+from paintbox.families.tied import Tied
+from paintbox.families.warped import HeavyTailed, Skewed
 from paintbox.options import suggest
 
-FAMILIES: dict[str, Family] = {family.name: family for family in (Real(), Positive(), Count(), Category())}
+_DEFAULTS = (
+    Real(),
+    Positive(),
+    Count(),
+    Category(),
+    HeavyTailed(),
+    Skewed(),
+    Spike(),
+    Rounded(),
+    Tied(),
+    Overdispersed(),
+    Ordinal(),
+    Date(),
+    Angle(),
+)
+FAMILIES: dict[str, Family] = {family.name: family for family in _DEFAULTS}
 
 
 def resolve(family: object) -> Family:

@@ -16,7 +16,7 @@ from paintbox.families.primitives import Primitive
 from paintbox.options import suggest
 from paintbox.samplers.arrays import Cells, Floats, Ints
 from paintbox.tables.files.header import check_unique
-from paintbox.tables.guess import Guess, guess
+from paintbox.tables.guess import Guess, guess, holds_pixels
 from paintbox.tables.limits import check_levels, check_size
 from paintbox.tables.reading import read_rows
 
@@ -127,8 +127,9 @@ def encode_table(frame: pd.DataFrame, types: Mapping[Hashable, str | Family] | N
 
     kept: dict[int, Encoding] = {}
     set_aside: dict[Hashable, str] = {}
+    pixels = holds_pixels(frame)
     for position, (name, column) in enumerate(frame.items()):
-        family, reason = _choose(column, declared.get(name))
+        family, reason = _choose(column, declared.get(name), pixels)
         if family is None:
             set_aside[name] = reason
         else:
@@ -158,9 +159,9 @@ def fit_column(family: Family, column: Column) -> Encoding:
     return encoding
 
 
-def _choose(column: Column, declared: Family | None) -> Guess:
+def _choose(column: Column, declared: Family | None, pixels: bool = False) -> Guess:
     if declared is None:
-        return guess(column)
+        return guess(column, pixels=pixels)
     return Guess(declared, "declared") if declared.can_model(column) else Guess(None, "every cell is missing")
 
 

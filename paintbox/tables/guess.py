@@ -4,15 +4,22 @@ import re
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from paintbox.families import Category, Count, Family, Positive, Real
+from paintbox import families
+from paintbox.families import Category, Family
 from paintbox.families.base import Column
 from paintbox.families.category import factorize
 from paintbox.families.numbers import holds_numbers, is_time, to_numbers
-from paintbox.samplers.arrays import Floats
+from paintbox.tables.shapes import Shape
 
 FEWEST_IDENTIFIERS = 10  # among fewer rows, values often all differ by chance
 IDENTIFIER_NAME = re.compile(r"(^|[\W_])(?i:id)$|[a-z]I[dD]$")
+ANGLE_NAME = re.compile(
+    r"(?i)angle|azimuth|bearing|heading|direction|longitude|radian|(^|[\W_])(lon|lng|dir|phase|hue)($|[\W_])"
+)
+HEAPED = 0.2  # the share of cells in heaps at which a density stops describing a column
+FEWEST_PIXELS = 64
 
 
 class Guess(NamedTuple):
@@ -22,8 +29,19 @@ class Guess(NamedTuple):
     reason: str
 
 
-def guess(column: Column) -> Guess:
-    """Choose a family from the column's dtype and values."""
+def holds_pixels(frame: pd.DataFrame) -> bool:
+    """Whether the table is mostly grey levels. Alone, a dark pixel looks like a count, and a bright one rounded."""
+    numeric = [place for place, dtype in enumerate(frame.dtypes) if dtype.kind in "iuf"]
+    if len(numeric) < FEWEST_PIXELS:
+        return False
+    cells = frame.iloc[:: 1 + len(frame) // 200, numeric].to_numpy(dtype=np.float64, na_value=np.nan)
+    levels = ((cells >= 0) & (cells <= 255) & (cells == np.floor(cells)) | np.isnan(cells)).all(axis=0)
+    # Word counts have the same range, but are seldom high.
+    return bool(levels.mean() > 0.9 and (cells[:, levels] > 100).mean() > 0.02)
+
+
+def guess(column: Column, *, pixels: bool = False) -> Guess:
+    """Choose a family from the column's dtype and values. `pixels` is `holds_pixels` of its table."""
     if holds_numbers(column) or is_time(column) or column.dtype.kind == "c":
         values = to_numbers(column)
         values = values[~np.isnan(values)]
@@ -39,49 +57,67 @@ def guess(column: Column) -> Guess:
     if distinct == 1:
         return Guess(None, "every value is the same")
     if values is None:
+        if getattr(column.dtype, "ordered", False) and distinct > 2:
+            return Guess(families.Ordinal(), f"{distinct} labels in a declared order")
         if seen >= FEWEST_IDENTIFIERS and distinct > 0.95 * seen:
             return Guess(None, "an identifier or free text: its labels hardly ever repeat")
         return Guess(Category(), f"{distinct} distinct labels")
     if is_time(column):
-        return Guess(Real(), "dates or durations")
-    return _guess_numbers(values, distinct, str(column.name))
+        return Guess(families.Date(), "dates or durations")
+    return _guess_numbers(Shape(values), str(column.name), pixels)
 
 
-def _guess_numbers(values: Floats, distinct: int, name: str) -> Guess:
-    if distinct <= 3 and distinct < values.size:
+def _guess_numbers(shape: Shape, name: str, pixels: bool) -> Guess:
+    seen, distinct = shape.values.size, shape.distinct.size
+    if distinct <= 3 and distinct < seen:
         return Guess(Category(), f"only {distinct} distinct numbers")
-    whole = bool((values == np.floor(values)).all())
-    unique = whole and distinct == values.size >= FEWEST_IDENTIFIERS
-    if unique and (values.max() == values.min() + (distinct - 1) or IDENTIFIER_NAME.search(name)):
+    unique = shape.whole and distinct == seen >= FEWEST_IDENTIFIERS
+    if unique and (shape.highest == shape.lowest + (distinct - 1) or IDENTIFIER_NAME.search(name)):
         return Guess(None, "an identifier: it numbers the rows")
-    if whole and _like_counts(values):
-        return Guess(Count(), "whole numbers from near zero, spread as counts are")
-    if _like_magnitudes(values):
-        return Guess(Positive(), "above zero, and skewed to the right over a wide ratio")
-    return Guess(Real(), "numbers")
+    if ANGLE_NAME.search(name) and (period := shape.period()):
+        unit = "degrees" if period == 360 else "radians"
+        return Guess(
+            families.Angle(period=period), f"named like an angle, and spans most of a turn in {unit}"
+        )
+    if pixels and shape.whole and shape.lowest >= 0 and shape.highest <= 255:
+        if shape.counts[0] > seen / 2:
+            return Guess(families.Spike(at=shape.lowest), "grey levels, mostly the darkest")
+        return Guess(families.Real(), "grey levels, like most of the table")
+    if shape.like_counts():
+        return Guess(families.Count(), "whole numbers from near zero, spread as counts are")
+    return _guess_tied(shape) or _guess_continuous(shape)
 
 
-def _like_counts(values: Floats) -> bool:
-    """Whether a mixture of a few Poissons could give these whole numbers."""
-    if values.min() < 0 or values.max() > 1000 or values.min() > max(0.4 * float(np.median(values)), 1):
-        return False
-    # A Poisson's variance equals its mean. Mixing only adds to it, and far more would take many clusters.
-    return bool(0.6 <= values.var() / values.mean() <= 30)
+def _guess_tied(shape: Shape) -> Guess | None:
+    """A family for values that repeat too often to have a density. Only some of these need latent values."""
+    shares = shape.counts / shape.values.size
+    commonest, top = float(shape.distinct[shares.argmax()]), float(shares.max())
+    heaped = float(shares[shape.heaps].sum())
+    if shape.heaps[shares.argmax()] and top >= HEAPED / 2 and heaped - top < min(HEAPED, top) / 2:
+        return Guess(families.Spike(at=commonest), f"{top:.0%} of the values are exactly {commonest:g}")
+    if not shape.has_outliers() and (step := shape.coarse_step()):
+        return Guess(families.Rounded(), f"few distinct values, in steps of {step:g}")
+    if heaped >= HEAPED:
+        return Guess(families.Tied(), f"{heaped:.0%} of the values pile up on {shape.heaps.sum()} numbers")
+    tied = shape.distinct.size < 0.75 * shape.values.size
+    if tied and shape.from_near_zero() and shape.lowest <= 1 and Shape(shape.values + 1).like_magnitudes():
+        return Guess(
+            families.Overdispersed(), "whole numbers from near zero, with too long a tail for counts"
+        )
+    return None
 
 
-def _like_magnitudes(values: Floats) -> bool:
-    """Whether the values crowd against zero with one long tail, which logarithms would even out."""
-    if values.size < 20 or values.min() <= 0:
-        return False
-    scaled = values / values.max()
-    lowest, low, middle, high, highest = np.quantile(scaled, [0.05, 0.25, 0.5, 0.75, 0.95])
-    wide = highest > 8 * lowest
-    skewed = highest - middle > 2 * (middle - lowest)
-    # A narrow bulk with a far cluster is skewed too, but only an offset makes it positive.
-    crowded = high > 1.8 * low
-    return bool(wide and skewed and crowded and _skewness(scaled) > max(1, abs(_skewness(np.log(values)))))
-
-
-def _skewness(values: Floats) -> float:
-    centred = values - values.mean()
-    return float((centred * centred * centred).mean() / centred.std() ** 3)
+def _guess_continuous(shape: Shape) -> Guess:
+    if shape.like_magnitudes():
+        return Guess(families.Positive(), "above zero, and skewed to the right over a wide ratio")
+    if (
+        shape.lowest == 0
+        and shape.distinct.size > 2
+        and Shape(shape.values[shape.counts[0] :]).like_magnitudes()
+    ):
+        return Guess(families.Spike(), "some zeros, and otherwise above zero and skewed to the right")
+    if shape.skewed():
+        return Guess(families.Skewed(), "numbers with one long tail")
+    if shape.has_outliers():
+        return Guess(families.HeavyTailed(), "numbers, of which a few lie very far from the rest")
+    return Guess(families.Real(), "numbers")

@@ -10,6 +10,7 @@ from paintbox.families import Family
 from paintbox.families.base import Column
 from paintbox.tables.encoded import _check_known, _check_shape, _choose, declared_families, fit_column
 from paintbox.tables.files.options import Note, ReadOptions
+from paintbox.tables.guess import holds_pixels
 from paintbox.tables.reading import label_columns, read_noting, warn_of
 
 SET_ASIDE, REFUSED = "set aside", "refused"
@@ -53,8 +54,9 @@ def inspect_table(source: object, types: object, options: Mapping[str, Any]) -> 
     warn_of([note for note in notes if note.column is None])
     _check_shape(frame)
     _check_known(declared, frame.columns, "types= names")
+    pixels = holds_pixels(frame)
     rows = [
-        (*_verdict(column, declared.get(name)), *_contents(column), _notes_on(name, notes))
+        (*_verdict(column, declared.get(name), pixels), *_contents(column), _notes_on(name, notes))
         for name, column in frame.items()
     ]
     headings = ["family", "reason", "missing", "distinct", "example", "notes"]
@@ -65,9 +67,9 @@ def inspect_table(source: object, types: object, options: Mapping[str, Any]) -> 
     )
 
 
-def _verdict(column: Column, declared: Family | None) -> tuple[str, str]:
+def _verdict(column: Column, declared: Family | None, pixels: bool) -> tuple[str, str]:
     try:
-        family, reason = _choose(column, declared)
+        family, reason = _choose(column, declared, pixels)
         if family is None:
             return SET_ASIDE, reason
         fit_column(family, column)  # raises where a fit would

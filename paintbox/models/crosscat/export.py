@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from paintbox.families.base import Column, Encoding
+from paintbox.families.base import Column, Encoding, OrderedEncoding
 from paintbox.families.numbers import to_numbers
 from paintbox.inference.arviz import Group, kept_numbers, untied
 from paintbox.inference.chains import Chains
@@ -74,4 +74,10 @@ def _observed(table: EncodedTable, position: int) -> Floats:
 
 
 def _as_numbers(encoding: Encoding, column: Column) -> Floats:
-    return to_numbers(column, encoding.dtype) if encoding.numeric else encoding.encode(column)[0][0]
+    if encoding.numeric:
+        return to_numbers(column, encoding.dtype)
+    return (
+        encoding.to_numbers(column)
+        if isinstance(encoding, OrderedEncoding)
+        else encoding.encode(column)[0][0]
+    )

@@ -1,6 +1,7 @@
 """What sets a cluster apart from the other rows, in the user's own units and labels."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from paintbox.families.base import Column
 from paintbox.families.category import factorize
-from paintbox.families.numbers import is_time, to_numbers
+from paintbox.families.numbers import NumberEncoding, is_time, to_numbers
 from paintbox.models.crosscat import wording
 from paintbox.samplers.arrays import Ints
 from paintbox.tables import EncodedTable
@@ -38,7 +39,8 @@ def marks(table: EncodedTable, columns: Ints, labels: Ints, clusters: int) -> li
         blank &= ~seen
         counts = np.bincount(labels[seen], minlength=len(sizes))
         comparable = [cluster for cluster in range(clusters) if 0 < counts[cluster] < counts.sum()]
-        describe = _ranges if table.encodings[position].numeric else _levels
+        encoding = table.encodings[position]
+        describe = partial(_ranges, encoding) if isinstance(encoding, NumberEncoding) else _levels
         for cluster, strength, text in describe(column[seen], labels[seen], comparable):
             if strength >= _WEAKEST:
                 # A column that most of the cluster lacks says little about it.
@@ -62,8 +64,9 @@ def _levels(column: Column, labels: Ints, clusters: list[int]) -> Iterator[_Mark
         yield _Mark(cluster, float(excess[level]), text)
 
 
-def _ranges(column: Column, labels: Ints, clusters: list[int]) -> Iterator[_Mark]:
-    values, timed = to_numbers(column), is_time(column)
+def _ranges(encoding: NumberEncoding, column: Column, labels: Ints, clusters: list[int]) -> Iterator[_Mark]:
+    # The two differ for angles, whose range may run through zero.
+    values, written, timed = encoding.to_numbers(column), to_numbers(column), is_time(column)
     order = np.argsort(values, kind="stable")
     values, labels = values[order], labels[order]
     for cluster in clusters:
@@ -78,7 +81,7 @@ def _ranges(column: Column, labels: Ints, clusters: list[int]) -> Iterator[_Mark
         if timed:
             ends = " to ".join(dict.fromkeys(_time(column.iloc[order[end]]) for end in (low, high)))
         else:
-            ends = wording.span(float(values[low]), float(values[high]))
+            ends = wording.span(float(written[order[low]]), float(written[order[high]]))
         yield _Mark(cluster, strength, f"{word} ({ends})")
 
 
