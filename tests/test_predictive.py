@@ -107,7 +107,7 @@ def test_importance_weights_give_the_enumerated_leave_one_out():
 
     # The control: a density that leaves the row in its cluster is far too kind.
     cells, jacobian = fit._table.encode(FRAME)
-    in_sample = np.array([predictive.log_density([state], cells) for state in fit._mixtures(len(states))])
+    in_sample = next(fit._predictor_for(len(states)).ensemble.evidence(cells))[1].log_densities()
     assert (harmonic_mean(in_sample + jacobian.sum(axis=0)) > np.add(truth, 0.1)).all()
 
 

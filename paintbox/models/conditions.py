@@ -90,7 +90,7 @@ def split_given(table: EncodedTable, frame: pd.DataFrame, given: object) -> tupl
 
 def _refuse_impossible(table: EncodedTable, frame: pd.DataFrame, log_jacobian: Floats, remedy: str) -> None:
     impossible = np.isneginf(log_jacobian)
-    for position in np.flatnonzero(impossible.any(axis=1)):
+    for position in np.flatnonzero(impossible.any(axis=1)).tolist():
         family = table.encodings[position].family.name
         reason = f"It has probability zero in this {family!r} column. {remedy}"
         refuse(frame[table.columns[position]], impossible[position], reason)

@@ -68,7 +68,7 @@ class Ensemble:
     def _factors(self, cells: Floats) -> Factors | None:
         """Records that score these cells, or None if tables for so many distinct values are too large."""
         table, missing = self.table, np.isnan(cells)
-        active = np.flatnonzero(~missing.all(axis=1)[table.primitive_sources])
+        active = np.flatnonzero(~missing[table.primitive_sources].all(axis=1))
         values = np.zeros((len(active), cells.shape[1]))
         codes = np.empty(values.shape, dtype=np.uint32)
         distinct: dict[int, Floats] = {}

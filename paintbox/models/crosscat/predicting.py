@@ -8,7 +8,7 @@ import numpy as np
 from paintbox.errors import DataError
 from paintbox.families.base import Column, OrderedEncoding
 from paintbox.models.crosscat.draw import Draw
-from paintbox.models.crosscat.ensemble import BUDGET, Ensemble, Evidence
+from paintbox.models.crosscat.ensemble import BUDGET, Ensemble
 from paintbox.models.forecast import Curves, Levels, Weights
 from paintbox.samplers.arrays import Floats, Ints
 
@@ -27,7 +27,6 @@ class Predictor:
         if cells is None:
             yield slice(0, len(self.table.frame)), self._own_clusters
         else:
-            evidence: Evidence
             for run, evidence in self.ensemble.evidence(cells):
                 yield run, evidence.weights
 

@@ -1,6 +1,6 @@
 """Given one draw, each view is a finite mixture with its clusters' parameters integrated out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
@@ -64,19 +64,6 @@ def mixtures_and_statistics(
     """Each view's mixture, and the statistics behind each of its factors."""
     values = _values(table, draw)
     return (_mixture(table, law, draw, view, values) for view in range(len(draw.labels)))
-
-
-def log_density(states: Iterable[Mixtures], cells: Floats) -> Floats:
-    """The log of each row's mean density over the states, on the scale of the cells."""
-    rows = cells.shape[1]
-    total, count = np.full(rows, -np.inf), 0
-    for state in states:
-        scores = np.zeros(rows)
-        for mixture in state:
-            for tile in mixture.tiles(rows):
-                scores[tile] += _log_sum(mixture.log_joint(cells[:, tile]))
-        total, count = np.logaddexp(total, scores), count + 1
-    return np.where(np.isnan(cells).all(axis=0), 0.0, total - np.log(count))
 
 
 def log_density_left_out(table: EncodedTable, law: Seating, draw: Draw) -> Floats:

@@ -1,6 +1,6 @@
 """The predictive questions that a CrossCat fit answers."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, overload
 
@@ -55,7 +55,8 @@ class PredictiveQuestions:
         ['Gentoo']
         """
         index, runs = self._runs(column, rows)
-        return _joined([self._predictor.best(*run) for run in runs]).set_axis(index).rename(column)
+        values = _joined([self._predictor.best(*run) for run in runs])
+        return pd.Series(values, name=column).set_axis(index)
 
     def predict_interval(self, column: Hashable, rows: object = None, *, level: float = 0.9) -> pd.DataFrame:
         """The `lower` and `upper` ends of a central predictive interval; the arguments are those of `predict`.
@@ -268,7 +269,9 @@ class PredictiveQuestions:
             raise DataError("The values in given= have probability zero together. Leave some of them out.")
         return scores
 
-    def _runs(self, column: Hashable, rows: object) -> tuple["pd.Index[Any]", Any]:
+    def _runs(
+        self, column: Hashable, rows: object
+    ) -> tuple["pd.Index[Any]", Iterable[tuple[Source, int, Ints]]]:
         """The index of the rows to predict, and the arguments of the predictor for each run of them."""
         table, position = self._table, conditions.position_of(self._table, column)
         if rows is None:
@@ -283,7 +286,6 @@ class PredictiveQuestions:
         self, cells: Floats | None, holes: Mapping[int, Ints]
     ) -> dict[Hashable, tuple[Ints, Column]]:
         parts: dict[int, list[Column]] = {position: [] for position in holes}
-        source: Source
         for run, source in self._predictor.sources(cells) if holes else ():
             for position, rows in holes.items():
                 inside = rows[(run.start <= rows) & (rows < run.stop)] - run.start
