@@ -34,7 +34,13 @@ def test_fit_prints_and_writes_what_the_library_finds(table, tmp_path, capsys):
     model = pb.CrossCat(types={"k=v": "category"}, views=[["=1+1", "b, c"]])
     with pytest.warns((pb.DataWarning, pb.ConvergenceWarning)):
         fit = pb.fit(table, model, chains=2, warmup=20, draws=20, seed=0)
-    assert sorted(path.name for path in out.iterdir()) == ["clusters.csv", "views.csv"]
+    assert sorted(path.name for path in out.iterdir()) == [
+        "clusters.csv",
+        "fit.paintbox",
+        "report.html",
+        "views.csv",
+    ]
+    assert pb.load(out / "fit.paintbox").clusters.equals(fit.clusters)
     views = pd.read_csv(out / "views.csv")
     assert views.to_dict("list") == {"column": ["'=1+1", "b, c", "k=v"], "view": fit.views.tolist()}
     np.testing.assert_array_equal(pd.read_csv(out / "clusters.csv", index_col="row"), fit.clusters)
@@ -75,7 +81,7 @@ def test_the_folder_is_checked_before_fitting(table, tmp_path, capsys, monkeypat
     assert main(["fit", str(table), "--out", str(table / "below")]) == 1
     assert "is not a folder" in capsys.readouterr().err
     assert main(["fit", str(table.rename(tmp_path / "views.csv")), "--out", str(tmp_path)]) == 1
-    assert "would overwrite the table" in capsys.readouterr().err
+    assert "would overwrite the input" in capsys.readouterr().err
 
 
 def test_an_early_interrupt(table, tmp_path, capsys, monkeypatch):

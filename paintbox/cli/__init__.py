@@ -5,11 +5,11 @@ import warnings
 from collections.abc import Sequence
 
 import paintbox as pb
-from paintbox.cli import console, fit, inspect
+from paintbox.cli import console, fit, impute, inspect, report, resume, sample, simulate
 
 __all__ = ["main"]
 
-_COMMANDS = (inspect, fit)
+_COMMANDS = (inspect, fit, resume, report, impute, simulate, sample)
 _EXIT_CODES = """exit codes:
   0    done, even if with warnings
   1    a file, its data or an option's value could not be used
@@ -26,6 +26,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             return int(arguments.run(arguments))
         except (ValueError, OSError, ImportError) as error:
             console.show_error(error)
+            return console.FAILED
+        except MemoryError:
+            console.notify("error: Out of memory. Ask for fewer rows or draws.")
             return console.FAILED
         except KeyboardInterrupt:
             console.notify("interrupted")

@@ -1,8 +1,10 @@
 """What commands print: results on standard output, and notices as plain lines on standard error."""
 
+import contextlib
 import os
 import re
 import sys
+from collections.abc import Iterator
 
 DONE, FAILED, INTERRUPTED = 0, 1, 130
 
@@ -27,22 +29,20 @@ _SETTINGS = {
 }
 # Quoted text is the user's own, and is matched only so as to be passed over.
 _OPTION = re.compile(rf"(?<!\w)'[^']*'|(?<= )({'|'.join(_FLAGS)})=(\d*)(?=[\s,.;:]|$)")
-_PYTHON_ONLY = re.compile(
-    r",? or (?:call|continue with) fit\.resume\(\)"
-    r"|continue with fit\.resume\(\), or "
-    r"| See fit\.diagnostics\(\), or fit\.resume\(\)\."
-)
+_CALLS = {
+    " See fit.diagnostics(), or fit.resume().": " Continue with `paintbox resume`.",
+    "call fit.resume()": "continue with `paintbox resume`",
+    "fit.resume()": "`paintbox resume`",
+}
 
 
 def in_flags(advice: str) -> str:
     """Reword the library's advice, which names Python options, for the command line.
 
     >>> in_flags("Fit again with chains=4, or raise time_limit=, or continue with fit.resume().")
-    'Fit again with --chains 4, or raise --time-limit.'
+    'Fit again with --chains 4, or raise --time-limit, or continue with `paintbox resume`.'
     """
-    advice = _PYTHON_ONLY.sub("", advice).replace("continue with fit.resume()", "run it again")
-    advice = advice.replace("draws=, leave it out", "draws=, or leave it out")
-    for setting, flag in _SETTINGS.items():
+    for setting, flag in (_CALLS | _SETTINGS).items():
         advice = advice.replace(setting, flag)
     return _OPTION.sub(
         lambda found: f"{_FLAGS[found[1]]} {found[2]}".strip() if found[1] else found[0], advice
@@ -52,8 +52,21 @@ def in_flags(advice: str) -> str:
 def show(text: str) -> None:
     """Print a result, whatever the terminal's encoding, and even if its reader has gone (`| head`)."""
     encoding = sys.stdout.encoding or "utf-8"
-    try:
+    with _unless_unread():
         print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+
+
+def show_bytes(data: bytes) -> None:
+    """Print a file's contents exactly, for a pipe or a redirection."""
+    with _unless_unread():
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+
+
+@contextlib.contextmanager
+def _unless_unread() -> Iterator[None]:
+    try:
+        yield
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would flush again on exit
 

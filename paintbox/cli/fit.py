@@ -6,25 +6,21 @@ from pathlib import Path
 from typing import Any
 
 import paintbox as pb
-from paintbox.cli import console, output, tables
-
-_VIEWS, _CLUSTERS = "views.csv", "clusters.csv"
+from paintbox.cli import output, results, tables
+from paintbox.models.crosscat.search import STARTS
 
 
 def register(commands: "argparse._SubParsersAction[Any]") -> None:
     parser = commands.add_parser(
         "fit",
         help="find a table's views and each view's clusters",
-        description="Group a table's columns into views, and cluster its rows in each view. Prints a summary,"
-        f" and writes {_VIEWS} (each column's view) and {_CLUSTERS} (each row's cluster in each view)."
-        " Ctrl-C keeps the draws so far.",
+        description="Group a table's columns into views, and cluster its rows in each view. "
+        + results.DESCRIPTION,
         epilog="example: paintbox fit table.csv --out results --seed 0 --type zip=category",
     )
     parser.set_defaults(run=run)
-    add = parser.add_argument
-    add("table", type=Path, help=tables.HELP)
-    add("--out", type=Path, required=True, metavar="DIR", help="the folder for the results, made if need be")
-    add("--quiet", action="store_true", help="print only warnings and errors")
+    parser.add_argument("table", type=Path, help=tables.HELP)
+    results.add_folder_flags(parser)
 
     tables.add_reading_flags(parser)
 
@@ -38,17 +34,24 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
         help='columns known to form a view, with a name that holds a comma in "quotes"; repeatable',
     )
 
-    add = parser.add_argument_group("sampling").add_argument
+    sampling = parser.add_argument_group("sampling")
+    add = sampling.add_argument
     add("--seed", type=int, metavar="N", help="makes the run repeatable")
     add("--chains", type=int, default=4, metavar="N", help="independent chains (default: %(default)s)")
     add("--warmup", type=int, metavar="N", help="sweeps a chain discards first (default: automatic)")
     add("--draws", type=int, metavar="N", help="draws a chain (default: until the chains agree)")
-    add("--workers", type=int, metavar="N", help="threads (default: automatic)")
-    add("--time-limit", type=float, metavar="SECONDS", help="stop after this long, with the draws so far")
+    add(
+        "--start",
+        choices=STARTS,
+        default="search",
+        help="chains begin from a search guided by the data (the default), with all columns in one view, or with"
+        " each in its own",
+    )
+    results.add_execution_flags(sampling)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    output.check_folder(arguments.out, (_VIEWS, _CLUSTERS), source=arguments.table)
+    output.check_folder(arguments.out, results.NAMES, sources=[arguments.table])
     types = tables.declared_types(arguments)
     fit = pb.fit(
         tables.read(arguments.table, arguments, types),
@@ -56,18 +59,13 @@ def run(arguments: argparse.Namespace) -> int:
         chains=arguments.chains,
         warmup=arguments.warmup,
         draws=arguments.draws,
+        start=arguments.start,
         workers=arguments.workers,
         time_limit=arguments.time_limit,
         progress=False if arguments.quiet else None,
         seed=arguments.seed,
     )
-    views, clusters = fit.views, fit.clusters.add_prefix("view_")
-    output.write_csv(views.rename_axis("column").to_frame("view"), arguments.out / _VIEWS)
-    output.write_csv(clusters.rename_axis("row"), arguments.out / _CLUSTERS)
-    if not arguments.quiet:
-        console.show(fit.summary()._as_text(reword=console.in_flags))
-        console.show(f"\nWrote {_VIEWS} and {_CLUSTERS} in {arguments.out}")
-    return console.INTERRUPTED if fit._chains.ending == "interrupted" else console.DONE
+    return results.write(fit, arguments.out, quiet=arguments.quiet)
 
 
 def _columns(text: str) -> list[str]:

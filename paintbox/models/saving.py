@@ -24,7 +24,7 @@ def write(path: PathLike, model: Model[Any], sampler: Sampler[Any], run: Run[Any
         content = {"model": writer.value(model), "data": data, "run": write_run(writer, run)}
     except Unsavable as error:
         raise DataError(
-            f"This fit cannot be saved, and nothing was written: it holds {error}. A file can hold numbers, "
+            f"This fit cannot be saved: it holds {error}. A file can hold numbers, "
             "text, times, and the library's own families, laws and priors. Convert or drop it, and fit again."
         ) from None
     write_archive(path, content, writer.arrays)

@@ -10,7 +10,7 @@ from typing import Any
 
 from paintbox.families.base import Encoding, Family
 from paintbox.inference.run import Plan
-from paintbox.partitions.laws.base import Law
+from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.priors import Prior
 from paintbox.tables.encoded import EncodedTable
 
@@ -57,7 +57,7 @@ def _descendants(base: type) -> Iterator[type]:
 
 register_kind("encoding", Encoding)
 register_kind("family", Family)
-register_kind("law", Law)
+register_kind("law", GibbsLaw)
 register_kind("prior", Prior)
 register("plan", Plan)
 register("table", EncodedTable)

@@ -1,0 +1,56 @@
+"""`paintbox impute`: fill in missing cells from a saved fit."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+import paintbox as pb
+from paintbox.cli import console, output, results, tables
+
+
+def register(commands: "argparse._SubParsersAction[Any]") -> None:
+    parser = commands.add_parser(
+        "impute",
+        help="fill in missing cells from a saved fit",
+        description="Write the fitted table, or new rows, as CSV with the missing cells filled in. Columns"
+        " that were set aside are left as they are.",
+        epilog="example: paintbox impute results --out filled.csv",
+    )
+    parser.set_defaults(run=run)
+    results.add_fit_argument(parser)
+    add = parser.add_argument
+    add("rows", type=Path, nargs="?", help=f"new rows to fill in: {tables.HELP} (default: the fitted table)")
+    output.add_file_flag(parser)
+    add(
+        "--draws",
+        type=int,
+        metavar="N",
+        help="write N random completions, one below another and numbered in a first column, for multiple"
+        " imputation (default: one table of best guesses)",
+    )
+    add("--seed", type=int, metavar="N", help="makes --draws repeatable")
+    tables.add_reading_flags(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.rows is None and tables.reading_options(arguments):
+        raise ValueError(
+            "The reading flags apply to a file of new rows. Name one after the fit, or drop them."
+        )
+    output.check_file(arguments.out, sources=[arguments.fit, arguments.rows])
+    fit = pb.load(arguments.fit)
+    rows = arguments.rows and tables.read_like(arguments.rows, arguments, fit._table.frame)
+    filled = fit.impute(rows, draws=arguments.draws, seed=arguments.seed)
+    if arguments.draws is None:
+        output.write_csv(filled, arguments.out, index=_labels_rows(filled.index))
+    else:
+        stacked = pd.concat(filled, keys=range(len(filled)), names=["draw"])
+        names = [name if name is not None else "row" for name in stacked.index.names]
+        output.write_csv(stacked.rename_axis(names), arguments.out)
+    return console.DONE
+
+
+def _labels_rows(index: "pd.Index[Any]") -> bool:
+    return index.name is not None or not index.equals(pd.RangeIndex(len(index)))

@@ -1,0 +1,33 @@
+"""`paintbox report`: a saved fit's findings as one HTML page."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+import paintbox as pb
+from paintbox.cli import console, output, results
+
+
+def register(commands: "argparse._SubParsersAction[Any]") -> None:
+    parser = commands.add_parser(
+        "report",
+        help="write a saved fit's findings as one HTML page",
+        description="Write the findings, whether to trust them, and pictures, as a page that needs no other"
+        " file and no network.",
+        epilog="example: paintbox report results --out penguins.html --title 'Palmer penguins'",
+    )
+    parser.set_defaults(run=run)
+    results.add_fit_argument(parser)
+    add = parser.add_argument
+    add("--out", type=Path, metavar="FILE", help=f"the page (default: {results.REPORT}, beside the fit)")
+    add("--title", metavar="TEXT", help="the page's heading")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    fit = pb.load(arguments.fit)
+    page = arguments.out or arguments.fit.with_name(results.REPORT)
+    output.check_file(page, sources=[arguments.fit])
+    page.parent.mkdir(parents=True, exist_ok=True)
+    fit.report(page, title=arguments.title)
+    console.show(f"Wrote {page}")
+    return console.DONE

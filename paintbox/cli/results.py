@@ -1,0 +1,56 @@
+"""What the commands that sample have in common: their flags, and the folder of results that they leave."""
+
+import argparse
+from pathlib import Path
+
+import paintbox as pb
+from paintbox.cli import console, output
+
+FIT, VIEWS, CLUSTERS, REPORT = NAMES = ("fit.paintbox", "views.csv", "clusters.csv", "report.html")
+DESCRIPTION = (
+    f"Prints a summary, and writes {VIEWS} (each column's view), {CLUSTERS} (each row's cluster in each view),"
+    f" {REPORT} (the findings, for a browser) and {FIT} (for the other commands). Ctrl-C keeps the draws so far."
+)
+
+
+def add_fit_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("fit", type=_saved_fit, help=f"a saved fit, or the folder that holds {FIT}")
+
+
+def add_folder_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--out", type=Path, required=True, metavar="DIR", help="the folder for the results, made if need be")
+    add("--quiet", action="store_true", help="print only warnings and errors")
+
+
+def add_execution_flags(group: "argparse._ActionsContainer") -> None:
+    add = group.add_argument
+    add("--workers", type=int, metavar="N", help="threads (default: automatic)")
+    add("--time-limit", type=float, metavar="SECONDS", help="stop after this long, with the draws so far")
+
+
+def write(fit: pb.CrossCatFit, folder: Path, *, quiet: bool) -> int:
+    """Write the results, the fit first since the rest can be made from it; return the exit code."""
+    written, code = list(NAMES), console.INTERRUPTED if fit._chains.ending == "interrupted" else console.DONE
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        fit.save(folder / FIT)
+    except pb.DataError as error:  # the findings are still worth having
+        console.show_error(error)
+        written, code = written[1:], console.FAILED
+    output.write_csv(fit.views.rename_axis("column").to_frame("view"), folder / VIEWS)
+    clusters = fit.clusters.add_prefix("view_")
+    output.write_csv(
+        clusters.rename_axis("row") if clusters.index.nlevels == 1 else clusters, folder / CLUSTERS
+    )
+    if not quiet:
+        console.show(fit.summary()._as_text(reword=console.in_flags))
+    fit.report(folder / REPORT)
+    if not quiet:
+        console.show(f"\nWrote {', '.join(written[:-1])} and {written[-1]} in {folder}")
+    return code
+
+
+def _saved_fit(text: str) -> Path:
+    path = Path(text).expanduser()
+    return path / FIT if path.is_dir() else path

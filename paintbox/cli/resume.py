@@ -1,0 +1,39 @@
+"""`paintbox resume`: continue a saved fit's chains."""
+
+import argparse
+from typing import Any
+
+import paintbox as pb
+from paintbox.cli import output, results
+
+
+def register(commands: "argparse._SubParsersAction[Any]") -> None:
+    parser = commands.add_parser(
+        "resume",
+        help="continue a saved fit's chains",
+        description=f"Continue the chains as if they had never stopped. {results.DESCRIPTION} --out may be"
+        " the fit's own folder: the longer fit then replaces it.",
+        epilog="example: paintbox resume results --out results --draws 1000",
+    )
+    parser.set_defaults(run=run)
+    results.add_fit_argument(parser)
+    results.add_folder_flags(parser)
+    sampling = parser.add_argument_group("sampling")
+    sampling.add_argument(
+        "--draws",
+        type=int,
+        metavar="N",
+        help="further draws a chain (default: finish a run that was cut short, or go on until the chains agree)",
+    )
+    results.add_execution_flags(sampling)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    output.check_folder(arguments.out, results.NAMES)
+    fit = pb.load(arguments.fit).resume(
+        draws=arguments.draws,
+        workers=arguments.workers,
+        time_limit=arguments.time_limit,
+        progress=False if arguments.quiet else None,
+    )
+    return results.write(fit, arguments.out, quiet=arguments.quiet)
