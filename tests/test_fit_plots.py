@@ -135,6 +135,12 @@ def test_dates_durations_and_flags_keep_their_units():
     assert len(pb.plots.predictive_checks(timed, seed=0).axes) == 4
 
 
+def test_an_angle_is_typical_across_north():
+    frame = pd.DataFrame({"bearing": np.r_[np.linspace(-20, 20, 41) % 360, np.linspace(80, 100, 19)]})
+    windy = make_fit(frame, [[([0], [np.repeat([0, 1], [41, 19])])]], types={"bearing": "angle"})
+    assert texts(pb.plots.profiles(windy).texts)[:2] == ["0", "344 to 16"]
+
+
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [

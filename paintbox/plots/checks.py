@@ -151,7 +151,8 @@ def _check(fit: CrossCatFit, values: Values, rng: np.random.Generator) -> _Check
         names = [lettering.short(level, 16) for level in values.levels[:_LEVELS]]
         if max(sample.max(initial=0) for sample in samples) >= len(names):
             names.append("(other)")
-        cuts, ticks, scale = np.arange(len(names) - 1) + 0.5, {float(x): n for x, n in enumerate(names)}, ""
+        cuts = np.arange(0.5, len(names) - 1, dtype=np.float64)
+        ticks, scale = {float(place): name for place, name in enumerate(names)}, ""
     counts = np.array(
         [np.bincount(np.searchsorted(cuts, x), minlength=len(cuts) + 1) for x in samples], float
     )
@@ -163,7 +164,8 @@ def _bins(values: Values, seen: Floats) -> tuple[Floats, dict[float, str], str]:
     if not len(seen):
         return np.empty(0), {0.0: "no values"}, ""
     low, median, high = np.quantile(seen, [0.005, 0.5, 0.995], method="nearest")
-    centres, scale = np.unique(seen[(seen >= low) & (seen <= high)]), ""
+    centres: Floats = np.unique(seen[(seen >= low) & (seen <= high)])
+    scale = ""
     gaps, timed = np.diff(centres), is_time(values.column)
     unit = gaps.min(initial=np.inf)
     marks = np.empty(0)
@@ -177,7 +179,7 @@ def _bins(values: Values, seen: Floats) -> tuple[Floats, dict[float, str], str]:
     else:
         # On a rounded column, bins that hold unequal numbers of its possible values would make a comb.
         step = np.ceil(((high - low) / unit + 1) / _BINS) * unit
-        centres = low + (step - unit) / 2 + step * np.arange((high - low + unit / 2) // step + 1)
+        centres = low + (step - unit) / 2 + step * np.arange(int((high - low + unit / 2) // step) + 1)
         if not timed:
             marks = np.asarray(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low, high))
             marks = marks[(marks >= centres[0]) & (marks <= centres[-1])]

@@ -97,7 +97,7 @@ def _cells(values: Values, labels: Ints, count: int) -> list[_Cell]:
         if not own.any():
             cells.append((np.ones(4), "no values", ""))
         elif values.levels is None:
-            held = np.sort(floats[own])
+            held = floats[own][np.argsort(ranks[own])]
             tail = len(held) // 10  # as in the summary, so that the two agree
             low, median, high = map(values.text, held[[tail, len(held) // 2, -1 - tail]])
             span = "" if low == high else f"{low} to {high}"

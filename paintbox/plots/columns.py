@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from paintbox.errors import DataError
-from paintbox.families.base import Column
+from paintbox.families.base import Column, Encoding, OrderedEncoding
 from paintbox.families.numbers import is_time, to_numbers
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.options import suggest
@@ -25,21 +25,26 @@ _RANKING_ROWS = 2000
 
 @dataclass(frozen=True, eq=False)
 class Values:
-    """A column as floats, NaN where missing: numbers, seconds, or positions in `levels`, commonest first."""
+    """A column as floats, NaN where missing: numbers, seconds, or positions in `levels`.
+
+    `along` orders the numbers. It differs from them for angles, whose circle is cut where it is emptiest.
+    Levels are in their own order if they have one, and else the commonest come first.
+    """
 
     column: Column
     floats: Floats
+    along: Floats
     levels: "pd.Index[Any] | None"
 
     @classmethod
-    def of(cls, column: Column, family: str) -> "Values":
-        if family != "category":
-            try:
-                return cls(column, to_numbers(column), None)
-            except DataError:  # ordered levels that are not numbers
-                pass
+    def of(cls, column: Column, encoding: Encoding) -> "Values":
+        if encoding.numeric and isinstance(encoding, OrderedEncoding):
+            return cls(column, to_numbers(column, encoding.dtype), encoding.to_numbers(column), None)
         levels = pd.Index(column.astype(object).value_counts().index, dtype=object, tupleize_cols=False)
-        return cls(column, _positions(column, levels), levels)
+        if isinstance(encoding, OrderedEncoding):
+            levels = levels[np.argsort(encoding.to_numbers(pd.Series(levels)), kind="stable")]
+        positions = _positions(column, levels)
+        return cls(column, positions, positions, levels)
 
     def like(self, other: Column) -> Floats:
         """Another column in the same terms. A level that this one lacks comes after all its own."""
@@ -47,7 +52,7 @@ class Values:
 
     def ranks(self) -> Floats:
         """Each number's rank, between 0 and 1."""
-        ranks = pd.Series(self.floats).rank()
+        ranks = pd.Series(self.along).rank()
         return np.asarray((ranks - 0.5) / max(ranks.count(), 1), dtype=np.float64)
 
     def text(self, number: float) -> str:
@@ -77,7 +82,8 @@ class Values:
 def _positions(column: Column, levels: "pd.Index[Any]") -> Floats:
     codes, distinct = column.factorize()
     places = {level: place for place, level in enumerate(levels)}
-    return np.array([*(places.get(level, len(levels)) for level in distinct), np.nan])[codes]
+    found: Floats = np.array([*(places.get(level, len(levels)) for level in distinct), np.nan])
+    return found[np.asarray(codes, dtype=np.int64)]
 
 
 def check_fit(fit: object) -> None:
@@ -121,9 +127,11 @@ def positions_of(fit: CrossCatFit, columns: Iterable[Hashable]) -> list[int]:
 
 def read(fit: CrossCatFit, positions: Iterable[int], rows: Ints | None = None) -> list[Values]:
     """These modelled columns, for all rows or for those at some positions."""
-    frame, types = fit.table, fit.types
-    columns = ((frame[types.index[place]], types.iloc[place]) for place in positions)
-    return [Values.of(column if rows is None else column.iloc[rows], family) for column, family in columns]
+    frame, names, encodings = fit.table, fit.views.index, fit._table.encodings
+    columns = ((frame[names[place]], encodings[place]) for place in positions)
+    return [
+        Values.of(column if rows is None else column.iloc[rows], encoding) for column, encoding in columns
+    ]
 
 
 def telling(fit: CrossCatFit, positions: Ints, labels: Ints) -> list[int]:

@@ -15,6 +15,7 @@ from paintbox.samplers.arrays import Ints
 SMALL = 8
 NOTE = "#555555"
 
+_THINNEST, _APART = 0.015, 0.04  # shares of an axis
 _WORD = re.compile(r"[^\s_/-]*[\s_/-]?")
 
 
@@ -74,6 +75,16 @@ def runs(labels: Ints) -> list[tuple[int, int, int]]:
     """Each run of equal labels, as its label, start and end."""
     edges = [0, *(np.flatnonzero(np.diff(labels)) + 1).tolist(), len(labels)]
     return [(int(labels[start]), start, end) for start, end in pairwise(edges)]
+
+
+def numbered(labels: Ints) -> dict[float, str]:
+    """The middle of each run of equal labels that has room for its number, and that number."""
+    found, last = {}, -float(len(labels))
+    for label, start, end in runs(labels):
+        middle = (start + end) / 2
+        if end - start >= _THINNEST * len(labels) and middle - last >= _APART * len(labels):
+            found[last := middle] = str(label)
+    return found
 
 
 def canvas(ax: Axes | None, *, size: tuple[float, float]) -> Axes:

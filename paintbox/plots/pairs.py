@@ -12,7 +12,7 @@ from paintbox.plots.style import PALETTE
 from paintbox.samplers.arrays import Floats, Ints
 
 _NAMED = 50  # columns
-_NUMBERED = 0.035  # of the side, for a group to have room for its number
+_BOLD = 0.035  # of the side, for a group to have a bold outline
 _DRAWS = 400
 _SHARES = {0.0: "0", 0.5: "0.5", 1.0: "1"}
 
@@ -34,7 +34,7 @@ def dependence(fit: CrossCatFit, *, ax: Axes | None = None) -> Axes:
     named = len(views) <= _NAMED
     side = float(np.clip(3.6 + 0.11 * len(views), 5, 8.5)) if named else 6
     ax = lettering.canvas(ax, size=(side + 1, side))
-    order = _matrix(ax, fit.dependence().to_numpy(), views.to_numpy(), "view")
+    order = _matrix(ax, fit.dependence().to_numpy(), views.to_numpy(np.int64), "view")
     if named:
         names = [lettering.short(name) for name in views.index[order]]
         ax.set_xticks(range(len(names)), names, rotation=90)
@@ -92,16 +92,14 @@ def _matrix(ax: Axes, shares: Floats, groups: Ints, noun: str) -> Ints:
     """Draw `shares` sorted by group, each group's firmest members first, and return that order."""
     order = np.lexsort((-(shares * (groups[:, None] == groups)).sum(axis=1), groups))
     image = ax.imshow(shares[np.ix_(order, order)], cmap="Blues", vmin=0, vmax=1, interpolation="nearest")
-    ticks = {}
-    for group, start, end in lettering.runs(groups[order]):
-        size, roomy = end - start, end - start >= _NUMBERED * len(order)
+    for _, start, end in lettering.runs(groups[order]):
+        size, roomy = end - start, end - start >= _BOLD * len(order)
         corner = (start - 0.5, start - 0.5)
         weight = 1.2 if roomy else 0.4
         ax.add_patch(Rectangle(corner, size, size, fill=False, ec=PALETTE[1], lw=weight, clip_on=False))
-        if roomy:
-            ticks[(start + end - 1) / 2] = str(group)
+    ticks = lettering.numbered(groups[order])
     ax.set_xticks([])
-    ax.set_yticks(list(ticks), list(ticks.values()))
+    ax.set_yticks([middle - 0.5 for middle in ticks], list(ticks.values()))
     lettering.bare(ax)
     lettering.colour_key(ax, image, _SHARES, f"probability of sharing a {noun}")
     return order

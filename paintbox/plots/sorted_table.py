@@ -16,7 +16,7 @@ from paintbox.samplers.arrays import Floats, Ints
 _ROWS = 500
 _COLUMNS = 48
 _VIEWS = 8
-_NUMBERED = 0.035  # of the rows, for a cluster to have room for its number
+_BOLD = 0.035  # of the rows, for a cluster to have a bold outline
 _RARE = (0.8, 0.8, 0.8, 1.0)
 
 
@@ -45,7 +45,8 @@ def table(fit: CrossCatFit, *, ax: Axes | None = None) -> Axes:
 
     ax = lettering.canvas(ax, size=(float(np.clip(3.5 + 0.2 * len(chosen) + 0.3 * len(blocks), 7.5, 10)), 6))
     gutter, narrowest = 0.035 * len(chosen) + 0.1, 0.07 * len(chosen)
-    left, ticks = 0.0, {}
+    left = 0.0
+    ticks: dict[float, int] = {}
     for (view, _, labels), order in zip(blocks, ranked, strict=True):
         shown = [place for place in order if place in chosen]
         left += gutter
@@ -75,15 +76,13 @@ def _block(ax: Axes, fit: CrossCatFit, shown: list[int], labels: Ints, span: tup
     rows = np.argsort(labels, kind="stable")[evenly_spaced(len(labels), _ROWS)]
     cells = np.stack([_paint(values) for values in columns.read(fit, shown, rows)], axis=1)
     ax.imshow(cells, extent=(*span, 1, 0), aspect="auto", interpolation="nearest")
-    for cluster, start, end in lettering.runs(labels[rows]):
+    for _, start, end in lettering.runs(labels[rows]):
         top, height = start / len(rows), (end - start) / len(rows)
-        weight = 1.0 if height >= _NUMBERED else 0.25
+        weight = 1.0 if height >= _BOLD else 0.25
         ax.add_patch(Rectangle((span[0], top), span[1] - span[0], height, fill=False, ec=INK, lw=weight))
-        if _NUMBERED <= height and labels.any():
-            place = (span[0], top + height / 2)
-            ax.annotate(
-                str(cluster), place, (-2, 0), textcoords="offset points", ha="right", va="center", size=SMALL
-            )
+    for middle, number in lettering.numbered(labels[rows]).items() if labels.any() else ():
+        place = (span[0], middle / len(rows))
+        ax.annotate(number, place, (-2, 0), textcoords="offset points", ha="right", va="center", size=SMALL)
 
 
 def _paint(values: columns.Values) -> Floats:

@@ -35,7 +35,7 @@ def structure(fit: CrossCatFit) -> list[Picture]:
         _picture(
             lambda sheet: plots.table(fit, ax=sheet.add_subplot()),
             "The table, sorted by views and clusters",
-            "Each view sorts the rows in its own way, into the numbered boxes. A cluster is clear where a"
+            "Each view sorts the rows in its own way, with a box for each cluster. A cluster is clear where a"
             " column keeps one shade inside its box, and changes in the next.",
         )
     ]
@@ -71,8 +71,8 @@ def view(fit: CrossCatFit, number: int) -> list[Picture]:
         _picture(
             lambda sheet: plots.coclustering(fit, number, ax=sheet.add_subplot()),
             f"Which rows belong together in view {number}",
-            "A solid dark square is a firm cluster. Colour outside the squares marks rows that could as well"
-            " go elsewhere.",
+            "A solid dark square is a firm cluster. A patchy one may be two, and colour outside the squares"
+            " marks rows that could as well go elsewhere.",
         ),
     ]
 
