@@ -1,8 +1,9 @@
 """The bulk row move: draw the clusters' weights and parameters, then every row's cluster, a tile at a time.
 
-Given weights and parameters, the rows' scores vectorise. Under Pitman-Yor the leftover weight stands for all
-empty clusters: a row alone in its cluster first returns that cluster's weight to it, and a row that opens a
-cluster breaks a stick off it. Under other laws the number of clusters stays, so such a row stays too.
+Given weights and parameters, the rows' scores vectorise. Under Pitman-Yor and the finite Dirichlet the
+leftover weight stands for all empty clusters: a row alone in its cluster first returns that cluster's weight
+to it, and a row that opens a cluster breaks a stick off it. Under other laws the number of clusters stays, so a
+row alone stays too.
 """
 
 import math
@@ -13,7 +14,7 @@ from paintbox.samplers.arrays import Cells, Floats, Ints, Labels
 from paintbox.samplers.bookkeeping import close_gaps, cluster_sizes, with_length, with_rows
 from paintbox.samplers.compiling import helper, leaf
 from paintbox.samplers.conjugate import tally
-from paintbox.samplers.laws import PITMAN_YOR, discount_of
+from paintbox.samplers.laws import breaks_sticks, discount_of, log_opening
 from paintbox.samplers.maths import LANES, exp
 from paintbox.samplers.priors import log_gamma_variate
 from paintbox.samplers.state import KIND, Data, PackedLaw, values_of
@@ -38,12 +39,12 @@ def bulk_sweep(
 ) -> None:
     """Redraw every row's cluster in one view, in the table's order."""
     sizes = cluster_sizes(labels)
-    occupied, discount, may_open = len(sizes), discount_of(law, parameters), law.kind == PITMAN_YOR
+    occupied, discount, may_open = len(sizes), discount_of(law, parameters), breaks_sticks(law)
     slots = occupied + 1
     # A slot's row holds its terms, laid out as the statistics are, and last its log weight.
     terms = np.zeros((slots, offsets[-1] + 1))
     prior_terms(data, hypers, members, offsets, terms[0])
-    terms[0, -1] = log_gamma_variate(parameters[0] + occupied * discount, rng) if may_open else -math.inf
+    terms[0, -1] = log_gamma_variate(_leftover(law, parameters, occupied), rng) if may_open else -math.inf
     for k in range(occupied):
         draw_cluster(data, hypers, members, offsets, statistics[k], terms[k + 1], rng)
         terms[k + 1, -1] = log_gamma_variate(sizes[k] - discount, rng)
@@ -81,7 +82,7 @@ def bulk_sweep(
                         terms, scores = with_rows(terms, slots), with_rows(scores, slots)
                         sizes, cumulative = with_length(sizes, slots - 1), np.zeros((slots, tile))
                     occupied += 1
-                    _break_stick(terms, chosen + 1, 1.0 - discount, parameters[0] + occupied * discount, rng)
+                    _break_stick(terms, chosen + 1, 1.0 - discount, _leftover(law, parameters, occupied), rng)
                     single = np.zeros((1, offsets[-1]))
                     for p in range(len(members)):
                         cell = values_of(data, latent, members[p])[row : row + 1]
@@ -95,6 +96,12 @@ def bulk_sweep(
                 sizes[chosen] += 1
             t += 1
     close_gaps(labels, sizes)
+
+
+@leaf
+def _leftover(law: PackedLaw, parameters: Floats, occupied: int) -> float:
+    """The Dirichlet weight of all the empty clusters, which under these laws ignores the number of rows."""
+    return math.exp(log_opening(law, parameters, 0, occupied))
 
 
 @leaf

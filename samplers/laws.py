@@ -47,6 +47,19 @@ def log_opening(law: PackedLaw, parameters: Floats, items: int, blocks: int) -> 
 
 
 @leaf
+def breaks_sticks(law: PackedLaw) -> bool:
+    """Whether the blocks' weights come from independent beta sticks."""
+    return law.kind == PITMAN_YOR or law.kind == FINITE_DIRICHLET
+
+
+@leaf
+def spread_of(law: PackedLaw, parameters: Floats) -> float:
+    """One over the prior probability that two items share a block, at most 50; a guide to effort only."""
+    odds = math.exp(log_opening(law, parameters, 2, 1)) / (1.0 - discount_of(law, parameters))
+    return min(1.0 + odds, 50.0) if law.kind != TABULATED else 2.0
+
+
+@leaf
 def log_block(size: int, discount: float) -> float:
     """log (1 - discount)_(size - 1): one block's factor."""
     return math.lgamma(size - discount) - math.lgamma(1.0 - discount)

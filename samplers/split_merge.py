@@ -9,7 +9,6 @@ import math
 import numpy as np
 
 from paintbox.samplers.arrays import Cells, Floats, Ints, Labels
-from paintbox.samplers.bookkeeping import count_clusters
 from paintbox.samplers.compiling import helper
 from paintbox.samplers.conjugate import log_marginal, tally
 from paintbox.samplers.laws import discount_of, log_block, log_opening
@@ -26,17 +25,13 @@ def split_or_merge_clusters(
 ) -> bool:  # fmt: skip
     """One attempt in one view; return whether it was accepted."""
     first, second = random_pair(len(labels), rng)
-    kept, other, clusters = labels[first], labels[second], count_clusters(labels)
+    kept, other = labels[first], labels[second]
     splitting = kept == other
-    rows, sides = np.empty(len(labels), np.int64), np.empty(len(labels), np.int32)
-    rows[0], rows[1], count = first, second, 2
-    for i in range(len(labels)):
-        if (labels[i] == kept or labels[i] == other) and i != first and i != second:
-            place = 2 + random_index(count - 1, rng)
-            rows[count] = rows[place]
-            rows[place] = i
-            sides[i] = labels[i] != kept
-            count += 1
+    rows, sides = np.empty(len(labels) + 1, np.int64), np.empty(len(labels), np.int32)
+    rows[0], rows[1], count, clusters = first, second, 2, 0
+    for i in range(len(labels)):  # without a branch, which the labels would defeat
+        rows[np.uint64(count)], sides[i], clusters = i, labels[i] != kept, max(clusters, labels[i] + 1)
+        count += ((labels[i] == kept) | (labels[i] == other)) & (i != first) & (i != second)
     rows, sides[first], sides[second] = rows[:count], 0, 1
 
     discount = discount_of(law, parameters)
@@ -46,6 +41,9 @@ def split_or_merge_clusters(
         floor = log_uniform + log_odds + _log_gain(data, latent, hypers, members, rows, sides, discount)
     if log_odds == -math.inf or floor > 0.0:  # no replay could rescue this merge
         return False
+    for i in range(3, count):
+        place = 2 + random_index(i - 1, rng)
+        rows[i], rows[place] = rows[place], rows[i]
     mixture, halves = open_mixture(data, hypers, members, 2)
     sizes = np.zeros(2, np.int64)
     for side in range(2):

@@ -10,11 +10,11 @@ from paintbox.samplers.bookkeeping import cluster_sizes, count_views, primitives
 from paintbox.samplers.bulk import bulk_sweep
 from paintbox.samplers.collapsed import collapsed_scan
 from paintbox.samplers.columns import move_column_with_birth, scan_columns
-from paintbox.samplers.compiling import helper, kernel
+from paintbox.samplers.compiling import helper, kernel, leaf
 from paintbox.samplers.conjugate import offsets_of, tally
 from paintbox.samplers.hypers import learn_hypers
 from paintbox.samplers.intervals import redraw_latent
-from paintbox.samplers.laws import learn_law, log_eppf
+from paintbox.samplers.laws import learn_law, log_eppf, spread_of
 from paintbox.samplers.maths import attempts, random_index
 from paintbox.samplers.priors import log_prior
 from paintbox.samplers.seating import DRAW, RESEAT
@@ -34,7 +34,7 @@ TRACE_WIDTH = len(TRACES)
 
 
 class Schedule(NamedTuple):
-    """The mean number of attempts of each move in a sweep. None depends on the state."""
+    """The mean number of attempts of each move in a sweep."""
 
     births: float = 0.0
     view_jumps: float = 0.0
@@ -42,10 +42,11 @@ class Schedule(NamedTuple):
     columns: float = 0.0  # per column, at most 1
     bulk: float = 0.0  # this and the next two are per view
     collapsed_rows: float = 0.0
-    cluster_jumps: float = 0.0
+    cluster_jumps: float = 0.0  # times `spread_of` the row law, as one such pair in that many is a split
     latent: float = 0.0  # this and the next two are per primitive or parameter, at most 1
     hypers: float = 0.0
     laws: float = 0.0
+    thrifty: bool = False  # whether a collapsed scan of all rows replaces a bulk move that would cost more
 
 
 class Record(NamedTuple):
@@ -85,18 +86,26 @@ def run_sweeps(
             labels, parameters = state.labels[view], state.row_parameters[view]
             members = primitives_in(data, state.views, view)
             offsets = offsets_of(data, members)
-            mode = DRAW if seated < rows else RESEAT
-            chosen = _rows_to_seat(seated, rows, batch * attempts(schedule.collapsed_rows / batch, rng), rng)
+            # Effort may depend on the law's parameters and the view's columns, since row moves change neither.
+            spread = spread_of(law, parameters)
+            bulk, scanned = (
+                attempts(schedule.bulk, rng),
+                batch * attempts(schedule.collapsed_rows / batch, rng),
+            )
+            if schedule.thrifty and _collapsed_is_cheaper(rows, len(members), offsets[-1], spread):
+                bulk, scanned = 0, max(scanned, bulk * rows)
+            chosen = _rows_to_seat(seated, rows, scanned, rng)
             if len(chosen) > 0:
+                mode = DRAW if seated < rows else RESEAT
                 sizes, statistics = _tally_view(data, state, members, offsets, view, seated)
                 collapsed_scan(
                     data, latent, hypers, members, statistics, sizes, law, parameters, chosen, labels, mode, rng
                 )  # fmt: skip
-            for _ in range(attempts(schedule.cluster_jumps, rng)):
+            for _ in range(attempts(schedule.cluster_jumps * spread, rng)):
                 trace[CLUSTER_JUMPS] += split_or_merge_clusters(
                     data, latent, hypers, members, law, parameters, labels, rng
                 )
-            for _ in range(attempts(schedule.bulk, rng)):
+            for _ in range(bulk):
                 _, statistics = _tally_view(data, state, members, offsets, view, rows)
                 bulk_sweep(data, latent, hypers, members, offsets, statistics, law, parameters, labels, rng)
             _, statistics = _tally_view(data, state, members, offsets, view, rows)
@@ -109,6 +118,13 @@ def run_sweeps(
             stacked = _keep(state, record.states, kept, stacked)
             kept += 1
     return len(record.traces)
+
+
+@leaf
+def _collapsed_is_cheaper(rows: int, primitives: int, statistics: int, spread: float) -> bool:
+    """The bulk move draws every level's probability in every cluster, which small clusters do not repay."""
+    clusters = spread * math.log(1.0 + rows / spread)
+    return rows * (primitives * (50.0 + 0.5 * clusters) + 80.0) < 100.0 * clusters * statistics
 
 
 @helper

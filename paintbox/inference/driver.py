@@ -4,7 +4,7 @@ import math
 import os
 import threading
 import time
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from paintbox.inference.chains import Ending
 from paintbox.inference.diagnostics import diagnose
-from paintbox.inference.planning import extend_plan, make_plan, next_stop
+from paintbox.inference.planning import SEARCH_WORK, extend_plan, make_plan, next_stop
 from paintbox.inference.progress import compile_notice, progress_bar
 from paintbox.inference.run import Chain, Run, Step, take_step
 from paintbox.inference.sampler import Cost, Sampler
@@ -52,9 +52,8 @@ def sample(
 ) -> Run[DrawT]:
     """Start new chains, warm them up and draw."""
     with _Driver(sampler, execution, chains) as driver:
-        members = driver.start(
-            [np.random.default_rng(seed) for seed in rng.integers(2**63, size=(chains, 2))]
-        )
+        rngs = [np.random.default_rng(seed) for seed in rng.integers(2**63, size=(chains, 2))]
+        members = driver.start(rngs, SEARCH_WORK if warmup is None else 0.0)
         plan = make_plan(_mean_cost(sampler, members), chains, warmup, draws)
         return driver.finish(Run(plan, tuple(sampler.trace_names), members))
 
@@ -99,12 +98,11 @@ class _Driver(Generic[DrawT]):
         self.pool.shutdown(wait=False, cancel_futures=True)  # steps change nothing, so none needs waiting for
         self.bar.close()
 
-    def start(self, rngs: list[np.random.Generator]) -> tuple[Chain[DrawT], ...]:
-        def checkpoint() -> None:
-            if self.over.is_set():
-                raise CancelledError
+    def start(self, rngs: list[np.random.Generator], patience: float) -> tuple[Chain[DrawT], ...]:
+        def hurry() -> bool:
+            return self.over.is_set() or time.monotonic() > self.deadline
 
-        futures = [self.pool.submit(self.sampler.start, rng, checkpoint) for rng in rngs]
+        futures = [self.pool.submit(self.sampler.start, rng, hurry, patience) for rng in rngs]
         while wait(futures, timeout=STEP_SECONDS).not_done:
             self.bar.refresh()
         return tuple(Chain(future.result(), rng) for future, rng in zip(futures, rngs, strict=True))

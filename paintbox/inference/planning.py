@@ -6,7 +6,8 @@ from paintbox.inference.run import Plan
 from paintbox.inference.sampler import Cost
 
 WORK_PER_CHAIN = 30e9  # in the units of `Cost.sweep`: about half a minute
-WARMUP_SHARE = 0.02  # of that work
+SEARCH_WORK = 6e9  # the most that a search spends waiting for its state to stop improving
+WARMUP_WORK = 0.5e9
 MEMORY_FOR_DRAWS = 256e6  # bytes, over all chains
 FIRST_CHECK = 200
 
@@ -14,7 +15,7 @@ FIRST_CHECK = 200
 def make_plan(cost: Cost, chains: int, warmup: int | None, draws: int | None) -> Plan:
     """Fill in what the user left out."""
     if warmup is None:
-        warmup = _clip(WARMUP_SHARE * WORK_PER_CHAIN / cost.sweep, 20, 500)
+        warmup = _clip(WARMUP_WORK / cost.sweep, 20, 200)
     # Thinning halves the draws, so a budget of 50 keeps 25 at least.
     keep = _clip(MEMORY_FOR_DRAWS / (chains * cost.draw), 50, 1_000 if draws is None else 10**9)
     return Plan(warmup, _allowance(cost) if draws is None else draws, draws is None, keep)

@@ -27,8 +27,11 @@ class Sampler(Protocol[DrawT]):
     def compile(self) -> None:
         """Make the kernels ready."""
 
-    def start(self, rng: np.random.Generator, checkpoint: Callable[[], None]) -> Any:
-        """A chain's first state, found by any means. Call `checkpoint` often: it raises if the run is over."""
+    def start(self, rng: np.random.Generator, hurry: Callable[[], bool], patience: float) -> Any:
+        """A chain's first state, found by any means, and as soon as possible once `hurry` says so.
+
+        `patience` is the extra work, in the units of `Cost.sweep`, that may be spent while the state improves.
+        """
 
     def advance(
         self, state: Any, sweeps: int, first_kept: int, stride: int, rng: np.random.Generator

@@ -40,7 +40,8 @@ def fit(  # type: ignore[misc]  # the overloads give the result's type; the opti
     chains : int
         Their agreement is the evidence of convergence, so use at least two.
     warmup : int, optional
-        Sweeps per chain before the first draw. By default 20 to 500, fewer on larger tables.
+        Sweeps per chain before the first draw. By default 20 to 200, fewer on larger tables, after a search that
+        goes on while it makes progress.
     draws : int, optional
         Draws per chain. By default the run goes on until its diagnostics pass, or to a cap on work that depends
         on the table's size and not on the clock.
@@ -49,7 +50,7 @@ def fit(  # type: ignore[misc]  # the overloads give the result's type; the opti
     workers : int, optional
         Threads; by default one per core. The draws do not depend on it.
     time_limit : float, optional
-        Seconds after which to return the draws so far, not counting compilation. The search always finishes.
+        Seconds after which to return the draws so far, not counting compilation. There is always one draw a chain.
     progress : bool, optional
         Whether to show a bar. By default it shows in terminals and notebooks.
     seed : int or Generator, optional

@@ -13,8 +13,8 @@ from . import oracle
 from .cases import LAWS, TABLE, TYPES, Chain, compare, each_law, model_of, posterior_of, run, run_from
 
 # The bulk move opens and closes clusters only under these laws.
-OPEN_IN_BULK = (pb.DirichletProcess, pb.PitmanYor)
-ROW_MOVES = {"bulk": 1.0, "collapsed_rows": 4.0, "cluster_jumps": 3.0}
+OPEN_IN_BULK = (pb.DirichletProcess, pb.PitmanYor, pb.FiniteDirichlet)
+ROW_MOVES = {"bulk": 1.0, "collapsed_rows": 4.0, "cluster_jumps": 1.5}
 VIEW_MOVES = {"births": kernel.BIRTHS, "view_jumps": kernel.VIEW_JUMPS, "fresh_view_jumps": kernel.VIEW_JUMPS}
 
 
@@ -34,7 +34,6 @@ def test_row_move_on_each_family_alone(move, law):
 @each_law
 @pytest.mark.parametrize("move", ROW_MOVES)
 def test_row_move_on_all_families_in_one_view(move, law):
-    # Categories first, since kernels sort a view's columns by kind.
     model = model_of(law, dict(reversed(TYPES.items())), views=1)
     chain = run(model, row_schedule(move, law), stride=4)
     compare(chain, posterior_of(model, lambda views: views.max() == 0)).assert_exact()

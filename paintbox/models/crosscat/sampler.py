@@ -31,7 +31,6 @@ class CrossCatSampler:
     column_law: GibbsLaw
     grouping: Grouping
     beginning: str
-    schedule: kernel.Schedule
 
     @classmethod
     def build(
@@ -39,8 +38,7 @@ class CrossCatSampler:
     ) -> "CrossCatSampler":
         if start not in STARTS:
             raise ValueError(f"start={start!r} is unknown. {suggest(start, STARTS)}")
-        schedule = default_schedule(len(table.frame), grouping.count, not grouping.fixed)
-        return cls(table, row_law, column_law, grouping, start, schedule)
+        return cls(table, row_law, column_law, grouping, start)
 
     @cached_property
     def problem(self) -> Problem:
@@ -56,6 +54,10 @@ class CrossCatSampler:
             grouping.apart,
             affinity(data, grouping.count),
         )
+
+    @cached_property
+    def schedule(self) -> kernel.Schedule:
+        return default_schedule(self.problem, not self.grouping.fixed)
 
     @property
     def trace_names(self) -> list[str]:
@@ -86,8 +88,8 @@ class CrossCatSampler:
         nothing = State(views, labels, np.zeros((1, 2)), np.zeros(2), hypers, latent)
         sweep(self.problem, nothing, self.schedule, 0, np.random.default_rng(0))
 
-    def start(self, rng: np.random.Generator, checkpoint: Callable[[], None]) -> State:
-        return first_state(self, rng, checkpoint)
+    def start(self, rng: np.random.Generator, hurry: Callable[[], bool], patience: float = 0.0) -> State:
+        return first_state(self, rng, hurry, patience)
 
     def advance(
         self, state: State, sweeps: int, first_kept: int, stride: int, rng: np.random.Generator
@@ -105,12 +107,16 @@ class CrossCatSampler:
         views, rows = state.labels.shape
         layout = self.problem.data.layout
         clusters = (state.labels.max(axis=1) + 2.0)[state.views[layout[:, UNIT]]]  # for each primitive
-        seated = self.schedule.collapsed_rows + rows * (
-            self.schedule.view_jumps / views + self.schedule.fresh_view_jumps
+        schedule = self.schedule
+        seated = schedule.collapsed_rows + rows * (
+            schedule.view_jumps / views + 2 * schedule.fresh_view_jumps
         )
-        per_primitive = rows * (0.5 * clusters + 1.2 * (views + 3)) + seated * (4 * clusters + 40)
-        per_primitive += clusters * (500 + 100 * layout[:, WIDTH])
-        sweep_cost = per_primitive.sum() + rows * (20 * views + 200 * self.schedule.births) + 10_000
+        per_primitive = rows * (0.4 * clusters + 3 + 1.2 * views * schedule.columns) + seated * (
+            1.5 * clusters + 40
+        )
+        per_primitive += 60 * schedule.cluster_jumps * rows / clusters.clip(max=8)
+        per_primitive += clusters * (400 * schedule.hypers + 80 * layout[:, WIDTH])
+        sweep_cost = per_primitive.sum() + rows * (20 * views + 200 * schedule.births) + 10_000
         small_arrays = state.hypers.nbytes + 8 * len(self.table.columns) + 1_000
         return Cost(float(sweep_cost), views * rows + state.latent.nbytes + small_arrays)
 

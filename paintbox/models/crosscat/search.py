@@ -14,7 +14,7 @@ from paintbox.models.crosscat.sweeping import default_schedule, sweep
 from paintbox.models.packing import first_hypers, first_latent, first_law_parameters
 from paintbox.samplers.arrays import Cells, Ints
 from paintbox.samplers.state import Problem, State
-from paintbox.samplers.sweep import Schedule
+from paintbox.samplers.sweep import LOG_JOINT, Schedule
 
 if TYPE_CHECKING:
     from paintbox.models.crosscat.sampler import CrossCatSampler
@@ -22,10 +22,11 @@ if TYPE_CHECKING:
 STARTS = ("search", "together", "apart")
 FIRST_ROWS = 1_000
 GROWTH = 4
+FIRST_CLIMB = 32  # sweeps
 
 
 def first_state(
-    sampler: "CrossCatSampler", rng: np.random.Generator, checkpoint: Callable[[], None]
+    sampler: "CrossCatSampler", rng: np.random.Generator, hurry: Callable[[], bool], patience: float
 ) -> State:
     problem, units = sampler.problem, sampler.grouping.count
     if sampler.beginning == "search":
@@ -55,14 +56,45 @@ def first_state(
         part = problem._replace(data=data, row_law=sampler.row_law._pack(size))
         first_stage = state.labels.shape[1] == 0
         state = seat_remaining_rows(part, state, rng)
-        settle = default_schedule(size, units, regroup=False)._replace(cluster_jumps=4.0)
-        regroup = default_schedule(size, units, not sampler.grouping.fixed)._replace(cluster_jumps=4.0)
+        settle, regroup = _eager(part, False), _eager(part, not sampler.grouping.fixed)
         for schedule in [settle] * 10 + [regroup] * 30 if first_stage else [regroup] * 8:
-            checkpoint()
-            state = sweep(part, state, schedule, 1, rng)[0]
-        if size * GROWTH >= rows:
-            return _spread(problem, state, order, rng)
+            if not hurry():
+                state = sweep(part, state, schedule, 1, rng)[0]
+        if size * GROWTH >= rows or hurry():
+            return _climb(sampler, _spread(problem, state, order, rng), rng, hurry, patience)
         size *= GROWTH
+
+
+def _eager(problem: Problem, regroup: bool) -> Schedule:
+    """The default schedule with more splits and merges, which pay best far from equilibrium."""
+    schedule = default_schedule(problem, regroup)
+    return schedule._replace(
+        cluster_jumps=3 * schedule.cluster_jumps,
+        view_jumps=4 * schedule.view_jumps,
+        fresh_view_jumps=4 * schedule.fresh_view_jumps,
+    )
+
+
+def _climb(
+    sampler: "CrossCatSampler",
+    state: State,
+    rng: np.random.Generator,
+    hurry: Callable[[], bool],
+    patience: float,
+) -> State:
+    """Sweep until the later half of the log joint's trace is no higher than the quarter before it."""
+    schedule, heights = _eager(sampler.problem, not sampler.grouping.fixed), list[float]()
+    if patience < FIRST_CLIMB * sampler.cost(state).sweep:
+        return state
+    while patience > 0 and not hurry():
+        state, traces, _ = sweep(sampler.problem, state, schedule, 1, rng)
+        patience -= sampler.cost(state).sweep
+        heights.append(traces[0, LOG_JOINT])
+        if len(heights) >= FIRST_CLIMB:
+            earlier, later = heights[len(heights) // 4 : len(heights) // 2], heights[len(heights) // 2 :]
+            if np.mean(later) <= np.mean(earlier):
+                break
+    return state
 
 
 def seat_remaining_rows(problem: Problem, state: State, rng: np.random.Generator) -> State:

@@ -3,29 +3,35 @@
 import numpy as np
 
 from paintbox.samplers.arrays import Floats
+from paintbox.samplers.laws import breaks_sticks
 from paintbox.samplers.state import Problem, State
 from paintbox.samplers.sweep import TRACE_WIDTH, Record, Schedule, run_sweeps
 
 _RECORD_LABELS = 4_000_000  # room for labels in one call
 
 
-def default_schedule(rows: int, units: int, regroup: bool) -> Schedule:
+def default_schedule(problem: Problem, regroup: bool) -> Schedule:
     """Every move. Those that seat rows one by one are slow on long tables, so they are tried less often there."""
+    rows, units = problem.data.cells.shape[1], len(problem.unit_sizes)
     short = min(1.0, 500 / rows)
     schedule = Schedule(
         bulk=1.0,
-        collapsed_rows=short * min(rows, 64),
-        cluster_jumps=0.5 + 6 * short,
+        # Where the bulk move cannot open and close clusters, the collapsed one must.
+        collapsed_rows=float(
+            short * min(rows, 24) if breaks_sticks(problem.row_law) else min(rows, 64 + rows / 8)
+        ),
+        cluster_jumps=0.1 + 2.5 * short,
         latent=1.0,
-        hypers=1.0,
+        hypers=1.0 if units <= 100 else 0.3,
         laws=1.0,
+        thrifty=True,
     )
     if not regroup:
         return schedule
     return schedule._replace(
-        births=short * (1.0 + min(units, 200) / 16),
-        view_jumps=short,
-        fresh_view_jumps=short / 8,
+        births=short * (0.3 + min(units, 200) / 24),
+        view_jumps=short * 0.4,
+        fresh_view_jumps=short * 0.05,
         columns=max(short, 0.2),
     )
 
