@@ -55,13 +55,15 @@ def run(
     counts=(),
     impute=False,
     score=None,
+    history=False,
 ):
     """Fit `table` until `seconds` of CPU, over all states, or `sweeps` are spent, and return a dict.
 
     Columns of numbers are continuous unless named in `counts`; the others are categories. The dict has Lace's
     `version`, the `sweeps` and CPU `seconds` spent, each state's `views` (by column) and `clusters` (views x
     rows). With `impute`, it has the table `imputed`. With complete rows to `score`, it has their `logpdf` and
-    the `logpdf_seconds` of five calls.
+    the `logpdf_seconds` of five calls. With `history`, it has the first state's (seconds, views, clusters) along
+    the way, whose recording is not timed.
     """
     if preset not in PRESETS or (seconds is None and sweeps is None):
         raise ValueError(f"Give seconds or sweeps, and a preset from {PRESETS}.")
@@ -70,7 +72,7 @@ def run(
         for name, column in table.items()
     ]
     job = {"kinds": kinds, "states": states, "seconds": seconds, "sweeps": sweeps, "preset": preset}
-    job |= {"seed": seed, "impute": impute, "table": _pack(table)}
+    job |= {"seed": seed, "impute": impute, "history": history, "table": _pack(table)}
     job["score"] = None if score is None else _pack(score[table.columns])
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "job.json"
@@ -126,14 +128,20 @@ def _serve(path):
     engine = lace.Engine.from_df(indexed, codebook=codebook, n_states=job["states"], rng_seed=job["seed"])
     options = {} if job["preset"] == "default" else {"transitions": job["preset"]}
     most, limit = job["sweeps"] or sys.maxsize, job["seconds"] or np.inf
+    order, history = [engine.columns.index(name) for name in frame.columns], []
     start, sweeps, step = time.process_time(), 0, 1
     while sweeps < most and time.process_time() - start < limit:
         engine.update(step, quiet=True, **options)
         sweeps += step
+        if job["history"]:
+            paused = time.process_time()
+            views = np.array(engine.column_assignment(0))[order].tolist()
+            history.append((paused - start, views, engine.row_assignments(0)))
+            start += time.process_time() - paused
         per_sweep = (time.process_time() - start) / sweeps
         step = int(max(1, min(sweeps, most - sweeps, limit / 20 / per_sweep)))
     found = {"version": version("pylace"), "sweeps": sweeps, "seconds": time.process_time() - start}
-    order = [engine.columns.index(name) for name in frame.columns]
+    found["history"] = history
     found["views"] = [np.array(engine.column_assignment(s))[order].tolist() for s in range(job["states"])]
     found["clusters"] = [engine.row_assignments(s) for s in range(job["states"])]
     if job["impute"]:

@@ -1,0 +1,54 @@
+"""Measure the figures of docs/performance.md, beside Lace, in one run. Use a quiet machine.
+
+python benchmarks/performance.py --data DIR            # everything: about half an hour on two cores
+python benchmarks/performance.py race sweep            # some parts
+"""
+
+import argparse
+import os
+import platform
+import time
+import warnings
+from pathlib import Path
+
+for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):  # before NumPy loads
+    os.environ[variable] = "1"
+
+
+def main() -> None:
+    import images
+    import recovery
+    import resources
+    import speed
+
+    import paintbox as pb
+
+    parts = {**recovery.PARTS, **speed.PARTS, **resources.PARTS}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "parts", nargs="*", help=f"any of {', '.join([*parts, *images.PARTS])}; by default all"
+    )
+    parser.add_argument("--data", type=Path, help="the folder of public data sets; see docs/performance.md")
+    options = parser.parse_args()
+    if options.data:
+        parts |= {name: lambda part=part: part(options.data) for name, part in images.PARTS.items()}
+    if unknown := set(options.parts) - parts.keys():
+        parser.error(f"unknown, or in need of --data: {', '.join(sorted(unknown))}")
+
+    warnings.simplefilter("ignore", pb.ConvergenceWarning)
+    warnings.simplefilter("ignore", pb.DataWarning)
+    small = pb.datasets.planted(40, 4, views=2, seed=0).table
+    pb.fit(small, draws=20, seed=0).logpdf(small)  # compiling and imports are measured apart
+    print(f"paintbox {pb.__version__}, Python {platform.python_version()}, {os.cpu_count()} cores")
+    for name in options.parts or parts:
+        started = time.perf_counter()
+        print(f"\n== {name}", flush=True)
+        for line in parts[name]():
+            print(line, flush=True)
+        print(f"({time.perf_counter() - started:.0f} s)", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,96 @@
+"""Peak memory and start-up time, each in a fresh process. Needs Linux, for its record of peak memory."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import planted
+from recovery import agreement
+
+FIT = """
+import json, re, sys, time, warnings
+import numpy as np, pandas as pd
+import paintbox as pb
+
+def peak():
+    return 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+
+warnings.simplefilter("ignore")
+pb.fit(pb.datasets.planted(40, 4, views=2, seed=0).table, draws=20, seed=0).clusters
+before, started = peak(), time.perf_counter()
+fit = pb.fit(pd.read_pickle(sys.argv[1] + "/table"), chains=2, seed=0, draws=int(sys.argv[2]))
+np.savez(sys.argv[1] + "/found", views=fit.views.to_numpy(), clusters=fit.clusters.to_numpy().T)
+kept = fit.draws.views.shape[1]
+print(json.dumps({"before": before, "peak": peak(), "kept": kept, "seconds": time.perf_counter() - started}))
+"""
+FIRST_FIT = """
+import time, warnings
+import paintbox as pb
+from numba.core import event
+
+warnings.simplefilter("ignore")
+seconds = []
+with event.install_timer("numba:compile", seconds.append):
+    pb.fit(pb.datasets.penguins(), draws=20, progress=False, seed=0).summary()
+print(sum(seconds))
+"""
+
+
+def python(code: str, *arguments: str, **environment: str) -> str:
+    command = [sys.executable, "-c", code, *arguments]
+    return subprocess.run(
+        command, check=True, stdout=subprocess.PIPE, text=True, env=os.environ | environment
+    ).stdout
+
+
+def fit_afresh(spec: planted.Spec, draws: int) -> dict[str, float]:
+    truth = planted.make(spec)
+    with tempfile.TemporaryDirectory() as folder:
+        truth.table.to_pickle(Path(folder) / "table")
+        measured = json.loads(python(FIT, folder, str(draws)))
+        found = np.load(Path(folder) / "found.npz")
+        measured["views"], measured["clusters"] = agreement(truth, found["views"], found["clusters"])
+    return measured
+
+
+def memory() -> Iterator[str]:
+    medium, peaks = planted.WORKLOADS["medium"], []
+    for spec in (medium, replace(medium, rows=100_000), replace(medium, columns=480)):
+        measured = fit_afresh(spec, 50)
+        peaks.append(measured["peak"])
+        yield (
+            f"{spec.rows} x {spec.columns}: peak {peaks[-1] / 1e6:.0f} MB, {peaks[-1] / peaks[0]:.1f} times; "
+            f"{(peaks[-1] - measured['before']) / 1e6:.0f} MB above a tiny fit"
+        )
+
+
+def million() -> Iterator[str]:
+    spec = planted.WORKLOADS["million"]
+    measured = fit_afresh(spec, 50)
+    yield (
+        f"views {measured['views']:.3f}, clusters {measured['clusters']:.3f}; peak {measured['peak'] / 1e9:.2f} GB, "
+        f"{measured['peak'] / (8 * spec.rows * spec.columns):.1f} times the table; "
+        f"{measured['kept']} partitions a chain; {measured['seconds']:.0f} s"
+    )
+
+
+def start_up() -> Iterator[str]:
+    seconds = []
+    for _ in range(5):
+        started = time.perf_counter()
+        python("import paintbox")
+        seconds.append(time.perf_counter() - started)
+    yield f"import paintbox, interpreter included: {np.median(seconds):.2f} s"
+    with tempfile.TemporaryDirectory() as cache:
+        for name in ("first fit ever", "first fit in a later process"):
+            yield f"{name}: {float(python(FIRST_FIT, NUMBA_CACHE_DIR=cache)):.1f} s of compiling"
+
+
+PARTS = {"memory": memory, "million": million, "start-up": start_up}
