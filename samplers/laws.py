@@ -53,10 +53,10 @@ def breaks_sticks(law: PackedLaw) -> bool:
 
 
 @leaf
-def spread_of(law: PackedLaw, parameters: Floats) -> float:
-    """One over the prior probability that two items share a block, at most 50; a guide to effort only."""
+def spread_of(law: PackedLaw, parameters: Floats, most: float) -> float:
+    """One over the prior probability that two items share a block, up to `most`; a guide to effort only."""
     odds = math.exp(log_opening(law, parameters, 2, 1)) / (1.0 - discount_of(law, parameters))
-    return min(1.0 + odds, 50.0) if law.kind != TABULATED else 2.0
+    return min(1.0 + odds, most) if law.kind != TABULATED else 2.0
 
 
 @leaf

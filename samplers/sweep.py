@@ -31,13 +31,14 @@ TRACES = (
 LOG_JOINT, VIEWS, CLUSTERS, ENTROPY, ROW_LAW, _, COLUMN_LAW, _ = range(8)
 CLUSTER_JUMPS, COLUMN_MOVES, BIRTHS, VIEW_JUMPS = range(8, 12)
 TRACE_WIDTH = len(TRACES)
+_VIEW_SPREAD, _CLUSTER_SPREAD = 8.0, 50.0  # the most that a law multiplies the attempts to split and merge by
 
 
 class Schedule(NamedTuple):
     """The mean number of attempts of each move in a sweep."""
 
     births: float = 0.0
-    view_jumps: float = 0.0
+    view_jumps: float = 0.0  # this and the next are times `spread_of` the column law
     fresh_view_jumps: float = 0.0
     columns: float = 0.0  # per column, at most 1
     bulk: float = 0.0  # this and the next two are per view
@@ -56,6 +57,12 @@ class Record(NamedTuple):
     states: State  # each field with a leading axis of draws, but views are stacked along their own axis
 
 
+@leaf
+def spare_views(schedule: Schedule) -> int:
+    """The most views that one sweep can add, and two to work in."""
+    return int(schedule.births + _VIEW_SPREAD * (schedule.view_jumps + schedule.fresh_view_jumps)) + 5
+
+
 @kernel
 def run_sweeps(
     problem: Problem, state: State, schedule: Schedule, seated: int, first_kept: int, stride: int, record: Record,
@@ -67,7 +74,7 @@ def run_sweeps(
     """
     rows, kept, stacked = state.labels.shape[1], 0, 0
     batch = min(rows, 128)  # a collapsed scan first tallies the whole view, so it takes many rows or none
-    spare = int(schedule.births) + int(schedule.view_jumps) + int(schedule.fresh_view_jumps) + 5
+    spare = spare_views(schedule)
     for sweep in range(len(record.traces)):
         room = min(len(state.labels), len(record.states.labels) - stacked)
         if count_views(state.views) + spare > room:
@@ -76,7 +83,10 @@ def run_sweeps(
         for _ in range(attempts(schedule.births, rng)):
             trace[BIRTHS] += move_column_with_birth(problem, state, rng)
         for afresh in range(2):
-            for _ in range(attempts(schedule.fresh_view_jumps if afresh else schedule.view_jumps, rng)):
+            rate = schedule.fresh_view_jumps if afresh else schedule.view_jumps
+            for _ in range(
+                attempts(rate * spread_of(problem.column_law, state.column_parameters, _VIEW_SPREAD), rng)
+            ):
                 trace[VIEW_JUMPS] += split_or_merge_views(problem, state, afresh == 1, rng)
         if schedule.columns > 0:
             trace[COLUMN_MOVES] = scan_columns(problem, state, schedule.columns, rng)
@@ -87,7 +97,7 @@ def run_sweeps(
             members = primitives_in(data, state.views, view)
             offsets = offsets_of(data, members)
             # Effort may depend on the law's parameters and the view's columns, since row moves change neither.
-            spread = spread_of(law, parameters)
+            spread = spread_of(law, parameters, _CLUSTER_SPREAD)
             bulk, scanned = (
                 attempts(schedule.bulk, rng),
                 batch * attempts(schedule.collapsed_rows / batch, rng),

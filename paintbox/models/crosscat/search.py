@@ -70,6 +70,7 @@ def _eager(problem: Problem, regroup: bool) -> Schedule:
     schedule = default_schedule(problem, regroup)
     return schedule._replace(
         cluster_jumps=3 * schedule.cluster_jumps,
+        columns=min(1.0, 2 * schedule.columns),
         view_jumps=4 * schedule.view_jumps,
         fresh_view_jumps=4 * schedule.fresh_view_jumps,
     )

@@ -5,7 +5,7 @@ import numpy as np
 from paintbox.samplers.arrays import Floats
 from paintbox.samplers.laws import breaks_sticks
 from paintbox.samplers.state import Problem, State
-from paintbox.samplers.sweep import TRACE_WIDTH, Record, Schedule, run_sweeps
+from paintbox.samplers.sweep import TRACE_WIDTH, Record, Schedule, run_sweeps, spare_views
 
 _RECORD_LABELS = 4_000_000  # room for labels in one call
 
@@ -29,10 +29,10 @@ def default_schedule(problem: Problem, regroup: bool) -> Schedule:
     if not regroup:
         return schedule
     return schedule._replace(
-        births=short * (0.3 + min(units, 200) / 24),
-        view_jumps=short * 0.4,
-        fresh_view_jumps=short * 0.05,
-        columns=max(short, 0.2),
+        births=short * (0.3 + units / 24),
+        view_jumps=short * 0.25,
+        fresh_view_jumps=short * 0.03,
+        columns=max(short * min(1.0, 200 / units), 0.2),
     )
 
 
@@ -55,7 +55,7 @@ def sweep(
     wanted = range(sweeps if first_kept is None else first_kept, sweeps, stride)
     while True:
         views = len(state.labels)
-        room = views + int(schedule.births + schedule.view_jumps + schedule.fresh_view_jumps) + 8
+        room = views + spare_views(schedule) + 2
         working = State(
             state.views.copy(), np.empty((room, rows), np.int32), np.zeros((room, 2)),
             state.column_parameters.copy(), state.hypers.copy(), state.latent.copy(),
