@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from paintbox.models.crosscat.model import CrossCat
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.fitting import fit
-from paintbox.tables import read_table
+from paintbox.tables.reading import read_rows, read_table
 
 
 class CrossCatEstimator(BaseEstimator):  # type: ignore[misc]  # scikit-learn has no annotations
@@ -64,7 +64,7 @@ class CrossCatEstimator(BaseEstimator):  # type: ignore[misc]  # scikit-learn ha
     def _rows(self, X: Any) -> pd.DataFrame:
         """New rows, under the fitted table's column names."""
         check_is_fitted(self)
-        frame = self._frame(X, fewest=1)
+        frame = read_rows(X, self.fit_.table) if hasattr(X, "columns") else self._frame(X, fewest=1)
         validate_data(self, frame, reset=False, skip_check_array=True)
         return frame.set_axis(self.fit_.table.columns, axis=1)
 

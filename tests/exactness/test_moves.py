@@ -58,9 +58,9 @@ def test_column_scan_keeps_the_posterior_given_the_number_of_views(law):
 @pytest.mark.parametrize("move", VIEW_MOVES)
 def test_view_move_with_no_other(move, law):
     """New views come with new clusterings, so these moves need no row move, which could hide a bias."""
-    attempts = 6.0
+    attempts = 6.0 if move == "births" else 3.0  # the others are multiplied by the law's spread
     if isinstance(law, pb.Gnedin):  # the usual one mostly has a single view, and this one mixes slowly
-        law, attempts = pb.Gnedin(0.4), 24.0
+        law, attempts = pb.Gnedin(0.4), 4 * attempts
     model = model_of(law)
     chain = run(
         model, Schedule(**{move: attempts}), stride=4 if move == "births" else 1
@@ -81,7 +81,7 @@ CONSTRAINTS = {
 def test_constraints_condition_the_posterior(constraint, law):
     options, allowed = CONSTRAINTS[constraint]
     model = model_of(law, **options)
-    schedule = Schedule(births=1.0, view_jumps=2.0, fresh_view_jumps=2.0, columns=1.0, bulk=1.0)
+    schedule = Schedule(births=1.0, view_jumps=1.0, fresh_view_jumps=1.0, columns=1.0, bulk=1.0)
     schedule = schedule._replace(cluster_jumps=row_schedule("bulk", law).cluster_jumps)
     compare(run(model, schedule, stride=1), posterior_of(model, allowed)).assert_exact()
 

@@ -107,16 +107,15 @@ class CrossCatSampler:
         views, rows = state.labels.shape
         layout = self.problem.data.layout
         clusters = (state.labels.max(axis=1) + 2.0)[state.views[layout[:, UNIT]]]  # for each primitive
-        schedule = self.schedule
-        seated = schedule.collapsed_rows + rows * (
-            schedule.view_jumps / views + 2 * schedule.fresh_view_jumps
+        rates = self.schedule
+        # Rows seated one by one, and then the passes over all cells and the work per cluster.
+        seated = rates.collapsed_rows + rows * (2 * rates.view_jumps / views + 4 * rates.fresh_view_jumps)
+        per_primitive = seated * (1.5 * clusters + 40) + 100 * rates.cluster_jumps * rows / clusters.clip(
+            max=8
         )
-        per_primitive = rows * (0.4 * clusters + 3 + 1.2 * views * schedule.columns) + seated * (
-            1.5 * clusters + 40
-        )
-        per_primitive += 60 * schedule.cluster_jumps * rows / clusters.clip(max=8)
-        per_primitive += clusters * (400 * schedule.hypers + 80 * layout[:, WIDTH])
-        sweep_cost = per_primitive.sum() + rows * (20 * views + 200 * schedule.births) + 10_000
+        per_primitive += rows * (0.4 * clusters + 5 + 2 * views * rates.columns)
+        per_primitive += clusters * (400 * rates.hypers + 80 * layout[:, WIDTH])
+        sweep_cost = per_primitive.sum() + rows * (20 * views + 200 * rates.births) + 10_000
         small_arrays = state.hypers.nbytes + 8 * len(self.table.columns) + 1_000
         return Cost(float(sweep_cost), views * rows + state.latent.nbytes + small_arrays)
 
