@@ -34,7 +34,7 @@ def dependence(fit: CrossCatFit, *, ax: Axes | None = None) -> Axes:
     named = len(views) <= _NAMED
     side = float(np.clip(3.6 + 0.11 * len(views), 5, 8.5)) if named else 6
     ax = lettering.canvas(ax, size=(side + 1, side))
-    order = _matrix(ax, fit.dependence().to_numpy(), views.to_numpy(np.int64), "view")
+    order = _matrix(ax, fit.dependence().to_numpy(), np.asarray(views, dtype=np.int64), "view")
     if named:
         names = [lettering.short(name) for name in views.index[order]]
         ax.set_xticks(range(len(names)), names, rotation=90)
