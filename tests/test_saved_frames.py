@@ -39,7 +39,7 @@ COLUMNS = {
     "text": pd.Series(["NA", None, "é"]),
     "string": pd.Series(["a", None, ""], dtype="string[python]"),
     "objects": pd.Series(["a", "b", "a"], dtype=object),
-    "date objects": pd.Series([dt.datetime(2020, 1, 1)] * 3, dtype=object),  # noqa: DTZ001
+    "date objects": pd.Series([dt.datetime(2020, 1, 1)] * 3, dtype=object),
     "ordered": pd.Series(pd.Categorical(["b", None, "a"], ["b", "unused", "a"], ordered=True)),
     "bins": pd.Series(pd.cut([1, 5, np.nan], [0, 2, 9])),
     "dates": pd.Series(["2020-01-01", None, "1500-01-01"], dtype="datetime64[s]"),

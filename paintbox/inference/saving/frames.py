@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib.util
+import itertools
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -93,7 +94,7 @@ def _write_column(writer: "Writer", column: Any) -> Node:
     if isinstance(dtype, pd.CategoricalDtype):
         categories, codes = write_index(writer, dtype.categories), writer.array(array.codes)
         return {"kind": "categorical", "categories": categories, "codes": codes, "ordered": dtype.ordered}
-    if isinstance(array, tuple(_MASKED.values())):
+    if type(array) in _MASKED.values():
         values = writer.array(array.to_numpy(dtype=dtype.numpy_dtype, na_value=dtype.type(0)))
         return {"kind": "nullable", "values": values, "missing": writer.array(array.isna())}
     if isinstance(dtype, pd.StringDtype):
@@ -208,7 +209,7 @@ def _read_group(reader: "Reader", node: Node) -> Array:
         return np.fromiter(reader.value(node["items"]), object)
     text = reader.array(node["text"]).tobytes().decode("utf-8", "surrogatepass")
     ends = [0, *reader.array(node["lengths"]).cumsum().tolist()]
-    distinct = np.array([text[start:end] for start, end in zip(ends, ends[1:], strict=False)], dtype=object)
+    distinct = np.array([text[start:end] for start, end in itertools.pairwise(ends)], dtype=object)
     return np.asarray(distinct[reader.array(node["codes"])])
 
 

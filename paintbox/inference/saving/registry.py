@@ -49,7 +49,7 @@ def field_names(cls: Any) -> tuple[str, ...]:
     return tuple(cls._fields)
 
 
-def _descendants(base: type) -> Iterator[type]:
+def _descendants(base: Any) -> Iterator[type]:
     for cls in base.__subclasses__():
         yield cls
         yield from _descendants(cls)

@@ -26,7 +26,7 @@ class Writer:
         self._tags = {cls: tag for tag, cls in registered().items()}
 
     def value(self, value: Any) -> Any:
-        cls = np.generic if isinstance(value, np.generic) else type(value)
+        cls: Any = np.generic if isinstance(value, np.generic) else type(value)
         if value is None or cls in (bool, int, str) or (cls is float and math.isfinite(value)):
             return value
         if cls is list:

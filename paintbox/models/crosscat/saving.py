@@ -67,7 +67,7 @@ def _check_grouping(grouping: Grouping, columns: int) -> None:
 
 def _check_state(state: State, sampler: CrossCatSampler) -> None:
     require(isinstance(state, State), "its states are not CrossCat's")
-    require((state.views.dtype, state.labels.dtype) == (np.int64, np.int32), "a state has the wrong dtypes")
+    require(state.views.dtype == np.int64 and state.labels.dtype == np.int32, "a state has the wrong dtypes")
     _check_points((state,), sampler.grouping.count, sampler)
     require(all(_is_partition(labels) for labels in state.labels), "a state's clusters are misnumbered")
     require(sampler.grouping.allows(state.views), "a state joins columns that must be apart")
@@ -105,7 +105,7 @@ def _check_law(law: GibbsLaw, parameters: Array) -> None:
         require(inside.all(), "a law's parameter is out of range")
 
 
-def _check_array(name: str, array: Array, shape: tuple[int, ...], dtype: type[np.generic]) -> None:
+def _check_array(name: str, array: Array, shape: tuple[int, ...], dtype: Any) -> None:
     if array.shape != shape or not issubclass(array.dtype.type, dtype):
         raise ValueError(f"its {name} are {array.dtype} of shape {array.shape}, where {shape} is due")
 
