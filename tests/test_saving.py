@@ -56,6 +56,7 @@ def test_loading_gives_the_same_answers(fit, path):
     assert MAKER["answers"](loaded) == MAKER["answers"](fit)
     assert (loaded.model, loaded.set_aside) == (fit.model, fit.set_aside)
     assert loaded.clusters.equals(fit.clusters) and str(loaded.diagnostics()) == str(fit.diagnostics())
+    assert str(loaded.summary()) == str(fit.summary())
     assert loaded._table.encodings == fit._table.encodings
     pd.testing.assert_frame_equal(loaded.impute(), fit.impute(), check_exact=True)
     pd.testing.assert_frame_equal(loaded.simulate(5, seed=1), fit.simulate(5, seed=1), check_exact=True)
