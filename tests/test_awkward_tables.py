@@ -1,5 +1,7 @@
 """Inputs that break such tools, each fitted as a user would fit it."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -215,3 +217,10 @@ def test_missing_cells_in_a_query_are_marginalised(labelled):
     assert np.exp(labelled.logpdf(row).item()) == pytest.approx(np.trapezoid(joint, grid), rel=0.01)
     assert labelled.predict("kind", {"a": np.nan, "b": -8}).item() == "q"
     assert labelled.predict("a", row).item() == labelled.predict("a", {"kind": "p"}).item()
+
+
+def test_a_cluster_of_bearings_may_run_through_north(rng):
+    result = fit(beside(bearing=rng.normal(180 * GROUP, 15) % 360))
+    assert re.search(r"bearing \w+ \(3\d\d(\.\d+)? to \d\d(\.\d+)?\)", str(result.summary()))
+    low, high = result.predict_interval("bearing", {"a": 0}).iloc[0]
+    assert 320 < low < 345 and 15 < high < 40

@@ -224,3 +224,19 @@ def test_dates_are_answered_as_precisely_as_they_were_given(zone, unit):
     column = pd.Series(pd.date_range("2021-10-29", periods=100, freq=unit, tz=zone))  # the clocks go back
     encoding = Date().fit(column)
     pd.testing.assert_series_equal(encoding.from_numbers(encoding.to_numbers(column) + 1_000), column)
+
+
+def test_the_fast_t_cdf_matches_scipys():
+    df, far = np.array([2.0, 7.9, 8.0, 30.0, 1e6]), np.r_[np.geomspace(1e-3, 1e3, 500), 1e300, np.inf]
+    values = np.r_[-far[::-1], 0, far]
+    cdf = StudentTInterval(df, np.zeros(5), np.ones(5)).cdf(values)
+    assert_allclose(cdf, stats.t.cdf(values[:, None], df), rtol=0, atol=3e-9)
+    assert (np.diff(cdf, axis=0) >= 0).all()
+
+
+def test_coarser_bins_raise_the_variance_floor():
+    def floor(family, levels):
+        return family.fit(pd.Series(np.arange(600) % levels)).primitives[0].variance.low
+
+    for family in Ordinal(), Rounded(), Tied():
+        assert floor(family, 3) > floor(family, 10) > floor(family, 600) == 0.003

@@ -1,20 +1,28 @@
 """What the families share whose values stand for intervals of a latent normal."""
 
 import numpy as np
+from scipy import special
 
 from paintbox.families.primitives import NormalPrimitive, Primitive
-from paintbox.families.real import Real
+from paintbox.families.real import HIGHEST_FLOOR, Real
 from paintbox.priors import LogUniform
 from paintbox.samplers.arrays import Floats
 
-# Latent values move by about a cluster's spread in each sweep, so far tighter clusters would stick.
-VARIANCE = LogUniform(0.003, 4)
+LOWEST_FLOOR = 0.003
 NARROWEST = 1e-3
+OUTERMOST = 2.5  # where an open bin is taken to end, in judging its width
 
 
-def latent_normal(family: Real) -> tuple[Primitive, ...]:
-    """The one primitive of such a family."""
-    variance = VARIANCE if family.variance is None else family.variance
+def latent_normal(family: Real, low: Floats, high: Floats) -> tuple[Primitive, ...]:
+    """The one primitive of such a family, given the ends of its widest bins.
+
+    The floor on clusters' typical variance is that of rounding a standard normal to these bins. The data cannot
+    show a smaller one, and under it latent values would huddle within each bin, so that clusters never merged.
+    """
+    widths = np.clip(high, -OUTERMOST, OUTERMOST) - np.clip(low, -OUTERMOST, OUTERMOST)
+    rounding = float((special.ndtr(high) - special.ndtr(low)) @ widths**2 / 12)
+    floor = min(max(rounding, LOWEST_FLOOR), HIGHEST_FLOOR)
+    variance = LogUniform(floor, 4) if family.variance is None else family.variance
     return (NormalPrimitive(family.mean, family.strength, family.shape, variance, interval=True),)
 
 

@@ -90,7 +90,7 @@ class OrdinalEncoding(OrderedEncoding):
 
     @property
     def primitives(self) -> tuple[Primitive, ...]:
-        return latent_normal(self.family)
+        return latent_normal(self.family, self._edges[:-1], self._edges[1:])
 
     def encode(self, column: Column) -> tuple[Floats, Floats]:
         (codes,), log_jacobian = self._labels.encode(column)

@@ -53,7 +53,8 @@ class OverdispersedEncoding(NumberEncoding):
 
     @property
     def primitives(self) -> tuple[Primitive, ...]:
-        return latent_normal(self.family)
+        edges = self._latent(np.arange(50.0))
+        return latent_normal(self.family, edges[:-1], edges[1:])
 
     def encode(self, column: Column) -> tuple[Floats, Floats]:
         values = self.to_numbers(column)

@@ -69,7 +69,8 @@ class StudentT(Predictive):
         return self.location[clusters] + self.scale[clusters] * rng.standard_t(self.df[clusters])
 
     def cdf(self, values: Floats) -> Floats:
-        return np.asarray(special.stdtr(self.df, (values[:, None] - self.location) / self.scale))
+        with np.errstate(over="ignore"):
+            return _t_cdf((values[:, None] - self.location) / self.scale, self.df)
 
     def _score(self, cells: Floats, clusters: Indices) -> Floats:
         scale = self.scale[clusters]
@@ -156,7 +157,7 @@ class Categorical(Predictive):
 
     def cdf(self, values: Floats) -> Floats:
         cumulative = np.vstack([np.zeros(len(self)), self.probabilities.T.cumsum(axis=0)])
-        return cumulative[np.clip(np.floor(values) + 1, 0, len(cumulative) - 1).astype(np.int64)]
+        return np.asarray(cumulative[np.clip(np.floor(values) + 1, 0, len(cumulative) - 1).astype(np.int64)])
 
     def _score_everywhere(self, cells: Floats) -> Floats:
         return np.asarray(np.log(self.probabilities.T)[cells[0].astype(np.int64)])
@@ -168,6 +169,20 @@ class Categorical(Predictive):
 def _t_log_density(z: Floats, df: Floats) -> Floats:
     constant = -special.betaln(df / 2, 0.5) - np.log(df) / 2
     return np.asarray(constant - (df + 1) / 2 * np.log1p(z * z / df))
+
+
+def _t_cdf(z: Floats, df: Floats) -> Floats:
+    """For z of shape (values, clusters). Predictions spend most of their time here.
+
+    From 8 degrees of freedom, Hill's expansion (1970, Algorithm 395) is within 3e-9 and several times as fast.
+    """
+    few, result = df < 8, np.empty(z.shape)
+    result[:, few] = special.stdtr(df[few], z[:, few])
+    z, df = np.clip(z[:, ~few], -1e100, 1e100), df[~few]
+    y, b = (df - 0.5) * np.log1p(z * z / df), 48 * (df - 0.5) ** 2
+    correction = ((((-0.4 * y - 3.3) * y - 24) * y - 85.5) / (0.8 * y * y + 100 + b) + y + 3) / b
+    result[:, ~few] = special.ndtr(np.copysign((1 + correction) * np.sqrt(y), z))
+    return result
 
 
 def _t_log_cdf(z: Floats, df: Floats) -> Floats:

@@ -90,7 +90,7 @@ class RoundedEncoding(NumberEncoding):
 
     @property
     def primitives(self) -> tuple[Primitive, ...]:
-        return latent_normal(self.family)
+        return latent_normal(self.family, *self._map.bins(1.0))
 
     def encode(self, column: Column) -> tuple[Floats, Floats]:
         points = np.rint(self._steps(self.to_numbers(column)))

@@ -82,7 +82,12 @@ class NormalScores(NamedTuple):
             room = first - self.bound
             below = self.bound + room * np.exp(-lower * beyond / (room or 1))
         within = np.interp(scores, self.scores, self.knots)
-        return np.where(scores < self.scores[0], below, within + upper * beyond)
+        return np.asarray(np.where(scores < self.scores[0], below, within + upper * beyond))
+
+    def bins(self, step: float) -> tuple[Floats, Floats]:
+        """The low and high scores of the values that have a bin of width `step` to themselves."""
+        own, scores = np.diff(self.knots) == step, np.array(self.scores)
+        return scores[:-1][own], scores[1:][own]
 
     @property
     def _reaches(self) -> tuple[float, float]:

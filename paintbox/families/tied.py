@@ -60,7 +60,7 @@ class TiedEncoding(NumberEncoding):
 
     @property
     def primitives(self) -> tuple[Primitive, ...]:
-        return latent_normal(self.family)
+        return latent_normal(self.family, *self._map.bins(0.0))
 
     def encode(self, column: Column) -> tuple[Floats, Floats]:
         values = self.to_numbers(column)
@@ -85,4 +85,4 @@ class TiedEncoding(NumberEncoding):
 
     @property
     def _atoms(self) -> Floats:
-        return np.array(self.knots[1:])[np.diff(self.knots) == 0]
+        return np.extract(np.diff(self.knots) == 0, np.array(self.knots[1:], dtype=np.float64))

@@ -48,7 +48,7 @@ def span(low: float, high: float) -> str:
     """
     if low == high:
         return f"{low:,.10g}" if abs(low) >= 1e4 else f"{low:.6g}"
-    width = high - low if math.isfinite(high - low) else high
+    width = abs(high - low) if math.isfinite(high - low) else high
     return f"{_number(low, width)} to {_number(high, width)}"
 
 
