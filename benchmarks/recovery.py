@@ -57,9 +57,9 @@ def cold_starts() -> Iterator[str]:
     }
     for name, spec in specs.items():
         for start in ("together", "apart"):
-            options = {"start": start, "warmup": 0, "draws": 500}
+            options = {"start": start, "warmup": 0, "draws": 1000}
             scores = [last_draws(planted.make(spec, seed), seed=seed, **options) for seed in SEEDS]
-            yield f"{name}, start={start}, 500 sweeps: {describe(scores)}"
+            yield f"{name}, start={start}, 1,000 sweeps: {describe(scores)}"
 
 
 def defaults() -> Iterator[str]:

@@ -72,7 +72,7 @@ def _eager(problem: Problem, regroup: bool) -> Schedule:
         cluster_jumps=3 * schedule.cluster_jumps,
         columns=min(1.0, 2 * schedule.columns),
         view_jumps=4 * schedule.view_jumps,
-        fresh_view_jumps=4 * schedule.fresh_view_jumps,
+        fresh_view_jumps=2 * schedule.fresh_view_jumps,
     )
 
 

@@ -31,7 +31,7 @@ def default_schedule(problem: Problem, regroup: bool) -> Schedule:
     return schedule._replace(
         births=short * (0.3 + units / 24),
         view_jumps=short * 0.25,
-        fresh_view_jumps=short * 0.03,
+        fresh_view_jumps=short * 0.15,
         columns=max(short * min(1.0, 200 / units), 0.2),
     )
 
