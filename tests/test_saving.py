@@ -107,7 +107,7 @@ def test_a_run_saved_at_any_moment_continues(fit, path, sweeps):
     )
     if run.draws == 0:
         with pytest.raises(pb.DataError, match="during warm-up"):
-            pb.load(path)
+            pb.load(path).diagnostics()
 
 
 def test_more_draws_take_no_more_members(fit, path):

@@ -10,7 +10,10 @@ DONE, FAILED, INTERRUPTED = 0, 1, 130
 
 _FLAGS = {
     "chains": "--chains",
+    "checkpoint": "--checkpoint",
     "draws": "--draws",
+    "executor": "--scheduler",
+    "keep": "--keep",
     "time_limit": "--time-limit",
     "types": "--type",
     "views": "--view",

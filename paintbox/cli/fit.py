@@ -40,6 +40,7 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
     add("--chains", type=int, default=4, metavar="N", help="independent chains (default: %(default)s)")
     add("--warmup", type=int, metavar="N", help="sweeps a chain discards first (default: automatic)")
     add("--draws", type=int, metavar="N", help="draws a chain (default: until the chains agree)")
+    add("--keep", type=int, metavar="N", help="the most partitions kept a chain (default: automatic)")
     add(
         "--start",
         choices=STARTS,
@@ -53,18 +54,18 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
 def run(arguments: argparse.Namespace) -> int:
     output.check_folder(arguments.out, results.NAMES, sources=[arguments.table])
     types = tables.declared_types(arguments)
-    fit = pb.fit(
-        tables.read(arguments.table, arguments, types),
-        pb.CrossCat(types=types, views=arguments.view),
-        chains=arguments.chains,
-        warmup=arguments.warmup,
-        draws=arguments.draws,
-        start=arguments.start,
-        workers=arguments.workers,
-        time_limit=arguments.time_limit,
-        progress=False if arguments.quiet else None,
-        seed=arguments.seed,
-    )
+    with results.execution_options(arguments) as options:
+        fit = pb.fit(
+            tables.read(arguments.table, arguments, types),
+            pb.CrossCat(types=types, views=arguments.view),
+            chains=arguments.chains,
+            warmup=arguments.warmup,
+            draws=arguments.draws,
+            keep=arguments.keep,
+            start=arguments.start,
+            seed=arguments.seed,
+            **options,
+        )
     return results.write(fit, arguments.out, quiet=arguments.quiet)
 
 

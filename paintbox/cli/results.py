@@ -1,7 +1,10 @@
 """What the commands that sample have in common: their flags, and the folder of results that they leave."""
 
 import argparse
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 import paintbox as pb
 from paintbox.cli import console, output
@@ -27,6 +30,39 @@ def add_execution_flags(group: "argparse._ActionsContainer") -> None:
     add = group.add_argument
     add("--workers", type=int, metavar="N", help="threads (default: automatic)")
     add("--time-limit", type=float, metavar="SECONDS", help="stop after this long, with the draws so far")
+    add("--scheduler", metavar="ADDRESS", help="run the chains on the Dask cluster with this scheduler")
+    add("--checkpoint", type=Path, metavar="PATH", help="save the run here as it goes, to continue if killed")
+
+
+@contextmanager
+def execution_options(arguments: argparse.Namespace) -> Iterator[dict[str, Any]]:
+    """The execution flags as options of `fit` and `resume`, with a client that lasts as long as the block."""
+    with ExitStack() as stack:
+        yield {
+            "workers": arguments.workers,
+            "executor": None if arguments.scheduler is None else stack.enter_context(_client(arguments)),
+            "checkpoint": arguments.checkpoint,
+            "time_limit": arguments.time_limit,
+            "progress": False if arguments.quiet else None,
+        }
+
+
+def _client(arguments: argparse.Namespace) -> Any:
+    if arguments.workers is not None:
+        raise ValueError("A cluster has its own workers. Give --scheduler or --workers, not both.")
+    if not arguments.scheduler.strip():
+        raise ValueError("--scheduler needs an address, such as tcp://127.0.0.1:8786.")
+    try:
+        import distributed
+    except ImportError:
+        raise ImportError("--scheduler needs Dask. Install factorial-paintbox[dask].") from None
+    connect: Any = distributed.Client
+    try:
+        return connect(arguments.scheduler, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise OSError(
+            f"No Dask scheduler answers at {arguments.scheduler} ({error}). Check --scheduler."
+        ) from None
 
 
 def write(fit: pb.CrossCatFit, folder: Path, *, quiet: bool) -> int:

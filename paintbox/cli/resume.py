@@ -30,10 +30,7 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     output.check_folder(arguments.out, results.NAMES)
-    fit = pb.load(arguments.fit).resume(
-        draws=arguments.draws,
-        workers=arguments.workers,
-        time_limit=arguments.time_limit,
-        progress=False if arguments.quiet else None,
-    )
+    saved = pb.load(arguments.fit)
+    with results.execution_options(arguments) as options:
+        fit = saved.resume(draws=arguments.draws, **options)
     return results.write(fit, arguments.out, quiet=arguments.quiet)

@@ -1,10 +1,10 @@
 """Run chains side by side, in steps short enough for a progress bar, a time limit and Ctrl-C."""
 
+import copy
 import math
-import os
-import threading
 import time
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from collections.abc import Callable
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
@@ -12,16 +12,23 @@ import numpy as np
 
 from paintbox.inference.chains import Ending
 from paintbox.inference.diagnostics import diagnose
-from paintbox.inference.planning import SEARCH_WORK, extend_plan, make_plan, next_stop
+from paintbox.inference.memory import Footprint, check_memory
+from paintbox.inference.planning import FIRST_CHECK, SEARCH_WORK, extend_plan, make_plan, next_stop
 from paintbox.inference.progress import compile_notice, progress_bar
 from paintbox.inference.run import Chain, Run, Step, take_step
 from paintbox.inference.sampler import Cost, Sampler
+from paintbox.inference.workers import RemoteWorkers, Workers, cores, is_dask_client, is_remote
 from paintbox.options import check_count
 from paintbox.priors import check_number
 
 DrawT = TypeVar("DrawT")
 
+Save = Callable[[Run[Any]], None]
+
 STEP_SECONDS = 0.1
+REMOTE_STEP_SECONDS = 1.0  # a state travels both ways with each step
+SAVE_SECONDS = 20.0
+SAVE_SPACING = 20.0  # the time between saves, as a multiple of the time that one takes, at least
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,7 @@ class Execution:
     workers: int | None = None
     time_limit: float | None = None
     progress: bool | None = None
+    executor: Any = None
 
     def __post_init__(self) -> None:
         if self.workers is not None:
@@ -39,6 +47,33 @@ class Execution:
             check_number("time_limit", self.time_limit)
         if self.progress not in (None, True, False):
             raise TypeError(f"progress must be True, False or None, not {self.progress!r}.")
+        if self.executor is not None:
+            if not (isinstance(self.executor, Executor) or is_dask_client(self.executor)):
+                raise TypeError(
+                    f"executor must be a concurrent.futures executor or a Dask client, not {self.executor!r}."
+                )
+            if self.workers is not None:
+                raise ValueError("An executor has its own workers. Leave out workers=.")
+
+    def threads(self, chains: int) -> int:
+        """How many chains run at once in this process."""
+        if is_remote(self.executor):
+            return 0
+        return min(self.workers or getattr(self.executor, "_max_workers", 0) or cores(), chains)
+
+
+def check_room(
+    footprint: Footprint, execution: Execution, *, chains: int, draws: int | None, keep: int | None
+) -> None:
+    """Refuse a run for which there is no memory. Draws that it may never reach are not counted."""
+    keep = make_plan(Cost(1.0, max(footprint.draw, 1.0)), chains, 0, draws, keep).keep
+    if draws is None or execution.time_limit is not None:
+        draws = min(draws or FIRST_CHECK, FIRST_CHECK)
+    check_memory(footprint, chains=chains, running=execution.threads(chains), draws=draws, keep=keep)
+
+
+def chain_generators(rng: np.random.Generator, chains: int) -> list[np.random.Generator]:
+    return [np.random.default_rng(seed) for seed in rng.integers(2**63, size=(chains, 2))]
 
 
 def sample(
@@ -49,22 +84,38 @@ def sample(
     warmup: int | None,
     draws: int | None,
     rng: np.random.Generator,
+    keep: int | None = None,
+    save: Save | None = None,
 ) -> Run[DrawT]:
-    """Start new chains, warm them up and draw."""
-    with _Driver(sampler, execution, chains) as driver:
-        rngs = [np.random.default_rng(seed) for seed in rng.integers(2**63, size=(chains, 2))]
-        members = driver.start(rngs, SEARCH_WORK if warmup is None else 0.0)
-        plan = make_plan(_mean_cost(sampler, members), chains, warmup, draws)
+    """Start new chains, warm them up and draw. `save` is given the run now and then, and at the end."""
+    with _Driver(sampler, execution, chains, save) as driver:
+        members = driver.start(chain_generators(rng, chains), SEARCH_WORK if warmup is None else 0.0)
+        plan = make_plan(_mean_cost(sampler, members), chains, warmup, draws, keep)
         return driver.finish(Run(plan, tuple(sampler.trace_names), members))
 
 
 def resume(
-    sampler: Sampler[DrawT], run: Run[DrawT], execution: Execution, *, draws: int | None
+    sampler: Sampler[DrawT],
+    run: Run[DrawT],
+    execution: Execution,
+    *,
+    draws: int | None,
+    save: Save | None = None,
 ) -> Run[DrawT]:
     """Continue a run, which is left as it was."""
-    plan = extend_plan(run.plan, _mean_cost(sampler, run.members), run.draws, draws)
-    with _Driver(sampler, execution, len(run.members)) as driver:
-        return driver.finish(replace(run, plan=plan, ending=None))
+    plan, chains, cost = run.plan, len(run.members), _mean_cost(sampler, run.members)
+    cut_short = draws is None and not run.finished
+    if not cut_short:
+        plan = extend_plan(plan, cost, run.draws, draws)
+    check_room(
+        Footprint(draw=cost.draw, traces=len(run.trace_names)),
+        execution,
+        chains=chains,
+        draws=None if plan.until_converged else max(1, plan.draws - run.draws),
+        keep=max(1, plan.keep - len(run.members[0].kept)),
+    )
+    with _Driver(sampler, execution, chains, save) as driver:
+        return driver.finish(replace(run, plan=plan, ending=None), check_again=cut_short)
 
 
 def _mean_cost(sampler: Sampler[DrawT], members: tuple[Chain[DrawT], ...]) -> Cost:
@@ -76,89 +127,116 @@ def _timed_step(*arguments: Any) -> tuple[Step[Any], float]:
     return take_step(*arguments), time.perf_counter() - started
 
 
+def _search(
+    sampler: Sampler[DrawT], rng: np.random.Generator, hurry: Callable[[], bool], patience: float
+) -> Chain[DrawT]:
+    """Like a step, it changes no argument."""
+    rng = copy.deepcopy(rng)
+    return Chain(sampler.start(rng, hurry, patience), rng)
+
+
 class _Driver(Generic[DrawT]):
     run: Run[DrawT]
 
-    def __init__(self, sampler: Sampler[DrawT], execution: Execution, chains: int) -> None:
+    def __init__(self, sampler: Sampler[DrawT], execution: Execution, chains: int, save: Save | None) -> None:
         with compile_notice(execution.progress):
             sampler.compile()
-        self.sampler = sampler
+        self.sampler, self.save, self.save_due = sampler, save, -math.inf
         self.deadline = time.monotonic() + (execution.time_limit or math.inf)
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        self.pool = ThreadPoolExecutor(min(execution.workers or cores, chains), "paintbox")
+        self.workers: Workers
+        if is_remote(execution.executor):
+            self.workers, self.step_seconds = RemoteWorkers(sampler, execution.executor), REMOTE_STEP_SECONDS
+        else:
+            self.workers = Workers(sampler, execution.executor, execution.threads(chains))
+            self.step_seconds = STEP_SECONDS
         self.bar = progress_bar(execution.progress)
-        self.over = threading.Event()
         self.step_sweeps = 1
 
     def __enter__(self) -> "_Driver[DrawT]":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.over.set()
-        self.pool.shutdown(wait=False, cancel_futures=True)  # steps change nothing, so none needs waiting for
+        self.workers.close()
         self.bar.close()
 
     def start(self, rngs: list[np.random.Generator], patience: float) -> tuple[Chain[DrawT], ...]:
-        def hurry() -> bool:
-            return self.over.is_set() or time.monotonic() > self.deadline
-
-        futures = [self.pool.submit(self.sampler.start, rng, hurry, patience) for rng in rngs]
-        while wait(futures, timeout=STEP_SECONDS).not_done:
+        for number, rng in enumerate(rngs):
+            self.workers.submit(number, _search, rng, self.workers.hurry(self.deadline), patience)
+        found: dict[int, Chain[DrawT]] = {}
+        while self.workers.busy:
+            found |= self.workers.collect(STEP_SECONDS)
             self.bar.refresh()
-        return tuple(Chain(future.result(), rng) for future, rng in zip(futures, rngs, strict=True))
+        return tuple(found[number] for number in range(len(rngs)))
 
-    def finish(self, run: Run[DrawT]) -> Run[DrawT]:
+    def finish(self, run: Run[DrawT], *, check_again: bool = False) -> Run[DrawT]:
+        """With `check_again`, the run may have been cut between reaching a stop and checking there."""
         self.run = run
         try:
-            ending = self._draw_until_ended()
+            ending = self._draw_until_ended(run.draws - check_again)
+            self.run = replace(self.run, ending=ending)
         except KeyboardInterrupt:
             if self.run.draws == 0:
                 raise
-            ending = "interrupted"
-        return replace(self.run, ending=ending)
+            self.run = replace(self.run, ending="interrupted")
+        finally:  # also when the executor breaks
+            self.workers.abandon()
+            self._save()
+        return self.run
 
-    def _draw_until_ended(self) -> Ending:
+    def _save(self) -> None:
+        if self.save is not None:
+            started = time.monotonic()
+            self.save(self.run)
+            now = time.monotonic()
+            self.save_due = now + max(SAVE_SECONDS, SAVE_SPACING * (now - started))
+
+    def _draw_until_ended(self, checked: int) -> Ending:
         plan = self.run.plan
         while True:
-            if not self._reach(plan.warmup + next_stop(plan, self.run.draws), self.deadline):
-                if (
-                    self.run.draws == 0
-                ):  # out of time in warm-up: end it here, so that there is a draw to return
-                    reached = min(plan.warmup, max(chain.sweeps for chain in self.run.members))
-                    self.run = replace(self.run, plan=replace(plan, warmup=reached))
-                    self._reach(reached + 1, math.inf)
+            if not self._reach(plan.warmup + next_stop(plan, checked), self.deadline):
+                if self.run.draws == 0:
+                    self._cut_warmup()
                 return "time limit"
             if not plan.until_converged:
                 return "requested draws"
             self.bar.set_description("checking")
             if diagnose(self.run.chains, self.sampler.structure_traces(self.run.chains)).converged:
                 return "converged"
-            if self.run.draws >= plan.draws:
+            checked = self.run.draws
+            if checked >= plan.draws:
                 return "work limit"
+
+    def _cut_warmup(self) -> None:
+        """End warm-up here, so that there is a draw to return. What is saved keeps its whole warm-up."""
+        self._save()
+        self.save, plan = None, self.run.plan
+        reached = min(plan.warmup, max(chain.sweeps for chain in self.run.members))
+        self.run = replace(self.run, plan=replace(plan, warmup=reached))
+        self._reach(reached + 1, math.inf)
 
     def _reach(self, target: int, deadline: float) -> bool:
         """Bring every chain to `target` sweeps, in turns; return whether that was done in time."""
         plan, members = self.run.plan, list(self.run.members)
         self.bar.total = target * len(members)
-        pending: dict[Future[tuple[Step[DrawT], float]], int] = {}
-        while True:
-            for number, chain in enumerate(members):
-                if chain.sweeps < target and number not in pending.values():
-                    sweeps = min(self.step_sweeps, target - chain.sweeps)
-                    arguments = (self.sampler, chain.state, chain.rng, chain.sweeps, sweeps, plan)
-                    pending[self.pool.submit(_timed_step, *arguments)] = number
-            if not pending:
-                return True
+        while any(chain.sweeps < target for chain in members):
             if time.monotonic() > deadline:
-                for future in pending:
-                    future.cancel()
+                self.workers.abandon()
                 return False
-            for future in wait(pending, timeout=STEP_SECONDS, return_when=FIRST_COMPLETED).done:
-                number, (step, seconds) = pending.pop(future), future.result()
+            busy = self.workers.busy
+            for number, chain in enumerate(members):
+                if chain.sweeps < target and number not in busy:
+                    sweeps = min(self.step_sweeps, target - chain.sweeps)
+                    self.workers.submit(
+                        number, _timed_step, chain.state, chain.rng, chain.sweeps, sweeps, plan
+                    )
+            if time.monotonic() >= self.save_due:
+                self._save()
+            for number, (step, seconds) in self.workers.collect(STEP_SECONDS).items():
                 members[number] = members[number].extended(step, plan)
                 self.step_sweeps = max(
-                    1, min(int(len(step.traces) * STEP_SECONDS / seconds), 4 * self.step_sweeps)
+                    1, min(int(len(step.traces) * self.step_seconds / seconds), 4 * self.step_sweeps)
                 )
             self.run = replace(self.run, members=tuple(members))
             self.bar.set_description("sampling" if self.run.draws else "warming up", refresh=False)
             self.bar.update(sum(chain.sweeps for chain in members) - self.bar.n)
+        return True

@@ -12,12 +12,14 @@ MEMORY_FOR_DRAWS = 256e6  # bytes, over all chains
 FIRST_CHECK = 200
 
 
-def make_plan(cost: Cost, chains: int, warmup: int | None, draws: int | None) -> Plan:
+def make_plan(
+    cost: Cost, chains: int, warmup: int | None, draws: int | None, keep: int | None = None
+) -> Plan:
     """Fill in what the user left out."""
     if warmup is None:
         warmup = _clip(WARMUP_WORK / cost.sweep, 20, 200)
-    # Thinning halves the draws, so a budget of 50 keeps 25 at least.
-    keep = _clip(MEMORY_FOR_DRAWS / (chains * cost.draw), 50, 1_000 if draws is None else 10**9)
+    if keep is None:  # thinning halves the draws, so a budget of 50 keeps 25 at least
+        keep = _clip(MEMORY_FOR_DRAWS / (chains * cost.draw), 50, 1_000 if draws is None else 10**9)
     return Plan(warmup, _allowance(cost) if draws is None else draws, draws is None, keep)
 
 

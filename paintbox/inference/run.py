@@ -85,6 +85,11 @@ class Run(Generic[DrawT]):
     def draws(self) -> int:
         return min(chain.draws(self.plan) for chain in self.members)
 
+    @property
+    def finished(self) -> bool:
+        """Whether it ended by its plan, and was not cut short."""
+        return self.ending in ("converged", "requested draws", "work limit")
+
     @cached_property
     def chains(self) -> Chains[DrawT]:
         draws, plan = self.draws, self.plan

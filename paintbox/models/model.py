@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, Generic, TypeVar
 
+from paintbox.inference.memory import Footprint
 from paintbox.inference.run import Run
 from paintbox.inference.sampler import Sampler
 from paintbox.models.result import Fit
@@ -17,6 +18,14 @@ class Model(ABC, Generic[FitT]):
     @abstractmethod
     def _bind(self, data: object, start: str) -> Sampler[Any]:
         """Check and encode the data, and return the sampler of their posterior."""
+
+    def _least_footprint(self, rows: int, columns: int, start: str) -> Footprint:
+        """The memory that data of this shape need, known before `_bind`. By default only traces count."""
+        return Footprint()
+
+    def _footprint(self, sampler: Any) -> Footprint:
+        """The memory that a sampler fresh from `_bind` will need."""
+        return Footprint(traces=len(sampler.trace_names))
 
     @abstractmethod
     def _result(self, sampler: Any, run: Run[Any]) -> FitT:

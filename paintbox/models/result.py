@@ -1,7 +1,6 @@
 """What the fit of every model has."""
 
 import os
-import os
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -12,10 +11,10 @@ from typing import TYPE_CHECKING, Any, Generic, Self
 
 import numpy as np
 
-from paintbox.errors import ConvergenceWarning
+from paintbox.errors import ConvergenceWarning, DataError
 from paintbox.inference import driver
 from paintbox.inference.arviz import Group, export
-from paintbox.inference.chains import DrawT
+from paintbox.inference.chains import Chains, DrawT
 from paintbox.inference.diagnostics import Diagnostics, diagnose
 from paintbox.inference.run import Run
 from paintbox.inference.sampler import Sampler
@@ -33,7 +32,12 @@ class Fit(ABC, Generic[DrawT]):
         self._model: Any = model
         self._sampler = sampler
         self._run = run
-        self._chains = run.chains
+
+    @cached_property
+    def _chains(self) -> Chains[DrawT]:
+        if self._run.draws == 0:
+            raise DataError("This fit was saved during warm-up, so it has no draws yet. Use fit.resume().")
+        return self._run.chains
 
     @abstractmethod
     def feature_partition(self) -> FeaturePartition:
@@ -48,23 +52,32 @@ class Fit(ABC, Generic[DrawT]):
         *,
         draws: int | None = None,
         workers: int | None = None,
+        executor: Any = None,
+        checkpoint: str | os.PathLike[str] | None = None,
         time_limit: float | None = None,
         progress: bool | None = None,
     ) -> Self:
         """Continue the chains as if they had never stopped, and return a new fit with all the draws.
 
         With `draws`, make that many more per chain. Without, finish a run that was cut short, or else go on
-        until the diagnostics pass or as much work again is done. The other options are those of `paintbox.fit`.
+        until the diagnostics pass or as much work again is done. The other options are those of `paintbox.fit`;
+        a `checkpoint` that exists must hold this fit, or an earlier stage of it.
 
         >>> import paintbox as pb
         >>> fit = pb.fit(pb.datasets.planted(40, 4, views=2, seed=0).table, draws=20, seed=0)
         >>> fit.resume(draws=10).draws.views.shape
         (4, 30, 4)
         """
+        from paintbox.models.checkpoint import Checkpoint, check_writable  # which imports this module
+
         draws = None if draws is None else check_count("draws", draws)
-        run = driver.resume(
-            self._sampler, self._run, driver.Execution(workers, time_limit, progress), draws=draws
-        )
+        execution, save = driver.Execution(workers, time_limit, progress, executor), None
+        if checkpoint is not None:
+            check_writable(checkpoint)
+            file = Checkpoint(checkpoint, self._model, self._sampler)
+            file.check_precedes(self._run)
+            save = file.write
+        run = driver.resume(self._sampler, self._run, execution, draws=draws, save=save)
         longer = type(self)(self._model, self._sampler, run)
         longer._warn_unless_converged()
         return longer

@@ -61,6 +61,4 @@ def load(path: PathLike) -> Any:
     True
     """
     model, sampler, run = read(path)
-    if run.draws == 0:
-        raise DataError(f"{path} was saved during warm-up, so it has no draws to answer with. Fit again.")
     return model._result(sampler, run)

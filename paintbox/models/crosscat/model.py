@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from paintbox.families import Family, resolve
+from paintbox.inference.memory import Footprint
 from paintbox.inference.run import Run
-from paintbox.models.crosscat import saving
+from paintbox.models.crosscat import footprint, saving
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.grouping import Grouping, as_groups, as_views, resolve_grouping
 from paintbox.models.crosscat.prior import simulate
@@ -109,6 +110,12 @@ class CrossCat(Model[CrossCatFit]):
         table = encode_table(read_to_model(data, declared_families(self.types)), self.types)
         grouping = self._grouping(list(table.columns), table.set_aside)
         return CrossCatSampler.build(table, self.rows, self.columns, grouping, start)
+
+    def _least_footprint(self, rows: int, columns: int, start: str) -> Footprint:
+        return footprint.before_encoding(rows, columns, start, grouped=bool(self.views or self.together))
+
+    def _footprint(self, sampler: CrossCatSampler) -> Footprint:
+        return footprint.after_encoding(sampler)
 
     def _result(self, sampler: CrossCatSampler, run: Run[Draw]) -> CrossCatFit:
         return CrossCatFit(self, sampler, run)

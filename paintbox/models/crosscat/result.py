@@ -49,6 +49,8 @@ class CrossCatFit(PredictiveQuestions, StructureQuestions, Fit[Draw]):
         self._table = sampler.table
 
     def __repr__(self) -> str:
+        if self._run.draws == 0:
+            return "<CrossCatFit: saved during warm-up. See .resume()>"
         clusters = (self._estimate.clusters.max(axis=0) + 1).tolist()
         sizes = ", ".join(str(count) for count in clusters[:8]) + (", ..." if len(clusters) > 8 else "")
         return (
