@@ -175,7 +175,9 @@ def check_parameter(
             )
         return value
     if not isinstance(value, numbers.Real):
-        raise TypeError(f"{name} must be a number, to fix it, or one of pb.priors, to learn it; not {value!r}.")
+        raise TypeError(
+            f"{name} must be a number, to fix it, or one of pb.priors, to learn it; not {value!r}."
+        )
     return check_number(name, value, low, high, include_low=include_low)
 
 
