@@ -7,9 +7,10 @@ import numpy as np
 from scipy.special import betaln, gammaln
 
 from paintbox.partitions.allocations.base import AllocationLaw
-from paintbox.priors import Beta, Gamma, Parameter, Prior, check_parameter, draw
+from paintbox.priors import Beta, Gamma, Parameter, Prior, check_parameter, draw, pack
 from paintbox.samplers.arrays import Bools, Floats, Ints
 
+_NAMES = ("mass", "concentration", "discount")
 _POSITIVE = Gamma(shape=1, rate=1)
 _DISCOUNT = Beta(1, 4)
 _MANY_ITEMS = 10_000
@@ -55,6 +56,18 @@ class IndianBuffet(AllocationLaw):
         object.__setattr__(self, "mass", check_parameter("mass", self.mass))
         object.__setattr__(self, "concentration", concentration)
         object.__setattr__(self, "discount", discount)
+
+    def _pack(self) -> Floats:
+        """The priors of mass, concentration and discount as kernels take them, shape (3, 3)."""
+        return np.array([pack(getattr(self, name)) for name in _NAMES], dtype=float)
+
+    def _learned(self) -> dict[str, int]:
+        """The name and position of each parameter that has a prior."""
+        return {name: which for which, name in enumerate(_NAMES) if isinstance(getattr(self, name), Prior)}
+
+    def _draw_parameters(self, rng: np.random.Generator) -> Floats:
+        """Mass, concentration and discount from their priors, shape (3,)."""
+        return np.array([draw(getattr(self, name), rng) for name in _NAMES], dtype=float)
 
     def _sample(self, items: int, size: int, rng: np.random.Generator) -> Bools:
         mass, concentration, discount = (
