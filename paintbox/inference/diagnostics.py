@@ -119,8 +119,10 @@ def _assess(trace: Floats, *, scalar: bool) -> _Row:
         return _Row(math.nan, math.nan, mean, "one chain" if chains < 2 else "too few draws")
 
     # Ranks would magnify the rounding error between two sums of the same terms.
-    scale = float(np.abs(trace).max()) or 1.0
-    values: Floats = (trace[:, :: math.ceil(draws / _MAX_DRAWS)] / scale).round(11)
+    values = trace[:, :: math.ceil(draws / _MAX_DRAWS)]
+    rounded = (values / (float(np.abs(values).max()) or 1.0)).round(11)
+    if len(np.unique(rounded)) < len(np.unique(values)):
+        values = rounded
     if (values == values[0, 0]).all():
         return _Row(math.nan, math.nan, mean, "constant")
     if (values == values[:, :1]).all():

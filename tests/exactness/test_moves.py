@@ -125,10 +125,11 @@ def compare_with_cluster_count(chain, counts, model, posterior, rows):
     comparison, law = compare(chain, posterior), model.rows
     if isinstance(law, OPEN_IN_BULK):
         expected = posterior.clusterings[0] @ (oracle.partitions(len(TABLE)).max(axis=1) + 1)
+        mass, discount = law.concentration, getattr(law, "discount", 0)
+        if isinstance(law, pb.FiniteDirichlet):
+            mass, discount = law.blocks * law.concentration, -law.concentration
         for seated in range(len(TABLE), rows):
-            expected += (law.concentration + getattr(law, "discount", 0) * expected) / (
-                law.concentration + seated
-            )
+            expected += (mass + discount * expected) / (mass + seated)
         comparison.mean("clusters among all rows", counts[:, 0] / expected, 1.0)
     return comparison
 
