@@ -10,6 +10,7 @@ from typing import Any
 
 from paintbox.families.base import Encoding, Family
 from paintbox.inference.run import Plan
+from paintbox.partitions.allocations.buffet import IndianBuffet
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.priors import Prior
 from paintbox.tables.encoded import EncodedTable
@@ -59,5 +60,6 @@ register_kind("encoding", Encoding)
 register_kind("family", Family)
 register_kind("law", GibbsLaw)
 register_kind("prior", Prior)
+register("law.IndianBuffet", IndianBuffet)
 register("plan", Plan)
 register("table", EncodedTable)
