@@ -44,6 +44,7 @@ print(sum(seconds))
 
 
 def python(code: str, *arguments: str, **environment: str) -> str:
+    environment["PYTHONDONTWRITEBYTECODE"] = ""  # an installed package has its bytecode
     command = [sys.executable, "-c", code, *arguments]
     return subprocess.run(
         command, check=True, stdout=subprocess.PIPE, text=True, env=os.environ | environment

@@ -72,6 +72,13 @@ def test_a_run_that_reaches_its_cap_on_work_warns(monkeypatch):
     assert fit.resume().draws.views.shape[1] == 2 * planning.FIRST_CHECK
 
 
+def test_chains_that_nearly_agree_get_more_work_but_not_without_end(monkeypatch):
+    monkeypatch.setattr(planning, "WORK_PER_CHAIN", 1)
+    monkeypatch.setattr(planning, "NEARLY_AGREED", 10.0)
+    fit = pb.fit(pb.datasets.penguins(), seed=0)
+    assert (fit._run.ending, fit._run.draws) == ("work limit", planning.OVERTIME * planning.FIRST_CHECK)
+
+
 def test_ctrl_c_returns_a_prefix_that_can_be_resumed(monkeypatch):
     step, sent = driver._timed_step, threading.Lock()
 

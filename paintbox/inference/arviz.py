@@ -1,6 +1,5 @@
 """Hand a run to whichever ArviZ is installed: an InferenceData for 0.x, and a DataTree for 1.x."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from paintbox.inference.chains import Chains
+from paintbox.inference.diagnostics import load_arviz
 from paintbox.samplers.arrays import Floats, Ints
 
 _LOG_JOINT = "log_joint"
@@ -58,11 +58,7 @@ def export(chains: Chains[Any], groups: Mapping[str, Group], *, thinned: bool) -
         for name, group in {**_trace_groups(chains, thinned), **groups}.items()
     }
     tree = xr.DataTree.from_dict(datasets)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", FutureWarning)  # 0.23 announces its successor
-        import arviz
-
-    library: Any = arviz
+    library = load_arviz()
     return library.from_datatree(tree) if library.__version__.startswith("0.") else tree
 
 

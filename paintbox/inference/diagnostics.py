@@ -22,7 +22,7 @@ _FALSE_ALARM = 1e-9  # a trace; one in a hundred for the worst of ten million pa
 _BLIP = 0.1  # the share of a chain that a nearly constant trace may spend off its usual value
 _NAMED = 3  # traces named in the advice, for each kind of failure
 
-_FAILURES = {
+FAILURES = {
     "not finite": "Some values are not finite in {}.",
     "stuck apart": "The chains are stuck at different values of {}.",
     "disagrees": "The chains disagree, or still drift, on {}.",
@@ -81,7 +81,7 @@ class Diagnostics:
 
     def _excerpt(self, limit: int = 12) -> tuple[pd.DataFrame, str]:
         """The table for display: the worst failures first, and constant traces last."""
-        ranks = [0 if status in _FAILURES else 1 if status == "ok" else 2 for status in self.table["status"]]
+        ranks = [0 if status in FAILURES else 1 if status == "ok" else 2 for status in self.table["status"]]
         shown = self.table.iloc[np.lexsort(np.array([-self.table["r_hat"], ranks]))[:limit]].rename_axis(None)
         for column, style in {"r_hat": ".3f", "ess_bulk": ".0f", "mean": ".6g"}.items():
             shown[column] = ["-" if math.isnan(value) else format(value, style) for value in shown[column]]
@@ -143,14 +143,20 @@ def _assess(trace: Floats, *, scalar: bool) -> _Row:
     return _Row(r_hat, ess, mean, status)
 
 
-def _r_hat_and_ess(values: Floats, methods: tuple[str, ...]) -> tuple[float, float]:
-    """The largest R-hat by any of ArviZ's `methods`, and the bulk ESS."""
-    # ArviZ warns on import, and of dividing by zero where part of a trace is constant.
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
+def load_arviz() -> Any:
+    """Import ArviZ, which takes seconds, without the notices that it gives on import."""
+    with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         import arviz
+    return arviz
 
-        library: Any = arviz
+
+def _r_hat_and_ess(values: Floats, methods: tuple[str, ...]) -> tuple[float, float]:
+    """The largest R-hat by any of ArviZ's `methods`, and the bulk ESS."""
+    library = load_arviz()
+    # ArviZ warns of dividing by zero where part of a trace is constant.
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")
         r_hat = float(np.fmax.reduce([library.rhat(values, method=method) for method in methods]))
         if math.isnan(r_hat):  # folding an evenly split indicator about its median makes it constant
             r_hat = float(library.rhat(values, method="z_scale"))
@@ -175,7 +181,7 @@ def _advise(rows: Mapping[str, _Row], ending: Ending | None) -> list[str]:
         return ["One chain cannot be checked against another. Fit again with chains=4, or at least 2."]
     sentences = [
         sentence.format(_name_worst({name: row for name, row in rows.items() if row.status == status}))
-        for status, sentence in _FAILURES.items()
+        for status, sentence in FAILURES.items()
         if status in statuses
     ]
     if "too few draws" in statuses:

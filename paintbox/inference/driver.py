@@ -11,9 +11,16 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from paintbox.inference.chains import Ending
-from paintbox.inference.diagnostics import diagnose
+from paintbox.inference.diagnostics import FAILURES, diagnose, load_arviz
 from paintbox.inference.memory import Footprint, check_memory
-from paintbox.inference.planning import FIRST_CHECK, SEARCH_WORK, extend_plan, make_plan, next_stop
+from paintbox.inference.planning import (
+    FIRST_CHECK,
+    SEARCH_WORK,
+    extend_plan,
+    make_plan,
+    next_stop,
+    out_of_work,
+)
 from paintbox.inference.progress import compile_notice, progress_bar
 from paintbox.inference.run import Chain, Run, Step, take_step
 from paintbox.inference.sampler import Cost, Sampler
@@ -162,6 +169,7 @@ class _Driver(Generic[DrawT]):
     def start(self, rngs: list[np.random.Generator], patience: float) -> tuple[Chain[DrawT], ...]:
         for number, rng in enumerate(rngs):
             self.workers.submit(number, _search, rng, self.workers.hurry(self.deadline), patience)
+        load_arviz()  # now, while the chains search, rather than after a time limit has passed
         found: dict[int, Chain[DrawT]] = {}
         while self.workers.busy:
             found |= self.workers.collect(STEP_SECONDS)
@@ -200,10 +208,12 @@ class _Driver(Generic[DrawT]):
             if not plan.until_converged:
                 return "requested draws"
             self.bar.set_description("checking")
-            if diagnose(self.run.chains, self.sampler.structure_traces(self.run.chains)).converged:
+            verdict = diagnose(self.run.chains, self.sampler.structure_traces(self.run.chains))
+            if verdict.converged:
                 return "converged"
             checked = self.run.draws
-            if checked >= plan.draws:
+            failing = verdict.table["r_hat"][verdict.table["status"].isin(FAILURES)]
+            if out_of_work(plan, checked, failing.fillna(math.inf).max()):
                 return "work limit"
 
     def _cut_warmup(self) -> None:

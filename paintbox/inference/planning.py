@@ -10,6 +10,7 @@ SEARCH_WORK = 6e9  # the most that a search spends waiting for its state to stop
 WARMUP_WORK = 0.5e9
 MEMORY_FOR_DRAWS = 256e6  # bytes, over all chains
 FIRST_CHECK = 200
+OVERTIME, NEARLY_AGREED = 3, 1.05  # the allowance is multiplied by the first while R-hat is below the second
 
 
 def make_plan(
@@ -37,7 +38,14 @@ def next_stop(plan: Plan, drawn: int) -> int:
     stop = FIRST_CHECK
     while stop <= drawn:
         stop += stop // 2
-    return min(stop, plan.draws) if plan.until_converged else plan.draws
+    if not plan.until_converged:
+        return plan.draws
+    return min(stop, plan.draws if drawn < plan.draws else OVERTIME * plan.draws)
+
+
+def out_of_work(plan: Plan, drawn: int, worst_r_hat: float) -> bool:
+    """Whether an unconverged run ends here. Chains that nearly agree need only more draws, and get them."""
+    return drawn >= (OVERTIME if worst_r_hat <= NEARLY_AGREED else 1) * plan.draws
 
 
 def _allowance(cost: Cost) -> int:
