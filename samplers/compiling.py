@@ -5,19 +5,22 @@ unnoticed, even across an upgrade. Here the cache folder is named by a hash of t
 every kernel file that it imports, directly or not.
 """
 
+import contextlib
 import functools
 import hashlib
 import inspect
 import os
 import re
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from llvmlite import binding
 from numba.core import datamodel, types
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.datamodel import models
 from numba.core.typing.templates import infer_global
 
@@ -36,9 +39,33 @@ def kernel(function: F) -> F:
     users_folder = settings.CACHE_DIR
     settings.CACHE_DIR = folder or users_folder
     try:
-        return cast(F, numba.njit(nogil=True, cache=folder is not None, **_OPTIONS)(function))
+        dispatcher: Any = numba.njit(nogil=True, cache=folder is not None, **_OPTIONS)(function)
     finally:
         settings.CACHE_DIR = users_folder
+    if hasattr(dispatcher, "compile"):  # it has not with NUMBA_DISABLE_JIT
+        dispatcher.compile = _without_unrolling()(dispatcher.compile)
+    return cast(F, dispatcher)
+
+
+@contextlib.contextmanager
+def _without_unrolling() -> Iterator[None]:
+    """Keep LLVM from unrolling loops, which lengthens compilation and slows short loops.
+
+    Numba has no option for it. Should it stop calling this function of llvmlite's, loops are just unrolled again.
+    """
+    with global_compiler_lock:
+        usual = getattr(binding, "create_pipeline_tuning_options", None)
+
+        def tuned(*args: Any, **kwargs: Any) -> Any:
+            options = cast(Any, usual)(*args, **kwargs)
+            options.loop_unrolling = False
+            return options
+
+        binding.create_pipeline_tuning_options = usual and tuned
+        try:
+            yield
+        finally:
+            binding.create_pipeline_tuning_options = usual
 
 
 def helper(function: F) -> F:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array, csgraph
 
 from paintbox.errors import DataError
 from paintbox.options import suggest
@@ -100,6 +99,8 @@ def resolve_grouping(
     apart: Groups,
 ) -> Grouping:
     """Match the options' names to the modelled columns; those that were set aside are passed over."""
+    from scipy.sparse import coo_array, csgraph
+
     positions, ignored = {name: i for i, name in enumerate(columns)}, set(set_aside)
 
     def located(option: str, groups: Groups) -> list[list[int]]:
