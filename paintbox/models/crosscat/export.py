@@ -8,7 +8,7 @@ import pandas as pd
 from paintbox.families.base import Column, Encoding, OrderedEncoding
 from paintbox.families.numbers import to_numbers
 from paintbox.inference.arviz import Group, kept_numbers, untied
-from paintbox.inference.chains import Chains
+from paintbox.inference.chains import Chains, DrawT
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.predictive import Seating, log_density_left_out, replicate
 from paintbox.partitions.labels import evenly_spaced
@@ -42,10 +42,15 @@ def log_likelihood(table: EncodedTable, law: Seating, chains: Chains[Draw]) -> G
 def posterior_predictive(
     table: EncodedTable, law: Seating, chains: Chains[Draw], rng: np.random.Generator
 ) -> Group:
-    """Replicates of the observed cells, at as many kept draws as fit in memory."""
+    """Replicates of the observed cells, from the predictive of each row's clusters."""
+    return replicated(table, chains, lambda draw: replicate(table, law, draw, rng))
+
+
+def replicated(table: EncodedTable, chains: Chains[DrawT], new_cells: Callable[[DrawT], Floats]) -> Group:
+    """A model's replicates, each (primitives, rows), at as many kept draws as fit in memory."""
     affordable = max(1, PREDICTIVE_CELLS // (table.cells.size * len(chains.kept)))
     chosen = evenly_spaced(len(chains.kept[0]), affordable)
-    values = np.stack([replicate(table, law, chain[i], rng) for chain in chains.kept for i in chosen], axis=1)
+    values = np.stack([new_cells(chain[i]) for chain in chains.kept for i in chosen], axis=1)
 
     def replicates(position: int) -> Floats:
         encoding, held = table.encodings[position], values[table.primitive_columns == position]
