@@ -24,7 +24,7 @@ import paintbox as pb
 
 HIDDEN, LEVEL, CHAINS = 0.1, 0.9, 4
 TREES, ROUNDS = 60, 3
-# Masks, and CPU seconds for each of paintbox (at most) and Lace's presets.
+# Masks, and CPU seconds for each of Lace's presets. paintbox runs with its defaults.
 DEFAULTS = {"penguins": (5, 8.0), "satellites": (1, 120.0)}
 
 
@@ -82,7 +82,7 @@ def coverage(truth, fit):
 def one_mask(truth, seed, seconds, options):
     masked = truth.mask(np.random.default_rng(seed).random(truth.shape) < HIDDEN)
     start = time.process_time()
-    fit = pb.fit(masked, chains=CHAINS, workers=2, time_limit=seconds / 2, progress=False, seed=seed)
+    fit = pb.fit(masked, chains=CHAINS, progress=False, seed=seed)
     filled = fit.impute()
     ours = {"CPU s": time.process_time() - start, "coverage": coverage(truth, fit)}
     found = {"paintbox": errors(truth, masked, filled) | ours | {"converged": fit.diagnostics().converged}}
@@ -91,8 +91,7 @@ def one_mask(truth, seed, seconds, options):
     found["missForest"] = errors(truth, masked, filled) | {"CPU s": time.process_time() - start}
 
     def lace(preset):
-        budget = options.lace_seconds or seconds
-        return lace_peer.run(masked, states=CHAINS, seconds=budget, preset=preset, seed=seed, impute=True)
+        return lace_peer.run(masked, states=CHAINS, seconds=seconds, preset=preset, seed=seed, impute=True)
 
     with ThreadPoolExecutor(2) as pool:
         for preset, run in zip(options.presets, pool.map(lace, options.presets), strict=True):
@@ -102,7 +101,7 @@ def one_mask(truth, seed, seconds, options):
 
 
 def imputation(name, truth, options):
-    masks, seconds = options.masks or DEFAULTS[name][0], options.seconds or DEFAULTS[name][1]
+    masks, seconds = options.masks or DEFAULTS[name][0], options.lace_seconds or DEFAULTS[name][1]
     runs = pd.concat({seed: one_mask(truth, seed, seconds, options) for seed in range(masks)})
     print(
         f"\n{name}: {len(truth)} x {truth.shape[1]}, mean of {masks} masks; coverage of {LEVEL:.0%} intervals"
@@ -153,8 +152,7 @@ def main():
     parser.add_argument("--data", type=Path, help="the folder with the satellites")
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--masks", type=int, help="default: 5 for penguins, 1 for satellites")
-    parser.add_argument("--seconds", type=float, help="CPU seconds a fit; default: 8 and 120")
-    parser.add_argument("--lace-seconds", type=float, help="the same for Lace alone; for logpdf, default 30")
+    parser.add_argument("--lace-seconds", type=float, help="CPU seconds a fit; default: 8, 120 and 30")
     parser.add_argument("--presets", nargs="*", choices=lace_peer.PRESETS, default=lace_peer.PRESETS)
     parser.add_argument("--workload", choices=planted.WORKLOADS, default="medium", help="for logpdf")
     parser.add_argument("--rows", type=int, default=10_000, help="for logpdf")
