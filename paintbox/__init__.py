@@ -16,6 +16,8 @@ from paintbox.inference.diagnostics import Diagnostics
 from paintbox.models.crosscat.model import CrossCat
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.fitting import fit
+from paintbox.models.overlapping.model import OverlappingViews
+from paintbox.models.overlapping.result import OverlappingViewsFit
 from paintbox.models.saving import load
 from paintbox.partitions.allocations.buffet import IndianBuffet
 from paintbox.partitions.allocations.finite import FeatureFrequencies, FeaturePaintbox
@@ -52,6 +54,8 @@ __all__ = [
     "IndianBuffet",
     "Law",
     "MixtureOfFiniteMixtures",
+    "OverlappingViews",
+    "OverlappingViewsFit",
     "Paintbox",
     "PitmanYor",
     "StickBreaking",

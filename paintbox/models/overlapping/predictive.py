@@ -1,0 +1,179 @@
+"""The distribution of a new row given one draw: a mixture over the product of the views' clusters.
+
+It factorises over groups of views that share no column. A group's product is summed in full where it is small,
+and otherwise by importance sampling, from each row's conditionals along a short Gibbs run.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse, special
+
+from paintbox.families.predictives import Values
+from paintbox.models.crosscat.predictive import _seating_left_out
+from paintbox.models.overlapping.experts import draw_experts, log_scores
+from paintbox.models.overlapping.state import State, slots_of
+from paintbox.partitions.laws.gibbs import GibbsLaw
+from paintbox.samplers.arrays import Bools, Floats, Ints
+from paintbox.samplers.overlapping.state import LEVELS, WIDTH, Problem
+
+MOST_ENUMERATED = 512
+PARTICLES = 32
+_HEATS = (0.3, 1.0, 1.0, 1.0)  # of the Gibbs passes; the last two make the proposal
+_TILE = 1 << 21  # numbers held at once
+
+
+class Weighed(NamedTuple):
+    log_density: Floats  # (rows,)
+    variance: Floats  # (rows,): of the estimated density, relative to its square
+    choices: Ints  # (rows, count, views): clusters drawn given each row's cells
+
+
+class Mixture:
+    """One draw. Each view has a last, new cluster, whose experts are one draw from the prior."""
+
+    def __init__(self, problem: Problem, law: GibbsLaw, state: State, rng: np.random.Generator) -> None:
+        self.layout, self.members, self.state, self.law = problem.layout, state.members, state, law
+        self.slots = [np.flatnonzero(mask) for mask in slots_of(self.layout, state.members)]
+        ends = np.cumsum(state.clusters * [len(slots) for slots in self.slots])
+        self.experts = [
+            flat.reshape(len(slots), -1).T
+            for slots, flat in zip(self.slots, np.split(state.experts, ends[:-1]), strict=True)
+        ]
+        self.log_weights = [np.zeros(1)]
+        for view in range(1, len(self.members)):
+            new = draw_experts(self.layout[self.members[view]], 1, problem.prior, rng)
+            self.experts[view] = np.vstack([self.experts[view], new])
+            self.log_weights.append(
+                law._log_seating(np.bincount(state.labels[view]), state.row_parameters[view])
+            )
+
+    def totals(self, column: int, choices: Ints) -> Floats:
+        """A column's summed experts, for clusters of shape (..., views)."""
+        first, width, _ = self.layout[column]
+        totals = np.zeros((*choices.shape[:-1], width))
+        for view in np.flatnonzero(self.members[:, column]):
+            place = np.searchsorted(self.slots[view], first)
+            totals += self.experts[view][:, place : place + width][choices[..., view]]
+        return totals
+
+    def weigh(self, cells: Values, count: int, rng: np.random.Generator, *, own: bool = False) -> Weighed:
+        """For cells (columns, rows). If they are the table's `own`, each row first leaves its clusters."""
+        rows, seen = cells.shape[1], ~np.isnan(cells).all(axis=1)
+        found = Weighed(np.zeros(rows), np.zeros(rows), np.zeros((rows, count, len(self.members)), np.int64))
+        priors = [self._seating(view, rows, own) for view in range(len(self.members))]
+        for views, columns in self._groups(seen):
+            sizes = [len(self.experts[view]) for view in views]
+            exact = math.prod(sizes) <= MOST_ENUMERATED
+            particles = math.prod(sizes) if exact else max(PARTICLES, count)
+            step = max(1, _TILE // (max(particles, *sizes) * max(1, self.layout[columns, WIDTH].sum())))
+            for tile in (slice(start, start + step) for start in range(0, rows, step)):
+                part, seating = cells[:, tile], [priors[view][tile] for view in views]
+                if exact:
+                    choices, proposal = np.indices(sizes).reshape(len(sizes), -1).T[None], np.zeros(1)
+                else:
+                    choices, proposal = self._propose(views, columns, part, seating, particles, rng)
+                scores = self._score(columns, self._sum(views, columns, choices), part) - proposal
+                for place, prior in enumerate(seating):
+                    scores += np.take_along_axis(prior, choices[..., place], axis=1)
+                total, weights = special.logsumexp(scores, axis=1), special.softmax(scores, axis=1)
+                found.log_density[tile] += total
+                found.variance[tile] += 0 if exact else (weights**2).sum(axis=1) - 1 / particles
+                picked = _resample(weights, count, rng)[..., None]
+                found.choices[tile, :, views] = np.take_along_axis(choices, picked, axis=1)
+        return found
+
+    def _seating(self, view: int, rows: int, own: bool) -> Floats:
+        if own and view > 0:
+            labels = self.state.labels[view]
+            return _seating_left_out(self.law, np.bincount(labels), self.state.row_parameters[view])[labels]
+        return np.broadcast_to(self.log_weights[view], (rows, len(self.log_weights[view])))
+
+    def _groups(self, seen: Bools) -> Iterator[tuple[Ints, Bools]]:
+        """Views that observed columns link, each group led by the background; and those columns."""
+        from scipy.sparse.csgraph import connected_components
+
+        held = self.members[1:] & seen
+        count, groups = connected_components(held.astype(np.float32) @ held.T, directed=False)
+        for views in (np.flatnonzero(groups == group) for group in range(count)):
+            yield np.concatenate([[0], views + 1]), held[views].any(axis=0)
+        yield np.zeros(1, np.int64), seen & ~held.any(axis=0)
+
+    def _within(self, view: int, columns: Bools) -> tuple[Ints, Floats]:
+        """Where a view's slots lie among those of these columns, and its experts for them."""
+        chosen = slots_of(self.layout, columns)
+        inside = chosen[self.slots[view]]
+        return (chosen.cumsum() - 1)[self.slots[view][inside]], self.experts[view][:, inside]
+
+    def _sum(self, views: Ints, columns: Bools, choices: Ints) -> Floats:
+        """Summed experts, (rows, particles, the columns' slots)."""
+        starts = np.cumsum([0] + [len(self.experts[view]) for view in views])
+        table = np.zeros((starts[-1], self.layout[columns, WIDTH].sum()))
+        for place, view in enumerate(views):
+            slots, experts = self._within(view, columns)
+            table[starts[place] : starts[place + 1], slots] = experts
+        picks = (choices + starts[:-1]).ravel()
+        parts = np.ones(len(picks)), picks, np.arange(0, len(picks) + 1, len(views))
+        chosen = sparse.csr_array(parts, shape=(len(picks) // len(views), len(table)))
+        return np.asarray(chosen @ table).reshape(*choices.shape[:2], table.shape[1])
+
+    def _score(self, columns: Bools, totals: Floats, cells: Values) -> Floats:
+        """The log likelihood of each row's cells in these columns, (rows, particles)."""
+        _, widths, levels = self.layout[columns].T
+        values, scores = cells[columns].T[:, None], np.zeros((cells.shape[1], totals.shape[1]))
+        for kind in np.unique(levels):
+            alike = levels == kind
+            part = totals if alike.all() else totals[..., np.repeat(alike, widths)]
+            scores += log_scores(
+                part.reshape(*part.shape[:2], alike.sum(), -1), values[..., alike], kind
+            ).sum(axis=2)
+        return scores
+
+    def _propose(
+        self,
+        views: Ints,
+        columns: Bools,
+        cells: Values,
+        seating: list[Floats],
+        particles: int,
+        rng: np.random.Generator,
+    ) -> tuple[Ints, Floats]:
+        """Clusters (rows, particles, views), and the log of their probability times the number of particles."""
+        parts = [self._within(view, columns) for view in views]
+        # Until a view's cluster is first drawn, its average expert stands in.
+        current = [np.exp(prior) @ experts for prior, (_, experts) in zip(seating, parts, strict=True)]
+        totals = np.zeros((cells.shape[1], self.layout[columns, WIDTH].sum()))
+        for (slots, _), own in zip(parts, current, strict=True):
+            totals[:, slots] += own
+        guard = min(0.1, 0.5 / len(views))  # the prior's share, which bounds the weights
+        chances = [guard * np.exp(prior) for prior in seating]
+        real = np.repeat(self.layout[columns, LEVELS] == 0, self.layout[columns, WIDTH])
+        precision = real & (real.cumsum() % 2 == 1)
+        floor = np.where(precision, parts[0][1][0], -np.inf)  # rounding must not take away the background
+        for number, heat in enumerate(_HEATS):
+            for place in range(1, len(views)):
+                slots, experts = parts[place]
+                rest = np.maximum(totals[:, slots] - current[place], floor[slots])
+                scores = self._score(columns & self.members[views[place]], rest[:, None] + experts, cells)
+                weights = special.softmax(heat * scores + seating[place], axis=1)
+                current[place] = experts[_resample(weights, 1, rng)[:, 0]]
+                totals[:, slots] = rest + current[place]
+                if number >= len(_HEATS) - 2:
+                    chances[place] += (1 - guard) / 2 * weights
+        chances[0] = np.ones_like(chances[0])
+        choices = [_resample(chance, particles, rng) for chance in chances]
+        logs = [
+            np.log(np.take_along_axis(p, picks, axis=1)) for p, picks in zip(chances, choices, strict=True)
+        ]
+        return np.stack(choices, axis=2), np.sum(logs, axis=0) + math.log(particles)
+
+
+def _resample(weights: Floats, count: int, rng: np.random.Generator) -> Ints:
+    """A systematic sample from each row of weights, in random order: (rows, count)."""
+    rows, width = weights.shape
+    edges, lanes = np.nan_to_num(weights, nan=1.0).cumsum(axis=1), np.arange(rows)[:, None]
+    points = (np.arange(count) + rng.random((rows, 1))) / count
+    found = np.searchsorted((edges / edges[:, -1:] + lanes).ravel(), points + lanes, side="right")
+    return rng.permuted(np.minimum(found - lanes * width, width - 1), axis=1)

@@ -1,0 +1,100 @@
+"""Overlapping views bound to a table: what the chain driver runs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from paintbox.inference.chains import Chains
+from paintbox.inference.sampler import Cost
+from paintbox.models.crosscat.grouping import resolve_grouping
+from paintbox.models.crosscat.sampler import CrossCatSampler
+from paintbox.models.overlapping import search
+from paintbox.models.overlapping.chain import Chain
+from paintbox.models.overlapping.encoding import layout_of, unseen_shares
+from paintbox.models.overlapping.estimate import structure_traces
+from paintbox.models.overlapping.experts import PRIOR
+from paintbox.models.overlapping.state import State
+from paintbox.partitions.allocations.buffet import IndianBuffet
+from paintbox.partitions.laws.gibbs import GibbsLaw
+from paintbox.partitions.laws.pitman_yor import DirichletProcess
+from paintbox.samplers.arrays import Floats
+from paintbox.samplers.maths import LOG_2PI
+from paintbox.samplers.overlapping.state import LEVELS, WIDTH, Problem
+from paintbox.samplers.state import PackedLaw
+from paintbox.tables import EncodedTable
+
+
+@dataclass(frozen=True, eq=False)
+class OverlappingSampler:
+    table: EncodedTable
+    row_law: GibbsLaw
+    buffet: IndianBuffet
+
+    @cached_property
+    def problem(self) -> Problem:
+        return Problem(self.table.cells, layout_of(self.table), PRIOR)
+
+    @cached_property
+    def packed_law(self) -> PackedLaw:
+        return self.row_law._pack(len(self.table.frame))
+
+    @cached_property
+    def buffet_priors(self) -> Floats:
+        return self.buffet._pack()
+
+    @cached_property
+    def disjoint(self) -> CrossCatSampler:
+        """CrossCat on the same table, with which the search begins."""
+        grouping = resolve_grouping(list(self.table.columns), self.table.set_aside, None, (), ())
+        return CrossCatSampler.build(self.table, self.row_law, DirichletProcess(), grouping, "search")
+
+    @property
+    def trace_names(self) -> list[str]:
+        learned = [f"column_{name}" for name in self.buffet._learned()]
+        return ["log_joint", "n_views", "n_clusters", "n_memberships", *learned]
+
+    @cached_property
+    def _log_constant(self) -> float:
+        each = np.where(
+            self.problem.layout[:, LEVELS] == 0, -LOG_2PI / 2, np.log1p(-unseen_shares(self.table))
+        )
+        return float(each @ (~np.isnan(self.table.cells)).sum(axis=1))
+
+    def compile(self) -> None:
+        self.disjoint.compile()
+        rng = np.random.default_rng(0)
+        members = np.arange(len(self.table.columns))[None] == 0
+        chain = Chain(
+            self, search.state_for(self, members, np.zeros((1, len(self.table.frame)), int), rng), rng
+        )
+        chain.seat_rows()
+        chain.newborn(0)
+        chain.sweep()
+
+    def start(self, rng: np.random.Generator, hurry: Callable[[], bool], patience: float = 0.0) -> State:
+        return search.first_state(self, rng, hurry, patience)
+
+    def advance(
+        self, state: State, sweeps: int, first_kept: int, stride: int, rng: np.random.Generator
+    ) -> tuple[State, Floats, list[State]]:
+        chain, learned = Chain(self, state, rng), list(self.buffet._learned().values())
+        traces, kept = np.empty((sweeps, len(self.trace_names))), []
+        for number in range(sweeps):
+            height = sum(chain.sweep()) + self._log_constant
+            clusters, holders = chain.views.clusters[1:], chain.holders[1:]
+            traces[number] = height, len(clusters), clusters.sum(), holders.sum(), *chain.buffet[learned]
+            if number >= first_kept and (number - first_kept) % stride == 0:
+                kept.append(chain.state())
+        self.row_law._check_reach(len(self.table.frame), int(chain.views.clusters.max()))
+        return chain.state(), traces, kept
+
+    def cost(self, state: State) -> Cost:
+        widths, rows = self.problem.layout[:, WIDTH], state.labels.shape[1]
+        per_row = (state.members @ widths) @ (3.0 * state.clusters + 15) + 30 * widths.sum()
+        sweep = rows * (per_row + 60 * len(state.labels)) + 3_000 * len(widths) + 300_000
+        return Cost(float(sweep), 1_000.0 + sum(part.nbytes for part in state))
+
+    def structure_traces(self, chains: Chains[State]) -> dict[str, Floats]:
+        return structure_traces(chains.kept)

@@ -1,0 +1,127 @@
+"""Find a chain's first state. Nothing here is kept as a draw, so it need not be exact.
+
+CrossCat's search gives disjoint views, and a local search on an additive stand-in turns them into overlapping
+ones. The stand-in cannot see clusters that differ only in spread, so both structures are tried in the model.
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from paintbox.models.overlapping.additive import Additive
+from paintbox.models.overlapping.chain import Chain
+from paintbox.models.overlapping.regrouping import improve
+from paintbox.models.overlapping.state import State
+from paintbox.models.packing import _moderate_draw, first_law_parameters
+from paintbox.partitions.labels import by_size
+from paintbox.samplers.arrays import Bools, Floats, Ints
+from paintbox.samplers.overlapping.state import WIDTH
+
+if TYPE_CHECKING:
+    from paintbox.models.overlapping.sampler import OverlappingSampler
+
+SEARCHED_ROWS = 2_000
+_MOST_CLUSTERS = 64  # that the stand-in takes from a view of CrossCat's
+_SETTLING = 6  # sweeps
+
+
+def first_state(
+    sampler: "OverlappingSampler", rng: np.random.Generator, hurry: Callable[[], bool], patience: float
+) -> State:
+    disjoint = sampler.disjoint.start(rng, hurry, patience / 4)
+    clustered = np.flatnonzero(disjoint.labels.max(axis=1) > 0)
+    members, labels = disjoint.views == clustered[:, None], disjoint.labels[clustered].astype(np.int64)
+    if hurry():
+        return state_for(sampler, members, labels, rng)
+    structures = (members, labels), _overlap(sampler, members, labels, rng, hurry)
+    tried = [_settle(Chain(sampler, state_for(sampler, *pair, rng), rng), hurry) for pair in structures]
+    return max(tried, key=lambda pair: pair[0])[1]
+
+
+def state_for(sampler: "OverlappingSampler", members: Bools, labels: Ints, rng: np.random.Generator) -> State:
+    """A state with these views, and experts that roughly fit them."""
+    layout, rows = sampler.problem.layout, labels.shape[1]
+    members = np.vstack([np.ones(len(layout), dtype=bool), members])
+    labels = np.vstack([np.zeros(rows, np.int64), labels])
+    experts: list[list[Floats]] = [[] for _ in members]
+    for column, (cells, levels) in enumerate(zip(sampler.problem.cells, layout[:, -1], strict=True)):
+        held, seen = np.flatnonzero(members[:, column]), ~np.isnan(cells)
+        groups = [(labels[view, seen], labels[view].max() + 1) for view in held]
+        values = cells[seen].astype(np.float64)
+        fitted = _fit_levels(values, groups, levels) if levels else _fit_real(values, groups)
+        for view, expert in zip(held, fitted, strict=True):
+            experts[view].append(expert.ravel())
+    flat = np.concatenate([expert for view in experts for expert in view])
+    law, buffet = sampler.row_law, sampler.buffet
+    start = [_moderate_draw(p, rng) for p in (buffet.mass, buffet.concentration, buffet.discount)]
+    parameters = first_law_parameters(law, len(members), rng)
+    return State(members, labels.astype(np.int32), flat, parameters, np.array(start, dtype=np.float64))
+
+
+def _overlap(
+    sampler: "OverlappingSampler",
+    members: Bools,
+    labels: Ints,
+    rng: np.random.Generator,
+    hurry: Callable[[], bool],
+) -> tuple[Bools, Ints]:
+    count = labels.shape[1]
+    rows = np.sort(rng.permutation(count)[:SEARCHED_ROWS])
+    fit = Additive(sampler.problem, rows)
+    for held, own in zip(members, labels, strict=True):
+        codes = np.minimum(by_size(own[rows]), _MOST_CLUSTERS - 1)
+        fit.put(fit.layer_for(np.eye(codes.max() + 1, dtype=np.float32)[codes], held)[0])
+    fit = improve(fit, rng, hurry)
+    if len(rows) < count:
+        layers, fit = fit.layers, Additive(sampler.problem, np.arange(count))
+        for layer in layers:
+            fit.put(fit.layer_for(fit.reweigh(layer), layer.members)[0])
+        fit.backfit(3)
+    most = sampler.row_law._most_blocks(count)
+    found = [by_size(np.minimum(by_size(layer.weights.argmax(axis=1)), most - 1)) for layer in fit.layers]
+    held = np.array([layer.members for layer in fit.layers], dtype=bool).reshape(-1, members.shape[1])
+    return held, np.array(found, dtype=np.int64).reshape(-1, count)
+
+
+def _settle(chain: Chain, hurry: Callable[[], bool]) -> tuple[float, State]:
+    """Sweep a little, and score the state with a BIC-like charge in place of the experts' prior."""
+    for _ in range(_SETTLING):
+        if not hurry():
+            chain.update_columns(0)
+    for _ in range(_SETTLING):
+        if not hurry():
+            chain.sweep()
+    score = chain.update_columns(0)[0] + chain.learn()
+    state = chain.state()
+    slots = state.members @ chain.problem.layout[:, WIDTH]
+    charges = [np.log1p(np.bincount(labels)).sum() / 2 for labels in state.labels]
+    return score - float(slots @ charges), state
+
+
+def _fit_real(values: Floats, groups: list[tuple[Ints, int]]) -> list[Floats]:
+    """Additive means, with the precision shared out among the views. The first group is the background."""
+    means, left = [np.zeros(count) for _, count in groups], values.copy()
+    for _ in range(3 if len(groups) > 2 else 1):
+        for mean, (labels, count) in zip(means, groups, strict=True):
+            change = np.bincount(labels, left, count) / (np.bincount(labels, minlength=count) + 0.01)
+            mean += change
+            left -= change[labels]
+    precision = (len(left) + 1) / (left @ left + 0.2)
+    shares = np.array([0.1] + [1.0] * (len(groups) - 1))
+    shares /= shares.sum()
+    return [
+        precision * np.stack([np.full(len(mean), share), mean])
+        for share, mean in zip(shares, means, strict=True)
+    ]
+
+
+def _fit_levels(codes: Floats, groups: list[tuple[Ints, int]], levels: int) -> list[Floats]:
+    """The background's logits are the column's own, and each view has its departures from them."""
+    overall = np.bincount(codes.astype(np.int64), minlength=levels)[:, None] + 0.5
+    overall /= overall.sum()
+    logits = [np.log(overall)]
+    for labels, count in groups[1:]:
+        tally = np.bincount(codes.astype(np.int64) * count + labels, minlength=levels * count)
+        logits.append(np.log(tally.reshape(levels, count) / overall + 2))
+    return [part[1:] - part[:1] if levels == 2 else part - part.mean(axis=0) for part in logits]

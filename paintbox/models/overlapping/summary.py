@@ -1,0 +1,70 @@
+"""What the summary of a fit of overlapping views says."""
+
+import numpy as np
+
+from paintbox.inference.chains import Chains
+from paintbox.inference.diagnostics import Diagnostics
+from paintbox.models.crosscat.layout import ClusterLine, Section, Summary
+from paintbox.models.crosscat.marks import marks
+from paintbox.models.crosscat.summary import _verdict
+from paintbox.models.crosscat.wording import counted, listed, name, percent
+from paintbox.models.overlapping.estimate import PointEstimate
+from paintbox.models.overlapping.state import State
+from paintbox.samplers.arrays import Bools
+from paintbox.tables import EncodedTable
+
+_VIEWS = 6
+_CLUSTERS = 6  # in each view
+_SURE = 0.9
+_KEY = (
+    "A view clusters the rows in one way, and a column may follow several views or none. A column is listed if"
+    " half the draws put it in the view. Sure: how often the draws put a cluster's rows in it."
+)
+
+
+def summarise(
+    table: EncodedTable, chains: Chains[State], estimate: PointEstimate, diagnostics: Diagnostics
+) -> Summary:
+    held, views = (estimate.memberships >= 0.5).sum(axis=1), estimate.clusters.shape[1]
+    size = f"{counted(len(table.frame), 'row')} x {counted(len(table.columns), 'column')}"
+    found = f"{counted(views, 'view')} with clusters" if views else "no clusters found"
+    sections = [Section(f"{size}: {found}", (_KEY,) if views else ())]
+    sections += [_view(table, estimate, view) for view in range(min(views, _VIEWS))]
+    if views > _VIEWS:
+        sections.append(Section(f"{counted(views - _VIEWS, 'more view')}: see .memberships and .clusters"))
+    sections += _columns(table, held > 1, "in several views") + _columns(table, held == 0, "in no view")
+    if table.set_aside:
+        reasons = [f"{name(column)} ({reason})" for column, reason in table.set_aside.items()]
+        sections.append(Section("Set aside", (listed(reasons, "; "),)))
+    return Summary(_verdict(chains, diagnostics), tuple(sections))
+
+
+def _columns(table: EncodedTable, chosen: Bools, where: str) -> list[Section]:
+    names = [name(column) for column in table.columns[chosen]]
+    return [Section(f"{counted(len(names), 'column')} {where}", (listed(names),))] if names else []
+
+
+def _view(table: EncodedTable, estimate: PointEstimate, view: int) -> Section:
+    chances, labels = estimate.memberships[:, view], estimate.clusters[:, view]
+    columns, sizes = np.flatnonzero(chances >= 0.5), np.bincount(labels)
+    sure = np.bincount(labels, estimate.row_certainty[:, view]) / sizes
+    lines = tuple(
+        ClusterLine(
+            (str(k), f"{sizes[k]:,}", percent(sizes[k] / len(labels)), percent(sure[k])),
+            marked or ("no single column",),
+        )
+        for k, marked in enumerate(marks(table, columns, labels, min(_CLUSTERS, len(sizes))))
+    )
+    names = [
+        name(table.columns[at]) + ("" if chances[at] >= _SURE else f" ({percent(chances[at])})")
+        for at in columns
+    ]
+    rest = sizes[_CLUSTERS:]
+    return Section(
+        f"View {view}: {counted(len(columns), 'column')}, {counted(len(sizes), 'cluster')}",
+        (f"Columns: {listed(names)}.",),
+        lines,
+        f"and {counted(len(rest), 'more cluster')}, of {counted(int(rest.sum()), 'row')}"
+        if len(rest)
+        else "",
+    )
