@@ -40,15 +40,20 @@ def untied(log_likelihood: Floats) -> Floats:
     return log_likelihood
 
 
-def export(chains: Chains[Any], groups: Mapping[str, Group], *, thinned: bool) -> Any:
+def export(chains: Chains[Any], groups: Mapping[str, Group], *, thinned: bool, method: str = "gibbs") -> Any:
     """Join a run's traces, whole or `thinned` to the kept draws, to a model's own groups."""
     import xarray as xr
 
     attributes = {
         "inference_library": "paintbox",
+        "inference_method": method,
         "tuning_steps": chains.warmup,
         "ending": chains.ending or "running",
     }
+    if method == "variational":
+        attributes["approximate"] = (
+            "Independent draws from a mean-field approximation: R-hat and ESS do not apply."
+        )
     datasets = {
         name: xr.Dataset(
             dict(group.variables),

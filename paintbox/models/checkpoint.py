@@ -55,6 +55,8 @@ class Checkpoint:
             except DataError as error:
                 raise DataError(f"The checkpoint cannot be used, and was left as it is. {error}") from None
             self._refuse(list(_model_differences(model, saved_model)))
+            if type(saved_sampler) is not type(sampler):
+                self._refuse(["it was made by another method"])
             self._refuse(list(_data_differences(data, saved_model._to_save(saved_sampler))))
 
     def check_options(self, rngs: Sequence[np.random.Generator] | None, **options: int | None) -> None:

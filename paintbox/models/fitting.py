@@ -10,8 +10,12 @@ from paintbox.inference import driver
 from paintbox.models.checkpoint import Checkpoint, check_writable
 from paintbox.models.crosscat.model import CrossCat
 from paintbox.models.crosscat.result import CrossCatFit
+from paintbox.models.crosscat.variational.fitting import approximate
 from paintbox.models.model import FitT, Model
-from paintbox.options import Seed, check_count, generator
+from paintbox.options import Seed, check_count, generator, suggest
+
+METHODS = ("gibbs", "variational")
+CHAINS = 4
 
 
 @overload
@@ -22,11 +26,15 @@ def fit(  # type: ignore[misc]  # the overloads give the result's type; the opti
     table: object,
     model: Model[Any] | None = None,
     *,
-    chains: int = 4,
+    method: str = "gibbs",
+    chains: int | None = None,
     warmup: int | None = None,
     draws: int | None = None,
     keep: int | None = None,
     start: str = "search",
+    restarts: int | None = None,
+    max_views: int | None = None,
+    max_clusters: int | None = None,
     workers: int | None = None,
     executor: Any = None,
     checkpoint: str | os.PathLike[str] | None = None,
@@ -34,7 +42,7 @@ def fit(  # type: ignore[misc]  # the overloads give the result's type; the opti
     progress: bool | None = None,
     seed: Seed = None,
 ) -> Any:
-    """Draw from a model's posterior by Markov chain Monte Carlo.
+    """Draw from a model's posterior by Markov chain Monte Carlo, or from an approximation to it.
 
     Each chain searches for a good state on its own, makes `warmup` sweeps that are thrown away, and then draws
     with exact moves only. Ctrl-C returns the draws so far.
@@ -45,8 +53,12 @@ def fit(  # type: ignore[misc]  # the overloads give the result's type; the opti
         The data. It is not changed.
     model : Model, optional
         By default `CrossCat()`.
-    chains : int
-        Their agreement is the evidence of convergence, so use at least two.
+    method : {"gibbs", "variational"}
+        "variational", for CrossCat, maximises a mean-field lower bound on the evidence, and makes `draws`
+        (200, or fewer on large tables) independent draws from the approximation. It refuses `chains`, `warmup`,
+        `keep`, `executor` and `checkpoint`.
+    chains : int, optional
+        By default 4. Their agreement is the evidence of convergence, so use at least two.
     warmup : int, optional
         Sweeps per chain before the first draw. By default 20 to 200, fewer on larger tables, after a search that
         goes on while it makes progress.
@@ -56,8 +68,12 @@ def fit(  # type: ignore[misc]  # the overloads give the result's type; the opti
     keep : int, optional
         The most partitions kept per chain, evenly spaced; traces are kept whole. By default as many as fit in
         256 MB, but 50 at least, and 1,000 at most unless `draws` is given.
-    start : {"search", "together", "apart"}
-        How chains start: from a search guided by the data, with all columns in one view, or with each in its own.
+    start : {"search", "together", "apart", "variational"}
+        How chains start: from a search guided by the data, with all columns in one view, with each in its own,
+        or, for CrossCat, each from a variational fit of its own.
+    restarts, max_views, max_clusters : int, optional
+        For the variational method: how many times to start afresh (4), keeping the highest bound; and its
+        truncation, at 30 views and 50 clusters in each. It warns if it reaches either.
     workers : int, optional
         Threads; by default one per core. The draws do not depend on it.
     executor : concurrent.futures.Executor or distributed.Client, optional
@@ -94,11 +110,18 @@ def fit(  # type: ignore[misc]  # the overloads give the result's type; the opti
         model = CrossCat()
     if not isinstance(model, Model):
         raise TypeError(f"model must be a model such as pb.CrossCat(), not {model!r}.")
-    chains = check_count("chains", chains)
+    gibbs = {"chains": chains, "warmup": warmup, "keep": keep, "executor": executor, "checkpoint": checkpoint}
+    variational = {"restarts": restarts, "max_views": max_views, "max_clusters": max_clusters}
+    _check_method(method, model, start, variational if method == "gibbs" else gibbs)
+    chains = check_count("chains", CHAINS if chains is None else chains)
     warmup = None if warmup is None else check_count("warmup", warmup, minimum=0)
     draws = None if draws is None else check_count("draws", draws)
     keep = None if keep is None else check_count("keep", keep)
     execution, rng = driver.Execution(workers, time_limit, progress, executor), generator(seed)
+    if method == "variational" and isinstance(model, CrossCat):
+        approximation = approximate(model, table, execution, rng, start=start, draws=draws, **variational)
+        approximation._warn_unless_converged()
+        return approximation
     if checkpoint is not None:
         check_writable(checkpoint)
     if isinstance(table, pd.DataFrame | np.ndarray) and table.ndim == 2:
@@ -122,3 +145,22 @@ def fit(  # type: ignore[misc]  # the overloads give the result's type; the opti
     result = model._result(sampler, run)
     result._warn_unless_converged()
     return result
+
+
+def _check_method(method: str, model: Model[Any], start: str, unused: dict[str, Any]) -> None:
+    """`unused` holds the options that only the other method takes."""
+    if method not in METHODS:
+        raise ValueError(f"method={method!r} is unknown. {suggest(method, METHODS)}")
+    if method == "variational" and not isinstance(model, CrossCat):
+        raise ValueError(
+            f"{type(model).__name__} has no variational method: only CrossCat has. Use method='gibbs', the default."
+        )
+    if method == start == "variational":
+        raise ValueError("Only Gibbs chains take start='variational'. Leave it out, or use method='gibbs'.")
+    for option, value in unused.items():
+        if value is not None:
+            other = "gibbs" if method == "variational" else "variational"
+            instead = "Use restarts= in its place" if option == "chains" else "Leave it out"
+            raise ValueError(
+                f"With method={method!r}, {option}= does not apply. {instead}, or use method={other!r}."
+            )

@@ -39,6 +39,11 @@ class Fit(ABC, Generic[DrawT]):
             raise DataError("This fit was saved during warm-up, so it has no draws yet. Use fit.resume().")
         return self._run.chains
 
+    @property
+    def method(self) -> str:
+        """How the draws were made: "gibbs", by exact moves, or "variational", from an approximation."""
+        return "gibbs"
+
     @abstractmethod
     def feature_partition(self) -> FeaturePartition:
         """The point estimate: one partition of the rows for each view or latent feature."""
@@ -130,7 +135,8 @@ class Fit(ABC, Generic[DrawT]):
         (4, 20, 40)
         """
         groups = self._groups(log_likelihood, posterior_predictive, generator(seed))
-        return export(self._chains, groups, thinned=log_likelihood or posterior_predictive)
+        thinned = log_likelihood or posterior_predictive
+        return export(self._chains, groups, thinned=thinned, method=self.method)
 
     def report(self, path: str | os.PathLike[str], *, title: str | None = None, seed: Seed = 0) -> Path:
         """Write the findings, whether to trust them, and pictures, as one HTML page; and return its path.

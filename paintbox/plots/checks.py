@@ -14,6 +14,7 @@ from matplotlib.ticker import MaxNLocator
 
 from paintbox.families.numbers import is_time
 from paintbox.models.crosscat.result import CrossCatFit
+from paintbox.models.crosscat.variational.result import VariationalFit
 from paintbox.models.result import Fit
 from paintbox.options import Seed, generator
 from paintbox.partitions.labels import evenly_spaced
@@ -36,7 +37,8 @@ _OBSERVED = "#C8C8C8"
 def traces(fit: Fit[Any], *, figure: Figure | None = None) -> Figure:
     """Draw up to six scalar traces, a line for each chain, with each trace's R-hat and status.
 
-    Chains that agree overlap in one level band. A long chain is drawn by 600 evenly spaced draws.
+    Chains that agree overlap in one level band. A long chain is drawn by 600 evenly spaced draws. A
+    variational fit has no chains, so its picture is of the bound, with a line for each restart.
 
     Examples
     --------
@@ -47,6 +49,8 @@ def traces(fit: Fit[Any], *, figure: Figure | None = None) -> Figure:
     """
     if not isinstance(fit, Fit):
         raise TypeError(f"This picture needs a fit, from pb.fit; not {type(fit).__name__}.")
+    if isinstance(fit, VariationalFit):
+        return _bounds(fit, figure)
     verdicts = fit.diagnostics().table
     # Traces that never move go last, since they show nothing.
     shown = sorted(fit._chains.traces.items(), key=lambda item: np.ptp(item[1]) == 0)[:_TRACES]
@@ -71,6 +75,21 @@ def traces(fit: Fit[Any], *, figure: Figure | None = None) -> Figure:
     for line in key.get_lines():
         line.set_linewidth(2)
     figure.suptitle("Do the chains agree?", x=0.01, ha="left", fontsize=11, color=INK)
+    return figure
+
+
+def _bounds(fit: VariationalFit, figure: Figure | None) -> Figure:
+    figure, (ax,) = lettering.panels(figure, 1, across=1, size=(6.5, 2.8))
+    gaps = fit.bounds.max().max() - fit.bounds
+    for restart, gap in enumerate(gaps.to_numpy().T):
+        ax.plot(gap, ".-", color=tuple(colours([restart])[0]), lw=1, alpha=0.75, label=f"restart {restart}")
+    ax.set_yscale("symlog", linthresh=1)
+    ax.set_ylim(2 * max(gaps.max().max(), 1), -0.3)
+    ax.xaxis.set_major_locator(MaxNLocator(8, integer=True))
+    ax.set_xlabel("round", fontsize=SMALL)
+    ax.set_ylabel("nats below the highest bound", fontsize=SMALL)
+    figure.legend(handles=ax.lines[:8], loc="outside lower center", ncols=4, frameon=False, fontsize=9)
+    figure.suptitle("Do the restarts reach the same bound?", x=0.01, ha="left", fontsize=11, color=INK)
     return figure
 
 

@@ -39,7 +39,8 @@ def write(fit: Fit[Any], path: str | os.PathLike[str], *, title: str | None, see
     page = _TEMPLATES.get_template("page.html").render(
         title="What paintbox found" if title is None else title,
         version=version("factorial-paintbox"),
-        trust=_trust(fit),
+        approximate=fit.method == "variational",
+        trust=_restarts(fit) if fit.method == "variational" else _trust(fit),
         traces=pictures.traces(fit),
         table=_table(fit, rng) if isinstance(fit, CrossCatFit) else None,
         other=None if isinstance(fit, CrossCatFit) else _other(fit),
@@ -70,6 +71,16 @@ def _trust(fit: Fit[Any]) -> dict[str, Any]:
     }
 
 
+def _restarts(fit: Fit[Any]) -> dict[str, Any]:
+    diagnostics = fit.diagnostics()
+    best = diagnostics.table.nlargest(_TRACES, "bound")[["bound", "views", "agreement", "status"]]
+    rows = [
+        (restart, f"{bound:,.1f}", views, f"{agreement:.2f}", status)
+        for restart, bound, views, agreement, status in best.itertuples()
+    ]
+    return {"converged": diagnostics.converged, "advice": diagnostics.advice, "rows": rows}
+
+
 def _figure(value: float, style: str) -> str:
     return "–" if math.isnan(value) else "huge" if value > 1e6 else format(value, style)
 
@@ -84,13 +95,14 @@ def _table(fit: CrossCatFit, rng: np.random.Generator) -> dict[str, Any]:
     frame, views, clustered = fit.table, fit.views, clustered_views(fit)
     shown = clustered[: pictures.VIEWS]
     chains, draws = next(iter(fit.draws.traces.values())).shape
+    run = f"{counted(chains, 'chain')} of {counted(draws, 'draw')}"
     columns = [
         (plain(str(column)), family, view, percent(float(frame[column].isna().mean())))
         for column, family, view in zip(views.index, fit.types, views, strict=True)
     ]
     return {
         "size": f"{counted(len(frame), 'row')} and {counted(frame.shape[1], 'column')}",
-        "run": f"{counted(chains, 'chain')} of {counted(draws, 'draw')}",
+        "run": run if fit.method == "gibbs" else "the approximate, variational method",
         "lead": _lead(len(clustered)),
         "points": [_sentence(fit, view) for view in shown] + _remainder(fit, clustered),
         # The first section only repeats the size, and gives the key to the others.

@@ -87,6 +87,13 @@ def features(fit: Fit[Any]) -> Picture:
 
 
 def traces(fit: Fit[Any]) -> Picture:
+    if fit.method == "variational":
+        return _picture(
+            lambda sheet: plots.traces(fit, figure=sheet),
+            "The bound in each restart",
+            "Each restart is a separate search, and the highest is reported. Lines that end level with it"
+            " found as good a fit.",
+        )
     return _picture(
         lambda sheet: plots.traces(fit, figure=sheet),
         "Traces of the chains",

@@ -27,10 +27,12 @@ def _footprint(rows: int, primitives: int, latent: int, units: int, start: str) 
     linkage = 12.0 * units**2  # three float64 copies of a triangle
     views = 1 + math.log(max(units, 1))  # as the default law expects
     hypers = 8.0 * HYPERPARAMETERS * primitives
+    # The shuffled cells come after the linkage. Mean field has three float64 statistics a cell, and a copy.
+    search = {"search": max(linkage, cells), "variational": linkage + 12 * cells}
     return Footprint(
         cells=cells,
         pairs=scores + indicators,
-        search=max(linkage, cells) if start == "search" else 0.0,  # the shuffled cells come after the linkage
+        search=search.get(start, 0.0),
         state=4.0 * rows * ((units if start == "apart" else views) + latent) + hypers,
         draw=rows * (views + 4.0 * latent) + hypers + 1_000,
     )

@@ -13,6 +13,8 @@ from paintbox.models.crosscat.grouping import Grouping, as_groups, as_views, res
 from paintbox.models.crosscat.prior import simulate
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.crosscat.sampler import CrossCatSampler
+from paintbox.models.crosscat.variational.record import Approximation
+from paintbox.models.crosscat.variational.result import VariationalFit
 from paintbox.models.model import Model
 from paintbox.options import Seed, check_count, generator
 from paintbox.partitions.laws.gibbs import GibbsLaw
@@ -118,7 +120,7 @@ class CrossCat(Model[CrossCatFit]):
         return footprint.after_encoding(sampler)
 
     def _result(self, sampler: CrossCatSampler, run: Run[Draw]) -> CrossCatFit:
-        return CrossCatFit(self, sampler, run)
+        return (VariationalFit if isinstance(sampler, Approximation) else CrossCatFit)(self, sampler, run)
 
     def _to_save(self, sampler: CrossCatSampler) -> Mapping[str, Any]:
         return saving.to_save(sampler)

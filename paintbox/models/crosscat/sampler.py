@@ -15,6 +15,7 @@ from paintbox.models.crosscat.grouping import Grouping
 from paintbox.models.crosscat.monitor import structure_traces
 from paintbox.models.crosscat.search import STARTS, first_state
 from paintbox.models.crosscat.sweeping import default_schedule, sweep
+from paintbox.models.crosscat.variational import ascent
 from paintbox.models.packing import pack_data, pack_priors
 from paintbox.options import suggest
 from paintbox.partitions.laws.gibbs import GibbsLaw
@@ -89,6 +90,8 @@ class CrossCatSampler:
         sweep(self.problem, nothing, self.schedule, 0, np.random.default_rng(0))
 
     def start(self, rng: np.random.Generator, hurry: Callable[[], bool], patience: float = 0.0) -> State:
+        if self.beginning == "variational":
+            return ascent.first_state(self, rng, hurry)
         return first_state(self, rng, hurry, patience)
 
     def advance(

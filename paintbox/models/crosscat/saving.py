@@ -11,6 +11,7 @@ from paintbox.inference.saving.registry import register
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.grouping import Grouping
 from paintbox.models.crosscat.sampler import CrossCatSampler
+from paintbox.models.crosscat.variational.record import Approximation
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.priors import Prior
 from paintbox.samplers.state import CATEGORICAL, HYPERPARAMETERS, NORMAL, State
@@ -23,7 +24,8 @@ register("crosscat.state", State)
 
 def to_save(sampler: CrossCatSampler) -> dict[str, Any]:
     """The schedule of moves is left out: it is the running release's to choose."""
-    return {"table": sampler.table, "grouping": sampler.grouping, "start": sampler.beginning}
+    data = {"table": sampler.table, "grouping": sampler.grouping, "start": sampler.beginning}
+    return data | {"restarts": sampler.restarts} if isinstance(sampler, Approximation) else data
 
 
 def from_saved(rows: GibbsLaw, columns: GibbsLaw, data: Mapping[str, Any], run: Run[Any]) -> CrossCatSampler:
@@ -36,7 +38,7 @@ def from_saved(rows: GibbsLaw, columns: GibbsLaw, data: Mapping[str, Any], run: 
         _check_state(chain.state, sampler)
         require(all(isinstance(draw, Draw) for draw in chain.kept), "its draws are not CrossCat's")
         _check_points(chain.kept, len(table.columns), sampler)
-    return sampler
+    return Approximation.of(sampler, data["restarts"]) if "restarts" in data else sampler
 
 
 def _check_table(table: EncodedTable) -> None:

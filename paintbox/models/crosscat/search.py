@@ -19,7 +19,7 @@ from paintbox.samplers.sweep import LOG_JOINT, Schedule
 if TYPE_CHECKING:
     from paintbox.models.crosscat.sampler import CrossCatSampler
 
-STARTS = ("search", "together", "apart")
+STARTS = ("search", "together", "apart", "variational")
 FIRST_ROWS = 1_000
 GROWTH = 4
 FIRST_CLIMB = 32  # sweeps
@@ -28,11 +28,8 @@ FIRST_CLIMB = 32  # sweeps
 def first_state(
     sampler: "CrossCatSampler", rng: np.random.Generator, hurry: Callable[[], bool], patience: float
 ) -> State:
-    problem, units = sampler.problem, sampler.grouping.count
-    if sampler.beginning == "search":
-        views = _group_by_affinity(problem.affinity, rng)
-    else:
-        views = np.arange(units) if sampler.beginning == "apart" else np.zeros(units, np.int64)
+    problem = sampler.problem
+    views = first_views(sampler.beginning, problem, rng)
     views = sampler.grouping.nearest_allowed(
         views, sampler.column_law._most_blocks(len(sampler.table.columns))
     )
@@ -63,6 +60,14 @@ def first_state(
         if size * GROWTH >= rows or hurry():
             return _climb(sampler, _spread(problem, state, order, rng), rng, hurry, patience)
         size *= GROWTH
+
+
+def first_views(start: str, problem: Problem, rng: np.random.Generator) -> Ints:
+    """Each unit's view, before any constraint."""
+    units = len(problem.unit_sizes)
+    if start in ("together", "apart"):
+        return np.arange(units) if start == "apart" else np.zeros(units, np.int64)
+    return _group_by_affinity(problem.affinity, rng)
 
 
 def _eager(problem: Problem, regroup: bool) -> Schedule:

@@ -1,0 +1,1 @@
+"""CrossCat by truncated stick-breaking mean field. docs/variational.md gives the bound."""
