@@ -13,6 +13,8 @@ from importlib.metadata import version as _version
 from paintbox import datasets, eppf, families, priors
 from paintbox.errors import ConvergenceWarning, DataError, DataWarning
 from paintbox.inference.diagnostics import Diagnostics
+from paintbox.models.attributes.model import LatentAttributes
+from paintbox.models.attributes.result import LatentAttributesFit
 from paintbox.models.crosscat.model import CrossCat
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.fitting import fit
@@ -52,6 +54,8 @@ __all__ = [
     "FragmentationChain",
     "Gnedin",
     "IndianBuffet",
+    "LatentAttributes",
+    "LatentAttributesFit",
     "Law",
     "MixtureOfFiniteMixtures",
     "OverlappingViews",

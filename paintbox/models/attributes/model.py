@@ -1,0 +1,129 @@
+"""The latent attribute model of networks."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from paintbox.inference.memory import Footprint
+from paintbox.inference.run import Run
+from paintbox.models.attributes import saving
+from paintbox.models.attributes.prior import SimulatedNetwork, simulate
+from paintbox.models.attributes.result import LatentAttributesFit
+from paintbox.models.attributes.sampler import AttributeSampler
+from paintbox.models.model import Model
+from paintbox.options import Seed, check_count, generator
+from paintbox.partitions.allocations.buffet import IndianBuffet
+from paintbox.partitions.laws.gibbs import GibbsLaw
+from paintbox.partitions.laws.pitman_yor import DirichletProcess
+from paintbox.priors import LogNormal, Normal, Parameter, Prior, check_parameter
+from paintbox.samplers.attributes.state import LARGEST_BIAS, LARGEST_SCALE, State
+from paintbox.samplers.laws import TABULATED
+from paintbox.tables.networks import Network, read_network
+
+_BIAS, _SCALE = Normal(-1, 4), LogNormal(0, 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LatentAttributes(Model[LatentAttributesFit]):
+    """A network's nodes have latent features, and each feature splits its nodes into subclusters.
+
+    With c_im the subcluster of node i in feature m, the log odds of a link from i to j are
+    ``bias + sum_m w_m[c_im, c_jm]``, over the features that both have (after Palla, Knowles and Ghahramani
+    2012). Each weight is normal with mean 0 and standard deviation `scale`. There are no self-links.
+
+    `paintbox.fit` takes the network as a square matrix (dense or sparse, NaN where a pair is unobserved), an
+    edge list (a DataFrame, an array or a file), or a NetworkX graph.
+
+    Parameters
+    ----------
+    features : IndianBuffet or 1
+        The law of which nodes have which features. With 1, all nodes have one feature: a block model. By
+        default it is the one-parameter buffet, with its mass learned.
+    subclusters : law
+        The law of each feature's partition of its nodes.
+    directed : bool, optional
+        By default a matrix is directed unless it is symmetric, a graph says which it is, and an edge list is
+        undirected.
+    bias, scale : float or Prior
+        The log odds of a link between nodes that share no feature, and the weights' standard deviation. They
+        are at most 50 and 20 in size, where their priors are cut off.
+
+    Examples
+    --------
+    >>> import paintbox as pb
+    >>> edges = [(a, b) for group in ("abcdef", "uvwxyz") for a in group for b in group if a < b]
+    >>> fit = pb.fit(edges[1:], pb.LatentAttributes(), chains=2, draws=100, seed=0)
+    >>> fit.missing_links(1)[["source", "target"]].values.tolist()
+    [['a', 'b']]
+    """
+
+    features: IndianBuffet | int = field(
+        default_factory=lambda: IndianBuffet(concentration=1.0, discount=0.0)
+    )
+    subclusters: GibbsLaw = field(default_factory=lambda: DirichletProcess(shared=True))
+    directed: bool | None = None
+    bias: Parameter = _BIAS
+    scale: Parameter = _SCALE
+
+    def __post_init__(self) -> None:
+        if not (
+            isinstance(self.features, IndianBuffet) or (type(self.features) is int and self.features == 1)
+        ):
+            raise TypeError(
+                f"features must be a pb.IndianBuffet(), or 1 for a block model; not {self.features!r}."
+            )
+        if not isinstance(self.subclusters, GibbsLaw) or self.subclusters._kind == TABULATED:
+            raise TypeError(
+                "subclusters must be a pb.DirichletProcess, PitmanYor, FiniteDirichlet or Gnedin; "
+                f"not {self.subclusters!r}."
+            )
+        if not (self.directed is None or isinstance(self.directed, bool)):
+            raise TypeError(f"directed must be True, False or None, not {self.directed!r}.")
+        for name, least, limit in (("bias", -float("inf"), LARGEST_BIAS), ("scale", 0.0, LARGEST_SCALE)):
+            value = check_parameter(name, getattr(self, name), least)
+            low, high = value.support if isinstance(value, Prior) else (value, value)
+            if low >= limit or high <= -limit:
+                raise ValueError(f"{name} is in log odds, and must be below {limit:g} in size; not {value}.")
+            object.__setattr__(self, name, value)
+
+    def simulate(self, nodes: int, *, seed: Seed = None) -> SimulatedNetwork:
+        """Draw a network from the prior: its `adjacency`, `feature_partition` and `link_probability`.
+
+        It is undirected unless the model has ``directed=True``.
+
+        >>> LatentAttributes().simulate(30, seed=0).adjacency.shape
+        (30, 30)
+        """
+        nodes, directed = check_count("nodes", nodes, minimum=2), bool(self.directed)
+        return simulate(
+            self._buffet, self.subclusters, self.bias, self.scale, nodes, directed, generator(seed)
+        )
+
+    @property
+    def _buffet(self) -> IndianBuffet | None:
+        return self.features if isinstance(self.features, IndianBuffet) else None
+
+    def _sampler(self, network: Network) -> AttributeSampler:
+        return AttributeSampler(network, self._buffet, self.subclusters, self.bias, self.scale)
+
+    def _bind(self, data: object, start: str) -> AttributeSampler:
+        if start != "search":
+            raise ValueError(f"LatentAttributes has only start='search', not {start!r}. Leave it out.")
+        return self._sampler(read_network(data, self.directed))
+
+    def _footprint(self, sampler: AttributeSampler) -> Footprint:
+        nodes = len(sampler.network.nodes)
+        draw = 2.0 * nodes * (1 if self._buffet is None else nodes**0.5) + 2_000
+        # A sweep holds every pair's odds twice.
+        return Footprint(2.0 * nodes**2, 0.0, 16.0 * nodes**2, draw, draw, len(sampler.trace_names))
+
+    def _result(self, sampler: AttributeSampler, run: Run[State]) -> LatentAttributesFit:
+        return LatentAttributesFit(self, sampler, run)
+
+    def _to_save(self, sampler: AttributeSampler) -> Mapping[str, Any]:
+        return {"network": sampler.network}
+
+    def _from_saved(self, data: Mapping[str, Any], run: Run[State]) -> AttributeSampler:
+        sampler = self._sampler(data["network"])
+        saving.check(sampler, run)
+        return sampler

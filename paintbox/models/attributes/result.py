@@ -1,0 +1,145 @@
+"""A fitted latent attribute model."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from paintbox.inference.arviz import Group
+from paintbox.inference.run import Run
+from paintbox.models.attributes import export, links
+from paintbox.models.attributes.sampler import AttributeSampler
+from paintbox.models.attributes.summary import describe, summarise
+from paintbox.models.crosscat.layout import Summary
+from paintbox.models.crosscat.wording import counted
+from paintbox.models.draws import FeatureDraws
+from paintbox.models.result import Fit
+from paintbox.options import check_count
+from paintbox.partitions.feature_partition import FeaturePartition
+from paintbox.samplers.arrays import Floats, Ints
+from paintbox.samplers.attributes.state import LINK, OFF, UNOBSERVED, State
+
+if TYPE_CHECKING:
+    from paintbox.models.attributes.model import LatentAttributes
+
+
+class LatentAttributesFit(Fit[State]):
+    """A network's link probabilities, its nodes' features, and the posterior behind them.
+
+    Made by `paintbox.fit`. Link probabilities average over all draws. `clusters` is the one draw whose own
+    probabilities are nearest to that average, without the features that a single node has.
+
+    Examples
+    --------
+    >>> import paintbox as pb
+    >>> model = pb.LatentAttributes()
+    >>> fit = pb.fit(model.simulate(20, seed=0).adjacency, model, chains=2, draws=20, seed=0)
+    >>> fit.link_probability().shape, len(fit.clusters)
+    ((20, 20), 20)
+    """
+
+    def __init__(self, model: "LatentAttributes", sampler: AttributeSampler, run: Run[State]) -> None:
+        super().__init__(model, sampler, run)
+        self._model: LatentAttributes = model
+        self._network = sampler.network
+
+    def __repr__(self) -> str:
+        if self._run.draws == 0:
+            return "<LatentAttributesFit: saved during warm-up. See .resume()>"
+        return (
+            f"<LatentAttributesFit: {describe(self._network)}; {counted(len(self._estimate[1]), 'feature')};"
+            f" {'' if self._diagnostics.converged else 'not '}converged. See .summary()>"
+        )
+
+    @property
+    def model(self) -> "LatentAttributes":
+        """The model that was fitted."""
+        return self._model
+
+    @property
+    def directed(self) -> bool:
+        """Whether the network was taken as directed."""
+        return self._network.directed
+
+    @property
+    def adjacency(self) -> pd.DataFrame:
+        """The network as it was read, nodes x nodes: 1, 0, and NaN on the diagonal and where unobserved."""
+        signs = self._network.signs
+        return self._by_pair(np.where(signs == UNOBSERVED, np.nan, signs == LINK))
+
+    @property
+    def clusters(self) -> pd.DataFrame:
+        """Each node's subcluster in each feature, or -1 if it lacks the feature. Both go by decreasing size."""
+        labels = self._estimate[0]
+        features = pd.RangeIndex(labels.shape[1], name="feature")
+        return pd.DataFrame(labels, self._network.nodes.copy(), features, copy=True)
+
+    @property
+    def draws(self) -> FeatureDraws[State]:
+        """The draws themselves: `.feature_partitions()` and the scalar `.traces`."""
+        return FeatureDraws(
+            self._chains, self._network.nodes, lambda draw: FeaturePartition(draw.labels.T, off=OFF)
+        )
+
+    def feature_partition(self) -> FeaturePartition:
+        """The point estimate `clusters`, with the nodes that lack a feature as its off block."""
+        return FeaturePartition(self._estimate[0], off=OFF)
+
+    def link_probability(self) -> pd.DataFrame:
+        """The posterior probability of a link from each row's node to each column's; zero on the diagonal.
+
+        For a pair that was observed, it is the probability of a link if the pair were drawn again.
+        """
+        return self._by_pair(self._probabilities)
+
+    def missing_links(self, n: int = 10) -> pd.DataFrame:
+        """The `n` likeliest links that the network lacks: `source`, `target` and `probability`.
+
+        They are chosen among the unobserved pairs; or, if every pair was observed, among those with no link.
+        """
+        network, n = self._network, check_count("n", n)
+        candidates = network.pairs & (network.signs == UNOBSERVED)
+        if not candidates.any():
+            candidates = network.pairs & (network.signs != LINK)
+        sources, targets = np.nonzero(candidates)
+        chances = self._probabilities[sources, targets]
+        best = np.argsort(-chances, kind="stable")[:n]
+        source, target = (network.nodes[ends[best]] for ends in (sources, targets))
+        return pd.DataFrame({"source": source, "target": target, "probability": chances[best]})
+
+    def summary(self) -> Summary:
+        """The findings in words: whether to trust them, the largest features, and likely missing links."""
+        return summarise(self._network, *self._estimate, self.missing_links(5), self._diagnostics)
+
+    def _by_pair(self, values: Floats) -> pd.DataFrame:
+        nodes = self._network.nodes
+        return pd.DataFrame(values, nodes.copy(), nodes.copy(), copy=True)
+
+    @cached_property
+    def _pooled(self) -> list[State]:
+        return [draw for chain in self._chains.kept for draw in chain]
+
+    @cached_property
+    def _probabilities(self) -> Floats:
+        return links.mean_probabilities(self._pooled)
+
+    @cached_property
+    def _estimate(self) -> tuple[Ints, list[Floats]]:
+        """Labels, nodes x features, and each feature's weights."""
+        draw = links.central_draw(self._pooled, self._probabilities)
+        counts, matrices = (draw.labels != OFF).sum(axis=1), links.weight_matrices(draw)
+        shared = [m for m in np.argsort(-counts, kind="stable") if counts[m] > 1]
+        labels, weights = np.empty((draw.labels.shape[1], len(shared)), np.int64), []
+        for column, m in zip(labels.T, shared, strict=True):
+            row = draw.labels[m]
+            order = np.argsort(-np.bincount(row[row != OFF]), kind="stable")
+            column[:] = np.where(row == OFF, OFF, np.argsort(order)[row])
+            weights.append(matrices[m][np.ix_(order, order)])
+        return labels, weights
+
+    def _groups(
+        self, log_likelihood: bool, posterior_predictive: bool, rng: np.random.Generator
+    ) -> Mapping[str, Group]:
+        return export.groups(self._network, self._chains, log_likelihood, posterior_predictive, rng)

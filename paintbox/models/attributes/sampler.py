@@ -1,0 +1,103 @@
+"""The latent attribute model bound to a network: what the chain driver runs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from paintbox import priors
+from paintbox.inference.chains import Chains
+from paintbox.inference.sampler import Cost
+from paintbox.models.attributes.links import disputed_links
+from paintbox.models.attributes.search import first_state
+from paintbox.partitions.allocations.buffet import IndianBuffet
+from paintbox.partitions.laws.gibbs import GibbsLaw
+from paintbox.samplers.arrays import Floats
+from paintbox.samplers.attributes.state import OFF, Problem, State
+from paintbox.samplers.attributes.sweep import sweep
+from paintbox.tables.networks import Network
+
+_COUNTS = ("log_joint", "link_log_likelihood", "n_features", "n_subclusters")
+
+
+@dataclass(frozen=True, eq=False)
+class AttributeSampler:
+    network: Network
+    buffet: IndianBuffet | None  # None for one always-on feature
+    law: GibbsLaw
+    bias: priors.Parameter
+    scale: priors.Parameter
+
+    @cached_property
+    def problem(self) -> Problem:
+        signs = self.network.signs
+        return Problem(
+            np.ascontiguousarray([signs, signs.T] if self.network.directed else [signs]),
+            self.buffet is None,
+            self.law._pack(len(signs)),
+            np.zeros((3, 3)) if self.buffet is None else self.buffet._pack(),
+            np.array([priors.pack(self.bias), priors.pack(self.scale)], dtype=float),
+        )
+
+    @property
+    def trace_names(self) -> list[str]:
+        return [*_COUNTS, *self._learned]
+
+    @cached_property
+    def _learned(self) -> dict[str, int]:
+        """Each learned parameter's name, and its place among the link's, the buffet's and the law's."""
+        parameters = {"bias": self.bias, "scale": self.scale}
+        for name in ("mass", "concentration", "discount"):
+            parameters[f"feature_{name}"] = getattr(self.buffet, name, 0.0)
+        learned = {name: at for at, (name, p) in enumerate(parameters.items()) if isinstance(p, priors.Prior)}
+        if self.law.shared:
+            learned |= {
+                f"subcluster_{name}": len(parameters) + at for name, at in self.law._learned().items()
+            }
+        return learned
+
+    def compile(self) -> None:
+        labels = np.zeros((1, 2), np.int16)
+        fixed = np.zeros((3, 3))
+        problem = Problem(np.zeros((1, 2, 2), np.int8), True, self.law._pack(2), fixed, fixed[:2])
+        rng = np.random.default_rng(0)
+        parameters = np.ascontiguousarray(self.law._draw_parameters(2, rng))
+        sweep(problem, State(labels, np.zeros(1), parameters, np.ones(3), np.ones(2)), True, rng)
+
+    def start(self, rng: np.random.Generator, hurry: Callable[[], bool], patience: float = 0.0) -> State:
+        return first_state(self, rng, hurry, patience)
+
+    def step(
+        self, state: State, rng: np.random.Generator, *, weights_only: bool = False
+    ) -> tuple[State, float, float]:
+        """One sweep: the new state, its log joint and its log likelihood."""
+        state = State(*state[:3], state.buffet.copy(), state.link.copy())
+        labels, weights, parameters, likelihood, prior = sweep(self.problem, state, weights_only, rng)
+        return State(labels, weights, parameters, state.buffet, state.link), likelihood + prior, likelihood
+
+    def advance(
+        self, state: State, sweeps: int, first_kept: int, stride: int, rng: np.random.Generator
+    ) -> tuple[State, Floats, list[State]]:
+        traces, kept = np.empty((sweeps, len(self.trace_names))), []
+        learned = list(self._learned.values())
+        for number, trace in enumerate(traces):
+            state, joint, likelihood = self.step(state, rng)
+            shared = (state.labels != OFF).sum(axis=1) > 1
+            trace[: len(_COUNTS)] = joint, likelihood, shared.sum(), (state.labels.max(axis=1) + 1) @ shared
+            trace[len(_COUNTS) :] = np.concatenate([state.link, state.buffet, state.law_parameters[-1]])[
+                learned
+            ]
+            if number >= first_kept and (number - first_kept) % stride == 0:
+                kept.append(state)
+        return state, traces, kept
+
+    def cost(self, state: State) -> Cost:
+        sides, nodes, _ = self.problem.signs.shape
+        members, blocks = (state.labels != OFF).sum(axis=1), state.labels.max(axis=1) + 1.0
+        moves = nodes * (members * (3 + 0.6 * blocks) + 100 + 50 * blocks + blocks**2).sum()
+        pairs = 6.0 * (nodes**2 + members @ members) + 200 * blocks @ blocks
+        return Cost(float(sides * (moves + pairs)) + 100_000, sum(part.nbytes for part in state) + 1_000)
+
+    def structure_traces(self, chains: Chains[State]) -> dict[str, Floats]:
+        return disputed_links(chains.kept, self.network)

@@ -1,0 +1,63 @@
+"""What a file holds of a network's fit, and the checks that it must pass: kernels do not check indices."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paintbox.inference.run import Run
+from paintbox.inference.saving.archive import require
+from paintbox.inference.saving.registry import register
+from paintbox.models.attributes.sampler import AttributeSampler
+from paintbox.priors import Parameter, Prior
+from paintbox.samplers.arrays import Floats
+from paintbox.samplers.attributes.state import LARGEST_BIAS, LARGEST_SCALE, OFF, State
+from paintbox.tables.networks import Network
+
+register("attributes.state", State)
+register("network", Network)
+
+
+def check(sampler: AttributeSampler, run: Run[Any]) -> None:
+    _check_network(sampler.network)
+    states = [state for chain in run.members for state in (chain.state, *chain.kept)]
+    for state in states:
+        _check_state(state, sampler)
+    link = np.array([state.link for state in states])
+    require((np.abs(link) <= (LARGEST_BIAS, LARGEST_SCALE)).all(), "its bias or scale is out of range")
+    _check_parameters((sampler.bias, sampler.scale), link)
+    _check_parameters(sampler.law._parameters, np.concatenate([state.law_parameters for state in states]))
+    if buffet := sampler.buffet:
+        values = np.array([state.buffet for state in states])
+        _check_parameters((buffet.mass, buffet.concentration, buffet.discount), values)
+
+
+def _check_network(network: Network) -> None:
+    require(isinstance(network, Network) and isinstance(network.nodes, pd.Index), "it has no network")
+    signs, nodes = network.signs, len(network.nodes)
+    require(nodes > 1 and signs.shape == (nodes, nodes), "its links do not match its nodes")
+    require(signs.dtype == np.int8 and signs.min() >= -1 and signs.max() <= 1, "its links are not binary")
+    require(not signs.diagonal().any(), "it has self-links")
+    require(network.directed or (signs == signs.T).all(), "its undirected links are not symmetric")
+
+
+def _check_state(state: State, sampler: AttributeSampler) -> None:
+    require(isinstance(state, State), "its states are not those of a network")
+    labels, nodes = state.labels, len(sampler.network.nodes)
+    require(labels.dtype == np.int16 and labels.shape[1:] == (nodes,), "its labels do not match its nodes")
+    ordered = np.sort(labels, axis=1).astype(np.int64)
+    blocks = ordered[:, -1] + 1
+    gapless = (np.diff(ordered, prepend=OFF) <= 1).all() and (ordered >= OFF).all() and (blocks > 0).all()
+    require(gapless, "its subclusters are misnumbered")
+    if sampler.buffet is None:
+        require(len(labels) == 1 and labels.min() == 0, "its one feature is not always on")
+    shapes = [(blocks @ blocks,), (len(labels) + 1, 2), (3,), (2,)]
+    for part, shape in zip(state[1:], shapes, strict=True):
+        sound = part.dtype == np.float64 and part.shape == shape and np.isfinite(part).all()
+        require(sound, "its weights or parameters do not match its subclusters")
+
+
+def _check_parameters(parameters: tuple[Parameter, ...], values: Floats) -> None:
+    for parameter, column in zip(parameters, values.T, strict=True):
+        low, high = parameter.support if isinstance(parameter, Prior) else (parameter, parameter)
+        require(((low <= column) & (column <= high)).all(), "a parameter is out of range")

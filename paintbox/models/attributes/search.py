@@ -1,0 +1,124 @@
+"""A chain's first state. Features grow slowly from single nodes, so it starts with too many, and prunes."""
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from paintbox import priors
+from paintbox.models.packing import first_law_parameters
+from paintbox.partitions.labels import canonical
+from paintbox.samplers.arrays import Bools, Floats, Ints
+from paintbox.samplers.attributes.state import LARGEST_BIAS, LARGEST_SCALE, LINK, OFF, UNOBSERVED, State
+
+if TYPE_CHECKING:
+    from paintbox.models.attributes.sampler import AttributeSampler
+
+_WEIGHT_SWEEPS = 5
+_ROUND = 40  # sweeps
+_DEGREE_BANDS = 4
+_ITERATIONS = 15  # of the power method, and of k-means
+
+
+def first_state(
+    sampler: "AttributeSampler", rng: np.random.Generator, hurry: Callable[[], bool], patience: float
+) -> State:
+    """Seed features from the links, fit their weights, and sweep for as long as the log joint rises."""
+    state = _seeded(sampler, rng)
+    best, joints = -math.inf, list[float]()
+    for number in range(2**62):
+        if hurry():
+            break
+        state, joint, _ = sampler.step(state, rng, weights_only=number < _WEIGHT_SWEEPS)
+        joints.append(joint)
+        if len(joints) == _ROUND:
+            patience -= _ROUND * sampler.cost(state).sweep
+            if patience <= 0 or not np.mean(joints) > best:
+                break
+            best, joints = float(np.mean(joints)), []
+    return state
+
+
+def _seeded(sampler: "AttributeSampler", rng: np.random.Generator) -> State:
+    signs, law = sampler.network.signs, sampler.law
+    links, nodes = signs == LINK, len(signs)
+    if sampler.buffet is None:
+        features = [_spectral_clusters(links, round(math.sqrt(nodes)), rng)]
+    else:
+        either = links | links.T
+        features = [_degree_bands(either, rng), *_communities(either, rng)]
+    most = law._most_blocks(nodes)
+    labels = np.full((len(features), nodes), OFF, np.int16)
+    for row, feature in zip(labels, features, strict=True):
+        row[feature != OFF] = canonical(feature[feature != OFF] % most)
+    density = (links.sum() + 1) / (np.count_nonzero(signs != UNOBSERVED) + 2)
+    bias = _near(sampler.bias, math.log(density / (1 - density)), LARGEST_BIAS)
+    buffet = np.ones(3)
+    if sampler.buffet is not None:
+        parameters = (sampler.buffet.mass, sampler.buffet.concentration, sampler.buffet.discount)
+        buffet[:] = [_near(p, guess, math.inf) for p, guess in zip(parameters, (1.0, 1.0, 0.1), strict=True)]
+    scale = _near(sampler.scale, 2.0, LARGEST_SCALE)
+    weights = [np.full((blocks, blocks), scale * rng.normal()) for blocks in labels.max(axis=1) + 1]
+    return State(
+        labels,
+        np.concatenate([matrix.ravel() for matrix in weights]),
+        np.ascontiguousarray(first_law_parameters(law, len(labels) + 1, rng)),
+        buffet,
+        np.array([bias, scale]),
+    )
+
+
+def _near(parameter: priors.Parameter, guess: float, limit: float) -> float:
+    """The guess, or the nearest value that is well inside the parameter's range."""
+    if not isinstance(parameter, priors.Prior):
+        return parameter
+    low, high = max(parameter.support[0], -limit), min(parameter.support[1], limit)
+    margin = 0.01 * min(high - low, 1.0)
+    return min(max(guess, low + margin), high - margin)
+
+
+def _degree_bands(links: Bools, rng: np.random.Generator) -> Ints:
+    """Bands of equal width in log degree."""
+    logs = np.log(links.sum(axis=1) + 1 + rng.random(len(links)))
+    edges = np.linspace(logs.min(), logs.max(), _DEGREE_BANDS + 1)[1:-1]
+    return np.asarray(np.digitize(logs, edges), np.int64)
+
+
+def _communities(links: Bools, rng: np.random.Generator) -> list[Ints]:
+    """Overlapping neighbourhoods that cover most links: a core, and the nodes around it."""
+    nodes, uncovered, found = len(links), links.copy(), []
+    degrees = uncovered.sum(axis=1)
+    for _ in range(round(2 * math.sqrt(nodes))):
+        if not degrees.any():
+            break
+        centre = rng.choice(nodes, p=degrees**2 / (degrees**2).sum())
+        near = uncovered[centre].copy()
+        near[centre] = True
+        ties = links[near].sum(axis=0)
+        members = np.flatnonzero(near | (ties >= max(2, near.sum() / 3)))
+        inner = links[np.ix_(members, members)].sum(axis=1)
+        labels = np.full(nodes, OFF)
+        labels[members] = inner > len(members) / 2
+        found.append(labels)
+        uncovered[np.ix_(members, members)] = False
+        degrees[members] = uncovered[members].sum(axis=1)
+    return found
+
+
+def _spectral_clusters(links: Bools, count: int, rng: np.random.Generator) -> Ints:
+    """k-means on the nodes' links in and out, projected on their leading singular vectors."""
+    from scipy import sparse
+    from scipy.cluster.vq import vq
+
+    matrix: Any = sparse.hstack([sparse.csr_array(links), sparse.csr_array(links.T)]).astype(float)
+    points: Floats = rng.normal(size=(len(links), count))
+    for _ in range(_ITERATIONS):
+        points = np.linalg.qr(matrix @ (matrix.T @ points))[0]
+    points = matrix @ (matrix.T @ points)
+    points /= np.linalg.norm(points, axis=1, keepdims=True) + 1e-12
+    centres = points[rng.choice(len(links), count, replace=False)]
+    for _ in range(_ITERATIONS):
+        labels: Ints = vq(points, centres)[0]
+        centres = np.array([points[labels == k].mean(axis=0) for k in np.unique(labels)])
+    return labels

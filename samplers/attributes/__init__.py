@@ -1,0 +1,1 @@
+"""Kernels of the latent attribute model of networks."""

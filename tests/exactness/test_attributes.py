@@ -1,0 +1,136 @@
+"""Geweke's test of the network sampler: sweeps alternate with new links, so the state must follow its prior.
+
+The links and the expectations come from plain code here, which shares nothing with the kernels.
+"""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import special, stats
+
+import paintbox as pb
+
+from .harness import Comparison
+
+NODES, STEPS = 5, 12_000
+HIDDEN = ([0, 1], [1, 0])
+MASS, GAMMA = stats.gamma(6, scale=1 / 5), stats.gamma(3, scale=1 / 3)
+BIAS, SCALE = stats.norm(-0.5, 0.7), stats.lognorm(0.25, scale=np.exp(0.4))
+GRID = (np.arange(400) + 0.5) / 400
+
+
+def model_of(directed, always_on, shared):
+    return pb.LatentAttributes(
+        features=1 if always_on else pb.IndianBuffet(pb.priors.Gamma(6, 5), 1.5, 0.2),
+        subclusters=pb.PitmanYor(pb.priors.Gamma(3, 3), 0.2, shared=shared),
+        directed=directed,
+        bias=pb.priors.Normal(-0.5, 0.7),
+        scale=pb.priors.LogNormal(0.4, 0.25),
+    )
+
+
+def log_odds(state):
+    total, start = np.full((NODES, NODES), state.link[0]), 0
+    for labels in state.labels:
+        blocks = max(labels.tolist()) + 1
+        padded = np.zeros((blocks + 1, blocks + 1))  # off is -1: the last row and column
+        padded[:-1, :-1] = state.weights[start : start + blocks**2].reshape(blocks, blocks)
+        total += padded[labels[:, None], labels]
+        start += blocks**2
+    return total
+
+
+def geweke(directed, always_on, shared, steps=STEPS, damage=None):
+    rng = np.random.default_rng(0)
+    sampler = model_of(directed, always_on, shared)._bind(np.zeros((NODES, NODES)), "search")
+    state, signs = sampler.start(rng, lambda: False), sampler.problem.signs
+    counted = ~np.eye(NODES, dtype=bool) if directed else ~np.tri(NODES, dtype=bool)
+    counted[HIDDEN] = False
+    rows, chance = [], special.expit(log_odds(state))
+    for _ in range(steps + 100):
+        drawn = np.where(rng.random(chance.shape) < chance, 1, -1) * counted
+        signs[:] = [drawn, drawn.T] if directed else drawn + drawn.T
+        if damage:
+            damage(signs)
+        state, _, likelihood = sampler.step(state, rng)
+        chance = special.expit(log_odds(state))
+        labels = state.labels.tolist()
+        both = [row for row in labels if row[2] >= 0 and row[4] >= 0]
+        rows.append(
+            {
+                "bias": state.link[0],
+                "scale": state.link[1],
+                "mass": state.buffet[0],
+                "gamma": state.law_parameters[-1 if shared else 0, 0] if shared or labels else np.nan,
+                "features": len(labels),
+                "first node's": sum(row[0] >= 0 for row in labels),
+                "last node's": sum(row[-1] >= 0 for row in labels),
+                "shared": len(both),
+                "together": sum(row[2] == row[4] for row in both),
+                "subclusters": sum(max(row) + 1 for row in labels),
+                "squares": (state.weights @ state.weights) / state.link[1] ** 2 - len(state.weights),
+                # Given the state, the links that it was drawn from must still look drawn from it.
+                "residual": (((drawn > 0) - chance) * (chance - 0.5))[counted].sum(),
+                "error": likelihood - np.log(np.where(drawn > 0, chance, 1 - chance))[counted].sum(),
+            }
+        )
+    return pd.DataFrame(rows[100:])
+
+
+def expected_subclusters(items):
+    """Under Pitman-Yor(gamma, 0.2), by the urn, averaged over gamma."""
+    gamma, blocks = GAMMA.ppf(GRID), 1.0
+    for seated in range(1, items):
+        blocks = blocks + (gamma + 0.2 * blocks) / (gamma + seated)
+    return np.mean(blocks)
+
+
+def compare(trace, always_on):
+    comparison = Comparison()
+    comparison.ranks("bias", BIAS.cdf(trace["bias"]))
+    comparison.ranks("scale", SCALE.cdf(trace["scale"]))
+    comparison.ranks("gamma", GAMMA.cdf(trace["gamma"].dropna()))
+    comparison.mean("squares", trace["squares"] / 8, 0)
+    comparison.mean("residual", trace["residual"], 0)
+    together = np.mean(0.8 / (1 + GAMMA.ppf(GRID)))
+    if always_on:
+        comparison.mean("together", trace["together"], together)
+        comparison.mean("subclusters", trace["subclusters"] / 2, expected_subclusters(NODES) / 2)
+        return comparison
+    sizes = np.arange(1, NODES + 1)  # the expected number of features of each size, from the beta process
+    rates = special.comb(NODES, sizes) * special.beta(sizes - 0.2, NODES - sizes + 1.7)
+    rates *= MASS.mean() / special.beta(0.8, 1.7)
+    shared = MASS.mean() * 0.8 / 2.5
+    comparison.ranks("mass", MASS.cdf(trace["mass"]))
+    comparison.mean("features", trace["features"] / 4, rates.sum() / 4)
+    comparison.mean("subclusters", trace["subclusters"] / 6, rates @ [*map(expected_subclusters, sizes)] / 6)
+    for name in ("first node's", "last node's"):
+        comparison.mean(name, trace[name] / 2, MASS.mean() / 2)
+    comparison.mean("shared", trace["shared"], shared)
+    comparison.mean("together", trace["together"], shared * together)
+    return comparison
+
+
+@pytest.mark.parametrize(
+    ("directed", "always_on", "shared"), [(False, False, True), (True, False, False), (False, True, True)]
+)
+def test_the_chain_keeps_the_prior(directed, always_on, shared):
+    trace = geweke(directed, always_on, shared)
+    assert trace["error"].abs().max() < 1e-7
+    compare(trace, always_on).assert_exact()
+
+
+def ignore_incoming_links(signs):
+    signs[1] = 0
+
+
+def ignore_earlier_nodes(signs):
+    signs[0] = np.triu(signs[0])
+
+
+@pytest.mark.parametrize(
+    ("directed", "damage"), [(True, ignore_incoming_links), (False, ignore_earlier_nodes)]
+)
+def test_a_node_move_that_sees_half_its_pairs_is_rejected(directed, damage):
+    """The weights' move reads neither of these parts, so only the nodes' move is broken."""
+    compare(geweke(directed, False, True, steps=3_000, damage=damage), False).assert_biased()
