@@ -51,7 +51,7 @@ class Target:
     @property
     def tolerance(self) -> float:
         """The gain in one view's bound that is not worth another step."""
-        return 0.005 + 1e-5 * self.values.shape[1]
+        return 0.005 + 1e-5 * int(self.values.shape[1])
 
     def view(self, chances: Floats, law: Floats) -> "View":
         statistics = [block.tally(chances) for block in self.blocks]
@@ -124,10 +124,10 @@ class Field:
 
     def with_membership(self, membership: Floats) -> "Field":
         """Views that are left empty go back to the prior, which costs nothing."""
-        used = membership.any(axis=0)
-        views = tuple(view for view, kept in zip(self.views, used, strict=True) if kept)
+        used = np.flatnonzero(membership.any(axis=0))
+        views = tuple(self.views[view] for view in used)
         new = replace(self, membership=membership[:, used], views=views)
-        if "evidence" in vars(self):
+        if "evidence" in vars(self):  # it does not depend on the membership, so is kept
             vars(new)["evidence"] = self.evidence[:, used]
         return new
 
