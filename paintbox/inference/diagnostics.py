@@ -192,7 +192,7 @@ def _advise(rows: Mapping[str, _Row], ending: Ending | None) -> list[str]:
     if ending is not None and statuses & {"stuck apart", "disagrees"}:
         sentences.append(
             "If the chains still differ, the posterior may have several modes, and the result pools them:"
-            " try a longer warmup= or more chains=, or fix the grouping of columns that you know with views=."
+            " try a longer warmup= or more chains=. CrossCat can also be told the groups of columns with views=."
         )
     return sentences
 

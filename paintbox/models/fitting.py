@@ -71,9 +71,12 @@ def fit(  # type: ignore[misc]  # the overloads give the result's type; the opti
     start : {"search", "together", "apart", "variational"}
         How chains start: from a search guided by the data, with all columns in one view, with each in its own,
         or, for CrossCat, each from a variational fit of its own.
-    restarts, max_views, max_clusters : int, optional
-        For the variational method: how many times to start afresh (4), keeping the highest bound; and its
-        truncation, at 30 views and 50 clusters in each. It warns if it reaches either.
+    restarts : int, optional
+        For the variational method: separate searches, of which the highest bound is kept. By default 4.
+    max_views : int, optional
+        The variational method's truncation of the views, by default 30. It warns if it reaches it.
+    max_clusters : int, optional
+        The same for each view's clusters, by default 50.
     workers : int, optional
         Threads; by default one per core. The draws do not depend on it.
     executor : concurrent.futures.Executor or distributed.Client, optional
@@ -97,7 +100,7 @@ def fit(  # type: ignore[misc]  # the overloads give the result's type; the opti
     Warns
     -----
     ConvergenceWarning
-        If the chains have not been shown to agree. It says what disagrees, and what to do.
+        If the chains, or the restarts, have not been shown to agree. It says what disagrees, and what to do.
 
     Examples
     --------
