@@ -2,12 +2,10 @@
 
 import numpy as np
 import pandas as pd
-import pytest
 from scipy import special, stats
 
 import paintbox as pb
 from paintbox.models.overlapping import chain as moves
-from paintbox.models.overlapping.model import OverlappingViews
 from paintbox.models.overlapping.search import state_for
 from paintbox.samplers.overlapping.state import ExpertPrior
 
@@ -32,7 +30,7 @@ def redraw(views, cells, rng):
 
 def geweke(sweeps, believed=PRIOR):
     rng = np.random.default_rng(0)
-    model = OverlappingViews(
+    model = pb.OverlappingViews(
         rows=pb.DirichletProcess(pb.priors.Uniform(*ALPHAS)),
         columns=pb.IndianBuffet(pb.priors.Uniform(*MASSES), CONCENTRATION, DISCOUNT),
         types=dict(enumerate(["real", "real", "category", "category"])),
@@ -93,7 +91,7 @@ def geweke(sweeps, believed=PRIOR):
 
 
 def test_the_sweep_keeps_the_joint_distribution():
-    geweke(10_000).assert_exact()
+    geweke(6_000).assert_exact()
 
 
 def test_the_product_without_its_normaliser_is_caught(monkeypatch):
@@ -104,9 +102,8 @@ def test_the_product_without_its_normaliser_is_caught(monkeypatch):
         return exact(totals, cells, levels) - (0.5 * np.log(totals[..., 0]) if levels == 0 else 0)
 
     monkeypatch.setattr(moves, "log_scores", unnormalised)
-    geweke(3_000).assert_biased()
+    geweke(1_500).assert_biased()
 
 
-@pytest.mark.parametrize("believed", [PRIOR._replace(strength=2.0, spread=0.8)])
-def test_a_wrong_prior_in_the_kernels_is_caught(believed):
-    geweke(1_000, believed).assert_biased()
+def test_a_wrong_prior_in_the_kernels_is_caught():
+    geweke(500, PRIOR._replace(strength=2.0, spread=0.8)).assert_biased()

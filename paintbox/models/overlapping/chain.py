@@ -79,8 +79,8 @@ class Chain:
         for column in np.flatnonzero(births + members[private].any(axis=0)).tolist():
             new = [self.newborn(column) for _ in range(births[column])]
             own = members[:, column] & private
-            shared = self._totals(column, members[:, column] & ~private)
-            before = self._log_likelihood(column, shared + self._totals(column, own))
+            shared = self.totals(column, members[:, column] & ~private)
+            before = self._log_likelihood(column, shared + self.totals(column, own))
             after = self._log_likelihood(column, shared + sum(view.experts[view.labels] for view in new))
             if after - before > -rng.standard_exponential():
                 kept &= ~own
@@ -97,7 +97,8 @@ class Chain:
             column, parameters, labels, draw_experts(layout, labels.max() + 1, self.problem.prior, rng)
         )
 
-    def _totals(self, column: int, chosen: Bools) -> Floats:
+    def totals(self, column: int, chosen: Bools) -> Floats:
+        """The sum of the chosen views' experts for a column, (rows, its slots)."""
         first, width, _ = self.problem.layout[column]
         views = np.flatnonzero(chosen)
         experts = self.views.experts[views[:, None], first : first + width, self.views.labels[views]]

@@ -11,7 +11,7 @@ import numpy as np
 from paintbox.models.overlapping.additive import Additive, Layer
 from paintbox.samplers.arrays import Bools, Cells
 
-WORK = 2e10  # cells visited, at most
+WORK = 5e9  # cells visited, at most
 _ROUNDS = 4
 _SEEDS = 6  # tried for each new layer
 _NEIGHBOURS = 4
@@ -26,10 +26,12 @@ def improve(fit: Additive, rng: np.random.Generator, hurry: Callable[[], bool]) 
     fit.backfit(2)
     for _ in range(_ROUNDS):
         height = fit.score
-        _discover(fit, np.ones(fit.owners[-1] + 1, dtype=bool), rng, stop)
+        discover(fit, np.ones(fit.owners[-1] + 1, dtype=bool), rng, stop)
         for old in sorted(fit.layers, key=lambda layer: -layer.weights.shape[1]):
-            if fit.layers and not stop():
-                fit = _rebuild(fit, old.members, rng, stop)
+            factors = [(size,) for size in _SMALL[:2] if 2 * size <= old.weights.shape[1] <= 6 * size]
+            for sizes in [_SMALL, *factors]:
+                if fit.layers and not stop():
+                    fit = _rebuild(fit, old.members, sizes, rng, stop)
         for place in reversed(range(len(fit.layers))):
             if not stop():
                 fit.put(_resize(fit, fit.take(place), rng), place)
@@ -39,19 +41,26 @@ def improve(fit: Additive, rng: np.random.Generator, hurry: Callable[[], bool]) 
     return fit
 
 
-def _rebuild(fit: Additive, columns: Bools, rng: np.random.Generator, stop: Callable[[], bool]) -> Additive:
+def _rebuild(
+    fit: Additive, columns: Bools, sizes: tuple[int, ...], rng: np.random.Generator, stop: Callable[[], bool]
+) -> Additive:
     """Try doing without the layer most like these columns: others take them up, and new layers the rest."""
     trial = fit.copy()
     likeness = [(layer.members & columns).sum() / (layer.members | columns).sum() for layer in fit.layers]
     freed = trial.take(int(np.argmax(likeness))).members
     trial.backfit()
-    _discover(trial, freed, rng, stop, most=3)
+    discover(trial, freed, rng, stop, most=3, sizes=sizes)
     trial.backfit()
     return trial if trial.score > fit.score + _WORTHWHILE else fit
 
 
-def _discover(
-    fit: Additive, columns: Bools, rng: np.random.Generator, stop: Callable[[], bool], most: int = 50
+def discover(
+    fit: Additive,
+    columns: Bools,
+    rng: np.random.Generator,
+    stop: Callable[[], bool],
+    most: int = 12,
+    sizes: tuple[int, ...] = _SMALL,
 ) -> None:
     """Add layers, grown from these columns, for as long as they pay."""
     signals = np.flatnonzero(columns[fit.owners])
@@ -67,7 +76,7 @@ def _discover(
         for number, seed in enumerate(np.resize(np.argsort(-strengths)[:_SEEDS], _SEEDS)):
             scales = ties[seed, nearest[seed]] ** 2 / lengths[nearest[seed]]
             points = fit.residual[nearest[seed]].T * scales.astype(np.float32)
-            found.append(fit.refine(_k_means(points, _SMALL[number % len(_SMALL)], rng), 2))
+            found.append(fit.refine(k_means(points, sizes[number % len(sizes)], rng), 2))
         layer, gain = fit.refine(max(found, key=lambda pair: pair[1])[0].weights, 4)
         if gain < _WORTHWHILE or layer.weights.shape[1] < 2 or not layer.members.any():
             return
@@ -111,13 +120,13 @@ def _split(fit: Additive, layer: Layer, rank: int, rng: np.random.Generator) -> 
     rows = np.flatnonzero(labels == cluster)
     if len(rows) < 2:
         return layer.weights
-    moved = rows[_k_means(points[rows], 2, rng)[:, 1] > 0]
+    moved = rows[k_means(points[rows], 2, rng)[:, 1] > 0]
     weights = np.column_stack([layer.weights, np.zeros(len(labels), np.float32)])
     weights[moved, -1], weights[moved, cluster] = weights[moved, cluster], 0
     return weights
 
 
-def _k_means(points: Cells, clusters: int, rng: np.random.Generator) -> Cells:
+def k_means(points: Cells, clusters: int, rng: np.random.Generator) -> Cells:
     """A few steps from slices along the points' main axis, as indicators (points, clusters)."""
     axis = rng.standard_normal(points.shape[1]).astype(np.float32)
     for _ in range(4):

@@ -1,7 +1,8 @@
 """Find a chain's first state. Nothing here is kept as a draw, so it need not be exact.
 
 CrossCat's search gives disjoint views, and a local search on an additive stand-in turns them into overlapping
-ones. The stand-in cannot see clusters that differ only in spread, so both structures are tried in the model.
+ones. The stand-in cannot see clusters that differ only in spread, so both structures are tried in the model,
+and the better is polished there.
 """
 
 from collections.abc import Callable
@@ -11,19 +12,20 @@ import numpy as np
 
 from paintbox.models.overlapping.additive import Additive
 from paintbox.models.overlapping.chain import Chain
+from paintbox.models.overlapping.polishing import Polisher, settle
 from paintbox.models.overlapping.regrouping import improve
 from paintbox.models.overlapping.state import State
 from paintbox.models.packing import _moderate_draw, first_law_parameters
 from paintbox.partitions.labels import by_size
 from paintbox.samplers.arrays import Bools, Floats, Ints
-from paintbox.samplers.overlapping.state import WIDTH
 
 if TYPE_CHECKING:
     from paintbox.models.overlapping.sampler import OverlappingSampler
 
 SEARCHED_ROWS = 2_000
 _MOST_CLUSTERS = 64  # that the stand-in takes from a view of CrossCat's
-_SETTLING = 6  # sweeps
+_SETTLING = 8  # sweeps
+_POLISHING = 1e9  # in the units of `Cost.sweep`, beside what patience allows
 
 
 def first_state(
@@ -35,8 +37,11 @@ def first_state(
     if hurry():
         return state_for(sampler, members, labels, rng)
     structures = (members, labels), _overlap(sampler, members, labels, rng, hurry)
-    tried = [_settle(Chain(sampler, state_for(sampler, *pair, rng), rng), hurry) for pair in structures]
-    return max(tried, key=lambda pair: pair[0])[1]
+    tried = [
+        settle(Chain(sampler, state_for(sampler, *pair, rng), rng), _SETTLING, hurry) for pair in structures
+    ]
+    best = max(tried, key=lambda one: one.score)
+    return Polisher(sampler, rng, hurry, _POLISHING + patience).polish(best).state
 
 
 def state_for(sampler: "OverlappingSampler", members: Bools, labels: Ints, rng: np.random.Generator) -> State:
@@ -82,21 +87,6 @@ def _overlap(
     found = [by_size(np.minimum(by_size(layer.weights.argmax(axis=1)), most - 1)) for layer in fit.layers]
     held = np.array([layer.members for layer in fit.layers], dtype=bool).reshape(-1, members.shape[1])
     return held, np.array(found, dtype=np.int64).reshape(-1, count)
-
-
-def _settle(chain: Chain, hurry: Callable[[], bool]) -> tuple[float, State]:
-    """Sweep a little, and score the state with a BIC-like charge in place of the experts' prior."""
-    for _ in range(_SETTLING):
-        if not hurry():
-            chain.update_columns(0)
-    for _ in range(_SETTLING):
-        if not hurry():
-            chain.sweep()
-    score = chain.update_columns(0)[0] + chain.learn()
-    state = chain.state()
-    slots = state.members @ chain.problem.layout[:, WIDTH]
-    charges = [np.log1p(np.bincount(labels)).sum() / 2 for labels in state.labels]
-    return score - float(slots @ charges), state
 
 
 def _fit_real(values: Floats, groups: list[tuple[Ints, int]]) -> list[Floats]:
