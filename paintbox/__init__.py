@@ -17,6 +17,8 @@ from paintbox.models.attributes.model import LatentAttributes
 from paintbox.models.attributes.result import LatentAttributesFit
 from paintbox.models.crosscat.model import CrossCat
 from paintbox.models.crosscat.result import CrossCatFit
+from paintbox.models.features.model import LatentFeatures
+from paintbox.models.features.result import LatentFeaturesFit
 from paintbox.models.fitting import fit
 from paintbox.models.overlapping.model import OverlappingViews
 from paintbox.models.overlapping.result import OverlappingViewsFit
@@ -56,6 +58,8 @@ __all__ = [
     "IndianBuffet",
     "LatentAttributes",
     "LatentAttributesFit",
+    "LatentFeatures",
+    "LatentFeaturesFit",
     "Law",
     "MixtureOfFiniteMixtures",
     "OverlappingViews",

@@ -1,0 +1,59 @@
+"""A feature model's findings in words."""
+
+import numpy as np
+import pandas as pd
+
+from paintbox.inference.chains import Chains
+from paintbox.inference.diagnostics import Diagnostics
+from paintbox.models.crosscat.layout import Section, Summary
+from paintbox.models.crosscat.wording import counted, listed, name, percent, span
+from paintbox.models.features.estimate import Estimate
+from paintbox.models.features.state import Draw
+from paintbox.samplers.arrays import Floats
+from paintbox.tables import EncodedTable
+
+_FEATURES = 20
+_COLUMNS = 5
+_SURE = 0.9
+
+
+def summarise(
+    table: EncodedTable, chains: Chains[Draw], estimate: Estimate, weights: pd.DataFrame, verdict: Diagnostics
+) -> Summary:
+    found = len(weights)
+    low, high = np.quantile(chains.traces["n_features"], [0.05, 0.95], method="nearest")
+    fitted = estimate.offsets + estimate.probabilities.T @ estimate.weights
+    unexplained = float(np.nanmean((table.cells.T - fitted) ** 2))
+    lead = (
+        f"They explain {percent(max(0.0, 1 - unexplained))} of the variance of the average column."
+        if found
+        else "No feature is held by much the same rows from draw to draw."
+    )
+    paragraphs = [
+        lead,
+        f"Nine draws in ten have {span(low, high)} features, counting those that come and go.",
+    ]
+    if table.set_aside:
+        paragraphs.append(f"Set aside: {listed([name(column) for column in table.set_aside])}.")
+    size = f"{counted(len(table.frame), 'row')} x {counted(len(table.columns), 'column')}"
+    sections = [Section(f"{size}: {counted(found, 'feature')}", tuple(paragraphs))]
+    sections += [_feature(k, estimate, weights) for k in range(min(found, _FEATURES))]
+    if found > _FEATURES:
+        sections.append(Section(f"And {counted(found - _FEATURES, 'rarer feature')}: see .weights."))
+    heading, _, advice = verdict.advice.partition(". ")
+    return Summary(Section(f"{heading}.", (advice,)) if advice else Section(heading), tuple(sections))
+
+
+def _feature(k: int, estimate: Estimate, weights: pd.DataFrame) -> Section:
+    probabilities: Floats = estimate.probabilities[k]
+    holders = int((probabilities > 0.5).sum())
+    sure = float((np.maximum(probabilities, 1 - probabilities) >= _SURE).mean())
+    strongest = np.argsort(-np.abs(estimate.weights[k]), kind="stable")[:_COLUMNS]
+    effects = [f"{name(weights.columns[d])} {weights.to_numpy()[k, d]:+.3g}" for d in strongest]
+    return Section(
+        f"Feature {k}: {counted(holders, 'row')} ({percent(holders / len(probabilities))})",
+        (
+            f"Strongest effects: {', '.join(effects)}.",
+            f"In {percent(estimate.support[k])} of the draws; {percent(sure)} of the rows are sure either way.",
+        ),
+    )

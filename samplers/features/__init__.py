@@ -1,0 +1,1 @@
+"""The moves of the linear-Gaussian feature model."""
