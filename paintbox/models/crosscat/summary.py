@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from paintbox.inference.chains import Chains
+from paintbox.inference.chains import Chains, DrawT
 from paintbox.inference.diagnostics import Diagnostics
 from paintbox.models.crosscat import agreement
 from paintbox.models.crosscat.draw import Draw
@@ -61,7 +61,7 @@ def summarise(
     return Summary(_verdict(chains, diagnostics), tuple(sections))
 
 
-def _verdict(chains: Chains[Draw], diagnostics: Diagnostics) -> Section:
+def _verdict(chains: Chains[DrawT], diagnostics: Diagnostics) -> Section:
     count, draws = next(iter(chains.traces.values())).shape
     run = f"{counted(count, 'chain')} of {counted(draws, 'draw')}"
     if diagnostics.converged:

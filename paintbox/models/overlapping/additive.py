@@ -85,8 +85,8 @@ class Additive:
         before = self.squares + self.doubt
         gains = self._loss(before) - self._loss(np.maximum(before - (sums * means).sum(axis=1), 0))
         costs = np.where(self.real, 1.0, 0.5) * np.log1p(sizes).sum() * (1 - 1 / len(sizes))
-        gains, costs = np.bincount(self.owners, gains), np.bincount(self.owners, costs) + _JOINING
-        members = gains > costs if members is None else members
+        rises, costs = np.bincount(self.owners, gains), np.bincount(self.owners, costs) + _JOINING
+        members = rises > costs if members is None else members
         signals = np.flatnonzero(members[self.owners])
         means = means[signals]
         if self.complete:
@@ -97,7 +97,7 @@ class Additive:
         naming = special.entr(sizes / len(weights)).sum() * len(weights) - special.entr(weights).sum()
         charge = float(naming + np.log1p(sizes).sum() / 2 + costs[members].sum())
         self.work[0] += self.residual.size * (1 + len(sizes) / 8) + 2e5
-        return Layer(weights, members, signals, means, doubt, charge), float(gains[members].sum()) - charge
+        return Layer(weights, members, signals, means, doubt, charge), float(rises[members].sum()) - charge
 
     def reweigh(self, layer: Layer) -> Cells:
         """Each row's soft clusters in a layer that has been taken out, or not yet put in."""

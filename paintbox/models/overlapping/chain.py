@@ -74,7 +74,7 @@ class Chain:
         members, rng = self.views.members, self.rng
         private = self.holders == 1
         private[0] = False
-        births = rng.poisson(new_feature_rate(self.buffet, members.shape[1]), members.shape[1])
+        births = np.asarray(rng.poisson(new_feature_rate(self.buffet, members.shape[1]), members.shape[1]))
         kept, born = np.ones(len(members), dtype=bool), list[Newborn]()
         for column in np.flatnonzero(births + members[private].any(axis=0)).tolist():
             new = [self.newborn(column) for _ in range(births[column])]

@@ -5,6 +5,8 @@ sets of the least discerning columns each give a coarser clustering, and a good 
 independent, and together nearly as fine as the view.
 """
 
+import itertools
+
 import numpy as np
 from scipy import special
 
@@ -13,6 +15,7 @@ from paintbox.samplers.overlapping.state import ExpertPrior
 
 _SEEDS = 12
 _LARGEST_SET = 4  # columns
+_PER_CLUSTER = 0.01  # nats a row
 
 
 def factors(cells: Cells, labels: Ints, prior: ExpertPrior, rng: np.random.Generator) -> list[Ints]:
@@ -31,17 +34,23 @@ def factors(cells: Cells, labels: Ints, prior: ExpertPrior, rng: np.random.Gener
             shared[chosen] = -1
             chosen.append(int(shared.argmax()))
             common = np.minimum(common, alike[chosen[-1]])
-    found = [one for one in np.unique(found, axis=0) if one.any()] if found else []
-    if len(found) < 2:
+    singles, repeats = np.unique(
+        [_coarsen(sums[:, [c]], prior) for c in range(len(cells))], axis=0, return_counts=True
+    )
+    for one, other in itertools.combinations(singles[np.argsort(-repeats, kind="stable")[:_SEEDS]], 2):
+        found.append(np.unique(one * len(sizes) + other, return_inverse=True)[1])
+    options = np.unique(found, axis=0)
+    options = options[options.any(axis=1)]
+    if len(options) < 2:
         return []
-
-    def entropy(codes: Ints) -> float:
-        return float(special.entr(np.bincount(codes, sizes) / len(labels)).sum())
-
-    own = np.array([entropy(one) for one in found])
-    joint = np.array([[entropy(one * len(sizes) + other) for other in found] for one in found])
-    merits = joint - 2 * (own[:, None] + own - joint) + rng.normal(0, 0.05, joint.shape)
-    return [found[which][labels] for which in np.unravel_index(merits.argmax(), merits.shape)]
+    blocks = np.eye(options.max() + 1)[options]  # (options, clusters, blocks)
+    joint = np.stack(
+        [special.entr((one.T * sizes / len(labels)) @ blocks).sum(axis=(1, 2)) for one in blocks]
+    )
+    shared = joint.diagonal()[:, None] + joint.diagonal() - joint
+    counts = options.max(axis=1) + 1
+    merits = joint - 2 * shared - _PER_CLUSTER * (counts[:, None] + counts) + rng.normal(0, 0.02, joint.shape)
+    return [options[which][labels] for which in np.unravel_index(merits.argmax(), merits.shape)]
 
 
 def _coarsen(sums: Floats, prior: ExpertPrior) -> Ints:

@@ -23,7 +23,7 @@ _ROUNDS = 15
 _SWEEPS = 4  # after each change
 _WORTHWHILE = 20.0  # nats in two rounds; the score is of one random state, so less is noise
 _MOST_FUSED = 40  # clusters
-_FACTORED_COLUMNS = 100
+_FACTORED_COLUMNS = 60
 _FAINT = 0.1  # the precision with which a new view starts
 
 
@@ -93,7 +93,7 @@ def _merge(chain: Chain, view: int) -> bool:
     members, labels, clusters, experts = chain.views
     count, sizes = clusters[view], np.bincount(labels[view])
     scores, others = np.zeros((labels.shape[1], count)), np.arange(len(members)) != view
-    for column in np.flatnonzero(members[view]):
+    for column in np.flatnonzero(members[view]).tolist():
         first, width, levels = chain.problem.layout[column]
         totals = chain.totals(column, members[:, column] & others)[:, None]
         totals = totals + experts[view, first : first + width, :count].T
@@ -155,7 +155,7 @@ def _fuse(chain: Chain, view: int) -> bool:
 
 
 def _remove(chain: Chain, view: int) -> None:
-    chain.views = Views(*(np.delete(part, view, axis=0) for part in chain.views))
+    chain.views = Views._make(np.delete(part, view, axis=0) for part in chain.views)
     chain.parameters = np.delete(chain.parameters, view, axis=0)
 
 
@@ -218,7 +218,7 @@ def _append(chain: Chain, members: Bools, labels: Ints) -> None:
 def _residuals(chain: Chain) -> Cells:
     """Each real cell's distance from its mean, in its own standard deviations; NaN for the others."""
     residuals = np.full_like(chain.problem.cells, np.nan)
-    for column in np.flatnonzero(chain.problem.layout[:, LEVELS] == 0):
+    for column in np.flatnonzero(chain.problem.layout[:, LEVELS] == 0).tolist():
         precision, weighted = chain.totals(column, chain.views.members[:, column]).T
         residuals[column] = (precision * chain.problem.cells[column] - weighted) / np.sqrt(precision)
     return residuals

@@ -40,7 +40,7 @@ class Mixture:
         ends = np.cumsum(state.clusters * [len(slots) for slots in self.slots])
         self.experts = [
             flat.reshape(len(slots), -1).T
-            for slots, flat in zip(self.slots, np.split(state.experts, ends[:-1]), strict=True)
+            for slots, flat in zip(self.slots, np.split(state.experts, ends[:-1].tolist()), strict=True)
         ]
         self.log_weights = [np.zeros(1)]
         for view in range(1, len(self.members)):
@@ -61,7 +61,7 @@ class Mixture:
 
     def weigh(self, cells: Values, count: int, rng: np.random.Generator, *, own: bool = False) -> Weighed:
         """For cells (columns, rows). If they are the table's `own`, each row first leaves its clusters."""
-        rows, seen = cells.shape[1], ~np.isnan(cells).all(axis=1)
+        rows, seen = cells.shape[1], np.asarray(~np.isnan(cells).all(axis=1))
         found = Weighed(np.zeros(rows), np.zeros(rows), np.zeros((rows, count, len(self.members)), np.int64))
         priors = [self._seating(view, rows, own) for view in range(len(self.members))]
         for views, columns in self._groups(seen):
@@ -87,8 +87,8 @@ class Mixture:
 
     def _seating(self, view: int, rows: int, own: bool) -> Floats:
         if own and view > 0:
-            labels = self.state.labels[view]
-            return _seating_left_out(self.law, np.bincount(labels), self.state.row_parameters[view])[labels]
+            labels, parameters = self.state.labels[view], self.state.row_parameters[view]
+            return np.asarray(_seating_left_out(self.law, np.bincount(labels), parameters)[labels])
         return np.broadcast_to(self.log_weights[view], (rows, len(self.log_weights[view])))
 
     def _groups(self, seen: Bools) -> Iterator[tuple[Ints, Bools]]:
@@ -98,7 +98,7 @@ class Mixture:
         held = self.members[1:] & seen
         count, groups = connected_components(held.astype(np.float32) @ held.T, directed=False)
         for views in (np.flatnonzero(groups == group) for group in range(count)):
-            yield np.concatenate([[0], views + 1]), held[views].any(axis=0)
+            yield np.concatenate([[0], views + 1]), np.asarray(held[views].any(axis=0))
         yield np.zeros(1, np.int64), seen & ~held.any(axis=0)
 
     def _within(self, view: int, columns: Bools) -> tuple[Ints, Floats]:

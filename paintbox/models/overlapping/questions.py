@@ -48,7 +48,8 @@ class PredictiveQuestions:
         in each of 40 states, made with a fixed seed.
         """
         position, index, runs = self._runs(column, rows)
-        return _joined([self._best(position, run) for run in runs]).rename(column).set_axis(index)
+        values = _joined([self._best(position, run) for run in runs])
+        return pd.Series(values, name=column).set_axis(index)
 
     def predict_interval(self, column: Hashable, rows: object = None, *, level: float = 0.9) -> pd.DataFrame:
         """The `lower` and `upper` ends of a central predictive interval; the arguments are those of `predict`."""

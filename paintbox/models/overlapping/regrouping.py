@@ -128,12 +128,13 @@ def _split(fit: Additive, layer: Layer, rank: int, rng: np.random.Generator) -> 
 
 def k_means(points: Cells, clusters: int, rng: np.random.Generator) -> Cells:
     """A few steps from slices along the points' main axis, as indicators (points, clusters)."""
-    axis = rng.standard_normal(points.shape[1]).astype(np.float32)
+    axis: Cells = np.asarray(rng.standard_normal(points.shape[1]), dtype=np.float32)
     for _ in range(4):
         axis = points.T @ (points @ axis)
         axis /= np.linalg.norm(axis) + 1e-30
     along = points @ axis
-    edges = np.linspace(*np.quantile(along, [0.02, 0.98]), clusters + 1)[1:-1]
+    low, high = np.quantile(along, [0.02, 0.98])
+    edges = np.linspace(low, high, clusters + 1)[1:-1]
     identity = np.eye(clusters, dtype=np.float32)
     weights = identity[np.searchsorted(edges, along)]
     for _ in range(4):

@@ -38,7 +38,8 @@ def first_state(
         return state_for(sampler, members, labels, rng)
     structures = (members, labels), _overlap(sampler, members, labels, rng, hurry)
     tried = [
-        settle(Chain(sampler, state_for(sampler, *pair, rng), rng), _SETTLING, hurry) for pair in structures
+        settle(Chain(sampler, state_for(sampler, held, own, rng), rng), _SETTLING, hurry)
+        for held, own in structures
     ]
     best = max(tried, key=lambda one: one.score)
     return Polisher(sampler, rng, hurry, _POLISHING + patience).polish(best).state

@@ -57,7 +57,7 @@ def _view(table: EncodedTable, estimate: PointEstimate, view: int) -> Section:
     )
     names = [
         name(table.columns[at]) + ("" if chances[at] >= _SURE else f" ({percent(chances[at])})")
-        for at in columns
+        for at in columns.tolist()
     ]
     rest = sizes[_CLUSTERS:]
     return Section(
