@@ -212,7 +212,9 @@ def _from_edge_list(frame: pd.DataFrame, directed: bool | None) -> Network:
     """Pairs that are not listed have no link. A node paired with itself is only named."""
     ends = frame.iloc[:, :2].astype(object).to_numpy()
     if (blank := pd.isna(ends).any(axis=1)).any():
-        raise DataError(f"Edge {frame.index.tolist()[blank.argmax()]!r} lacks a node. Name both ends, or drop it.")
+        raise DataError(
+            f"Edge {frame.index.tolist()[blank.argmax()]!r} lacks a node. Name both ends, or drop it."
+        )
     codes, names = pd.factorize(ends.ravel())
     nodes = pd.Index(list(names), tupleize_cols=False)
     _check_size(len(nodes))
