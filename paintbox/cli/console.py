@@ -14,6 +14,9 @@ _FLAGS = {
     "draws": "--draws",
     "executor": "--scheduler",
     "keep": "--keep",
+    "max_clusters": "--max-clusters",
+    "max_views": "--max-views",
+    "restarts": "--restarts",
     "time_limit": "--time-limit",
     "types": "--type",
     "views": "--view",
@@ -29,6 +32,12 @@ _SETTINGS = {
     " index=False": " --no-index",
     " decimal='": " --decimal '",
     " encoding='": " --encoding '",
+    **{f" method='{method}'": f" --method {method}" for method in ("gibbs", "variational")},
+    **{f" start='{start}'": f" --start {start}" for start in ("search", "together", "apart", "variational")},
+    " directed=True": " --directed",
+    " directed=False": " --undirected",
+    " pb.CrossCat()": " --model crosscat",
+    " pb.CrossCat": " --model crosscat",
 }
 # Quoted text is the user's own, and is matched only so as to be passed over.
 _OPTION = re.compile(rf"(?<!\w)'[^']*'|(?<= )({'|'.join(_FLAGS)})=(\d*)(?=[\s,.;:]|$)")

@@ -1,4 +1,4 @@
-"""`paintbox fit`: find a table's views and clusters."""
+"""`paintbox fit`: fit a model to a table or a network."""
 
 import argparse
 import csv
@@ -6,25 +6,41 @@ from pathlib import Path
 from typing import Any
 
 import paintbox as pb
-from paintbox.cli import output, results, tables
+from paintbox.cli import models, output, results, tables
 from paintbox.models.crosscat.search import STARTS
+from paintbox.models.fitting import METHODS
 
 
 def register(commands: "argparse._SubParsersAction[Any]") -> None:
     parser = commands.add_parser(
         "fit",
         help="find a table's views and each view's clusters",
-        description="Group a table's columns into views, and cluster its rows in each view. "
+        description="Group a table's columns into views, and cluster its rows in each view; or fit another --model. "
         + results.DESCRIPTION,
         epilog="example: paintbox fit table.csv --out results --seed 0 --type zip=category",
     )
     parser.set_defaults(run=run)
-    parser.add_argument("table", type=Path, help=tables.HELP)
+    parser.add_argument(
+        "table", type=Path, help=f"{tables.HELP}; for a network, an edge list or a square matrix"
+    )
     results.add_folder_flags(parser)
 
     tables.add_reading_flags(parser)
 
     model = parser.add_argument_group("model")
+    model.add_argument(
+        "--model",
+        choices=models.MODELS,
+        default="crosscat",
+        help="; ".join(f"{name}: {entry.finds}" for name, entry in models.MODELS.items())
+        + " (default: %(default)s)",
+    )
+    model.add_argument(
+        "--method",
+        choices=METHODS,
+        default="gibbs",
+        help="exact sampling (the default), or for crosscat an approximation",
+    )
     tables.add_type_flag(model)
     model.add_argument(
         "--view",
@@ -33,11 +49,14 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
         metavar="A,B",
         help='columns known to form a view, with a name that holds a comma in "quotes"; repeatable',
     )
+    add = model.add_mutually_exclusive_group().add_argument
+    add("--directed", action="store_const", const=True, help="a network's links go one way")
+    add("--undirected", dest="directed", action="store_const", const=False, help="they go both ways")
 
     sampling = parser.add_argument_group("sampling")
     add = sampling.add_argument
     add("--seed", type=int, metavar="N", help="makes the run repeatable")
-    add("--chains", type=int, default=4, metavar="N", help="independent chains (default: %(default)s)")
+    add("--chains", type=int, metavar="N", help="independent chains (default: 4)")
     add("--warmup", type=int, metavar="N", help="sweeps a chain discards first (default: automatic)")
     add("--draws", type=int, metavar="N", help="draws a chain (default: until the chains agree)")
     add("--keep", type=int, metavar="N", help="the most partitions kept a chain (default: automatic)")
@@ -45,28 +64,63 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
         "--start",
         choices=STARTS,
         default="search",
-        help="chains begin from a search guided by the data (the default), with all columns in one view, or with"
-        " each in its own",
+        help="chains begin from a search guided by the data (the default), with all columns in one view, with"
+        " each in its own, or from a variational fit",
     )
     results.add_execution_flags(sampling)
 
+    add = parser.add_argument_group("with --method variational").add_argument
+    add("--restarts", type=int, metavar="N", help="separate searches, of which the best is kept (default: 4)")
+    add("--max-views", type=int, metavar="N", help="the most views (default: 30)")
+    add("--max-clusters", type=int, metavar="N", help="the most clusters in a view (default: 50)")
+
 
 def run(arguments: argparse.Namespace) -> int:
-    output.check_folder(arguments.out, results.NAMES, sources=[arguments.table])
-    types = tables.declared_types(arguments)
+    output.check_folder(arguments.out, results.names(arguments.model), sources=[arguments.table])
+    model = _model(arguments)
     with results.execution_options(arguments) as options:
         fit = pb.fit(
-            tables.read(arguments.table, arguments, types),
-            pb.CrossCat(types=types, views=arguments.view),
+            _data(arguments),
+            model,
+            method=arguments.method,
             chains=arguments.chains,
             warmup=arguments.warmup,
             draws=arguments.draws,
             keep=arguments.keep,
             start=arguments.start,
+            restarts=arguments.restarts,
+            max_views=arguments.max_views,
+            max_clusters=arguments.max_clusters,
             seed=arguments.seed,
             **options,
         )
     return results.write(fit, arguments.out, quiet=arguments.quiet)
+
+
+def _model(arguments: argparse.Namespace) -> Any:
+    entry, options = models.MODELS[arguments.model], {}
+    given = [
+        ("type", "types", tables.declared_types(arguments) or None),
+        ("view", "views", arguments.view),
+        ("directed", "directed", arguments.directed),
+    ]
+    for flag, option, value in given:
+        if value is None:
+            continue
+        if flag not in entry.flags:
+            able = " or ".join(name for name, other in models.MODELS.items() if flag in other.flags)
+            raise ValueError(
+                f"--{'undirected' if value is False else flag} does not apply to --model {arguments.model}."
+                f" Drop it, or use --model {able}."
+            )
+        options[option] = value
+    return entry.model(**options)
+
+
+def _data(arguments: argparse.Namespace) -> object:
+    if arguments.model == "attributes" and not tables.reading_options(arguments):
+        return arguments.table  # the model's own reader knows edge lists without a header
+    return tables.read(arguments.table, arguments, tables.declared_types(arguments))
 
 
 def _columns(text: str) -> list[str]:

@@ -6,8 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-import paintbox as pb
-from paintbox.cli import console, output, results, tables
+from paintbox.cli import console, models, output, results, tables
 
 
 def register(commands: "argparse._SubParsersAction[Any]") -> None:
@@ -40,9 +39,9 @@ def run(arguments: argparse.Namespace) -> int:
             "The reading flags apply to a file of new rows. Name one after the fit, or drop them."
         )
     output.check_file(arguments.out, sources=[arguments.fit, arguments.rows])
-    fit = pb.load(arguments.fit)
-    rows = arguments.rows and tables.read_like(arguments.rows, arguments, fit._table.frame)
-    filled = fit.impute(rows, draws=arguments.draws, seed=arguments.seed)
+    fit = models.load_for("impute" if arguments.rows is None else "impute new rows", arguments.fit)
+    rows = [] if arguments.rows is None else [tables.read_like(arguments.rows, arguments, fit._table.frame)]
+    filled = fit.impute(*rows, draws=arguments.draws, seed=arguments.seed)
     if arguments.draws is None:
         output.write_csv(filled, arguments.out, index=_labels_rows(filled.index))
     else:

@@ -7,13 +7,19 @@ from pathlib import Path
 from typing import Any
 
 import paintbox as pb
-from paintbox.cli import console, output
+from paintbox.cli import console, models, output
 
-FIT, VIEWS, CLUSTERS, REPORT = NAMES = ("fit.paintbox", "views.csv", "clusters.csv", "report.html")
+FIT, REPORT = "fit.paintbox", "report.html"
 DESCRIPTION = (
-    f"Prints a summary, and writes {VIEWS} (each column's view), {CLUSTERS} (each row's cluster in each view),"
-    f" {REPORT} (the findings, for a browser) and {FIT} (for the other commands). Ctrl-C keeps the draws so far."
+    f"Prints a summary, and writes {REPORT} (the findings, for a browser), {FIT} (for the other commands) and"
+    " the model's own tables: for crosscat, views.csv (each column's view) and clusters.csv (each row's cluster"
+    " in each view). Ctrl-C keeps the draws so far."
 )
+
+
+def names(model: str) -> list[str]:
+    """The files that a fit of this model leaves, in the order of writing."""
+    return [FIT, *models.MODELS[model].tables, REPORT]
 
 
 def add_fit_argument(parser: argparse.ArgumentParser) -> None:
@@ -65,20 +71,18 @@ def _client(arguments: argparse.Namespace) -> Any:
         ) from None
 
 
-def write(fit: pb.CrossCatFit, folder: Path, *, quiet: bool) -> int:
+def write(fit: Any, folder: Path, *, quiet: bool) -> int:
     """Write the results, the fit first since the rest can be made from it; return the exit code."""
-    written, code = list(NAMES), console.INTERRUPTED if fit._chains.ending == "interrupted" else console.DONE
+    model = models.name_of(fit)
+    written, code = names(model), console.INTERRUPTED if fit._chains.ending == "interrupted" else console.DONE
     folder.mkdir(parents=True, exist_ok=True)
     try:
         fit.save(folder / FIT)
     except pb.DataError as error:  # the findings are still worth having
         console.show_error(error)
         written, code = written[1:], console.FAILED
-    output.write_csv(fit.views.rename_axis("column").to_frame("view"), folder / VIEWS)
-    clusters = fit.clusters.add_prefix("view_")
-    output.write_csv(
-        clusters.rename_axis("row") if clusters.index.nlevels == 1 else clusters, folder / CLUSTERS
-    )
+    for name, table in models.MODELS[model].tables.items():
+        output.write_csv(table(fit), folder / name)
     if not quiet:
         console.show(fit.summary()._as_text(reword=console.in_flags))
     fit.report(folder / REPORT)

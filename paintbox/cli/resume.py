@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 import paintbox as pb
-from paintbox.cli import output, results
+from paintbox.cli import models, output, results
 
 
 def register(commands: "argparse._SubParsersAction[Any]") -> None:
@@ -29,8 +29,8 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    output.check_folder(arguments.out, results.NAMES)
     saved = pb.load(arguments.fit)
+    output.check_folder(arguments.out, results.names(models.name_of(saved)))
     with results.execution_options(arguments) as options:
         fit = saved.resume(draws=arguments.draws, **options)
     return results.write(fit, arguments.out, quiet=arguments.quiet)

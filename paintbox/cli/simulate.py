@@ -7,8 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-import paintbox as pb
-from paintbox.cli import console, output, results
+from paintbox.cli import console, models, output, results
 from paintbox.options import check_count, suggest
 from paintbox.tables import EncodedTable
 
@@ -41,7 +40,7 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
 def run(arguments: argparse.Namespace) -> int:
     rows = check_count("--rows", arguments.rows, minimum=0)
     output.check_file(arguments.out, sources=[arguments.fit])
-    fit = pb.load(arguments.fit)
+    fit = models.load_for("simulate", arguments.fit)
     given: dict[Hashable, Any] = {}
     for condition in arguments.given:
         name, text = _split(condition, fit._table.frame.columns)

@@ -1,0 +1,89 @@
+"""The models that commands know: each one's name, the questions that it answers, and its CSV files."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+import paintbox as pb
+
+MISSING_LINKS = 1_000
+
+
+class Entry(NamedTuple):
+    model: type
+    finds: str
+    flags: tuple[str, ...]  # those of `fit` that not every model takes
+    questions: tuple[str, ...]
+    tables: Mapping[str, Callable[[Any], pd.DataFrame]]  # by file name
+
+
+def _numbered(frame: pd.DataFrame, rows: str, prefix: str) -> pd.DataFrame:
+    frame = frame.add_prefix(prefix)
+    return frame.rename_axis(rows) if frame.index.nlevels == 1 else frame
+
+
+def _by_column(frame: pd.DataFrame, prefix: str) -> pd.DataFrame:
+    return _numbered(frame, "column", prefix)
+
+
+MODELS = {
+    "crosscat": Entry(
+        pb.CrossCat,
+        "views that share no column",
+        ("type", "view"),
+        ("impute", "impute new rows", "simulate"),
+        {
+            "views.csv": lambda fit: fit.views.rename_axis("column").to_frame("view"),
+            "clusters.csv": lambda fit: _numbered(fit.clusters, "row", "view_"),
+        },
+    ),
+    "overlapping": Entry(
+        pb.OverlappingViews,
+        "views that may share columns",
+        ("type",),
+        ("impute", "impute new rows", "simulate"),
+        {
+            "memberships.csv": lambda fit: _by_column(fit.memberships, "view_"),
+            "clusters.csv": lambda fit: _numbered(fit.clusters, "row", "view_"),
+        },
+    ),
+    "attributes": Entry(
+        pb.LatentAttributes,
+        "a network's features and missing links",
+        ("directed",),
+        (),
+        {
+            "clusters.csv": lambda fit: _numbered(fit.clusters, "node", "feature_"),
+            "missing_links.csv": lambda fit: fit.missing_links(MISSING_LINKS).rename_axis("rank"),
+        },
+    ),
+    "features": Entry(
+        pb.LatentFeatures,
+        "on-off features whose effects add up",
+        ("type",),
+        ("impute",),
+        {
+            "features.csv": lambda fit: _numbered(fit.features, "row", "feature_"),
+            "weights.csv": lambda fit: _by_column(fit.weights.T, "feature_").assign(offset=fit.offsets),
+        },
+    ),
+}
+
+
+def name_of(fit: Any) -> str:
+    return next(name for name, entry in MODELS.items() if isinstance(fit.model, entry.model))
+
+
+def load_for(question: str, path: Path) -> Any:
+    """A saved fit, unless its model lacks this question."""
+    fit = pb.load(path)
+    name = name_of(fit)
+    if question not in MODELS[name].questions:
+        able = " or ".join(other for other, entry in MODELS.items() if question in entry.questions)
+        raise ValueError(
+            f"{path} was fitted with --model {name}, which cannot {question}. That needs --model {able}."
+            f" This model's findings are in {' and '.join(MODELS[name].tables)}."
+        )
+    return fit
