@@ -73,6 +73,11 @@ def test_files_lose_no_edge_and_no_name(text, nodes, tmp_path):
     assert (network.nodes.tolist(), network.signs.tolist()) == (nodes, signs_of(BOTH_WAYS))
 
 
+def test_a_first_row_of_numbers_is_an_edge_even_if_its_nodes_have_no_other(tmp_path):
+    (tmp_path / "edges.csv").write_text("4,5\n7,8\n8,9\n")
+    assert read_network(tmp_path / "edges.csv", None).nodes.tolist() == [4, 5, 7, 8, 9]
+
+
 def test_graphs_keep_their_direction_and_their_lone_nodes():
     for kind, matrix in [(networkx.MultiGraph, BOTH_WAYS), (networkx.DiGraph, ONE_WAY)]:
         graph = kind([((a, "x"), (b, "x")) for a, b in EDGES])

@@ -85,8 +85,9 @@ def _read_file(path: "str | os.PathLike[str]") -> pd.DataFrame:
     try:
         frame, notes = read_noting(path, ReadOptions())
         names = {str(name) for name in frame.columns[:2]}
-        if _is_edge_list(frame) and names & set(frame.iloc[:, :2].astype(str).to_numpy().ravel()):
-            header = False
+        if _is_edge_list(frame):
+            recurs = names & set(frame.iloc[:, :2].astype(str).to_numpy().ravel())
+            header = False if recurs or all(map(str.isdecimal, names)) else None
     except DataError as error:
         if "looks like data" not in str(error) and "More than one column" not in str(error):
             raise
