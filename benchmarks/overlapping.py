@@ -20,7 +20,7 @@ from paintbox.partitions.distances import normalised_mutual_information
 
 # The share of columns in a second view, and the published figures for this model and for disjoint views.
 OVERLAPS = {"none": (0.0, 0.89, 0.87), "slight": (0.2, 0.81, 0.66), "heavy": (0.8, 0.59, 0.34)}
-ASKED_WORDS = 200
+VOCABULARY, ASKED_WORDS = 400, 100
 
 
 def planted(share: float, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -81,8 +81,9 @@ def web_pages(data: Path, options: dict[str, Any]) -> Iterator[str]:
 
 
 def words(data: Path, options: dict[str, Any]) -> Iterator[str]:
-    """On a tenth of the pages, held out, the joint probability of some words given all the others."""
+    """On a tenth of the pages, held out, the joint probability of some common words given the others."""
     table = pd.read_csv(data / "webkb" / "counts.csv.gz").iloc[:, 2:] > 0
+    table = table[table.sum().nlargest(VOCABULARY).index]
     rng = np.random.default_rng(options["seed"])
     held = rng.permutation(len(table)) < len(table) // 10
     train, test = table[~held], table[held]
