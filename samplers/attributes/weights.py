@@ -23,7 +23,7 @@ from paintbox.samplers.attributes.state import (
     set_weight,
 )
 from paintbox.samplers.compiling import helper, leaf
-from paintbox.samplers.maths import LOG_2PI
+from paintbox.samplers.maths import LOG_2PI, random_order
 from paintbox.samplers.priors import FIXED, NORMAL
 from paintbox.samplers.slicing import open_slice, propose, shrink
 
@@ -40,7 +40,7 @@ def move_weights(problem: Problem, slots: Slots, link: Floats, rng: np.random.Ge
             odds[i, np.uint64(j)] = base * (signs[0, i, np.uint64(j)] != UNOBSERVED)
     for m in range(len(slots.counts)):
         _multiply(odds, slots, m, slots.factors[m], directed)
-    for m in range(len(slots.counts)):
+    for m in random_order(len(slots.counts), rng):  # slots are in order of age, which the weights affect
         _move_feature(signs, slots, m, link[SCALE], odds, pooled, rng)
 
     count, links, log_odds = 0, 0, 0.0
@@ -172,14 +172,17 @@ def _log_likelihood(shift: float, links: int, odds: Floats, start: int, end: int
     for four in range(fours):
         at = start + 4 * four
         first = (1.0 + factor * odds[np.uint64(at)]) * (1.0 + factor * odds[np.uint64(at + 1)])
-        product *= first * (
-            (1.0 + factor * odds[np.uint64(at + 2)]) * (1.0 + factor * odds[np.uint64(at + 3)])
-        )
+        both = first * ((1.0 + factor * odds[np.uint64(at + 2)]) * (1.0 + factor * odds[np.uint64(at + 3)]))
+        if both > FULL_PRODUCT:  # it may have overflowed
+            for place in range(at, at + 4):
+                total -= math.log1p(factor * odds[place])
+            continue
+        product *= both
         if product > FULL_PRODUCT:
             total -= math.log(product)
             product = 1.0
     for at in range(start + 4 * fours, end):
-        product *= 1.0 + factor * odds[at]
+        total -= math.log1p(factor * odds[at])
     return total - math.log(product)
 
 
