@@ -41,7 +41,7 @@ def make_fit(frame, states, *, types=None, stride=1):
         "clusters": rng.integers(2, 5, shape).astype(float),
         "views": np.full(shape, 2.0),
     }
-    run = SimpleNamespace(chains=Chains(traces, kept, stride, 10, "requested draws"))
+    run = SimpleNamespace(chains=Chains(traces, kept, stride, 10, "requested draws"), draws=shape[1])
     sampler = SimpleNamespace(
         table=table, structure_traces=lambda chains: structure_traces(chains.kept, table.columns, frame.index)
     )

@@ -16,6 +16,8 @@ class FeatureDraws(Generic[DrawT]):
     A feature's number means nothing across draws, and the draws' numbers of features may differ.
     """
 
+    _pointers = ".feature_partitions() and .traces"
+
     def __init__(
         self, chains: Chains[DrawT], index: "pd.Index[Any]", partition: Callable[[DrawT], FeaturePartition]
     ) -> None:
@@ -28,7 +30,7 @@ class FeatureDraws(Generic[DrawT]):
         thinning = f", one in every {self.stride}" if self.stride > 1 else ""
         return (
             f"<Draws: {chains:,} chain{'s' * (chains != 1)} x {draws:,} draw{'s' * (draws != 1)}{thinning}."
-            " See .feature_partitions() and .traces>"
+            f" See {self._pointers}>"
         )
 
     @property

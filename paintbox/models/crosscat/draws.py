@@ -1,6 +1,6 @@
 """A CrossCat fit's draws, as arrays."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
@@ -10,19 +10,24 @@ from numpy.typing import ArrayLike, NDArray
 from paintbox.errors import DataError
 from paintbox.inference.chains import Chains
 from paintbox.models.crosscat.draw import Draw
-from paintbox.models.crosscat.wording import counted
+from paintbox.models.draws import FeatureDraws
 from paintbox.options import suggest
 from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.partitions.labels import canonical
-from paintbox.samplers.arrays import Floats, Labels
+from paintbox.samplers.arrays import Labels
 from paintbox.tables import EncodedTable
 
 
-class Draws:
+def _feature_partition(draw: Draw) -> FeaturePartition:
+    return FeaturePartition(draw.labels[pd.unique(draw.views)].T)
+
+
+class Draws(FeatureDraws[Draw]):
     """Draws from the posterior, after warm-up. Each access builds a new array.
 
     In each draw, labels are numbered from 0 in order of appearance, so equal partitions have equal labels.
     Otherwise a label means nothing across draws: ask whether two columns, or two rows, share one.
+    Feature v of a draw's `feature_partition` is the view numbered v in `views`.
 
     Examples
     --------
@@ -32,37 +37,16 @@ class Draws:
     ((4, 20, 4), (4, 20, 40))
     """
 
+    _pointers = ".views, .clusters(column) and .traces"
+
     def __init__(self, chains: Chains[Draw], table: EncodedTable) -> None:
-        self._chains = chains
+        super().__init__(chains, table.frame.index, _feature_partition)
         self._table = table
-
-    def __repr__(self) -> str:
-        kept = self._chains.kept
-        thinning = f", one in every {self.stride}" if self.stride > 1 else ""
-        return (
-            f"<Draws: {counted(len(kept), 'chain')} x {counted(len(kept[0]), 'draw')}{thinning}."
-            " See .views, .clusters(column) and .traces>"
-        )
-
-    @property
-    def index(self) -> "pd.Index[Any]":
-        """The table's rows: the last axis of `clusters`."""
-        return self._table.frame.index.copy()
 
     @property
     def columns(self) -> "pd.Index[Any]":
         """The modelled columns: the last axis of `views`."""
         return self._table.columns.copy()
-
-    @property
-    def stride(self) -> int:
-        """Partitions are thinned to fit in memory: their draw i is draw ``i * stride`` of `traces`."""
-        return self._chains.stride
-
-    @property
-    def traces(self) -> dict[str, Floats]:
-        """Scalars that do not depend on labels, such as the log joint, each (chain, draw). Never thinned."""
-        return {name: trace.copy() for name, trace in self._chains.traces.items()}
 
     @property
     def views(self) -> Labels:
@@ -77,21 +61,6 @@ class Draws:
         position = self._position(column)
         rows = np.arange(len(self._table.frame))[slice(None) if positions is None else np.ravel(positions)]
         return self._gather(lambda draw: draw.labels[draw.views[position]][rows], len(rows))
-
-    def feature_partition(self, chain: int, draw: int) -> FeaturePartition:
-        """One draw's clusterings of the rows. Its feature v is the view numbered v in ``views[chain, draw]``."""
-        kept = self._chains.kept
-        for name, position, count in [("chain", chain, len(kept)), ("draw", draw, len(kept[0]))]:
-            if not -count <= position < count:
-                raise IndexError(f"There is no {name} {position}: they are numbered from 0 to {count - 1}.")
-        state = kept[chain][draw]
-        return FeaturePartition(state.labels[pd.unique(state.views)].T)
-
-    def feature_partitions(self) -> Iterator[FeaturePartition]:
-        """Yield every draw's `feature_partition`, chain after chain. Their numbers of features may differ."""
-        for chain, draws in enumerate(self._chains.kept):
-            for draw in range(len(draws)):
-                yield self.feature_partition(chain, draw)
 
     def _gather(self, partition: Callable[[Draw], NDArray[np.integer]], items: int) -> Labels:
         kept = self._chains.kept
