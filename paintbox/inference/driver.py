@@ -32,6 +32,7 @@ DrawT = TypeVar("DrawT")
 
 Save = Callable[[Run[Any]], None]
 
+SEARCH_SHARE = 0.6  # of a time limit
 STEP_SECONDS = 0.1
 REMOTE_STEP_SECONDS = 1.0  # a state travels both ways with each step
 SAVE_SECONDS = 20.0
@@ -148,8 +149,11 @@ class _Driver(Generic[DrawT]):
     def __init__(self, sampler: Sampler[DrawT], execution: Execution, chains: int, save: Save | None) -> None:
         with compile_notice(execution.progress):
             sampler.compile()
+        load_arviz()  # before the clock starts, since it takes seconds
         self.sampler, self.save, self.save_due = sampler, save, -math.inf
-        self.deadline = time.monotonic() + (execution.time_limit or math.inf)
+        self.began, self.time_limit = time.monotonic(), execution.time_limit or math.inf
+        self.deadline = self.began + self.time_limit
+        self.at_once = execution.threads(chains) or chains
         self.workers: Workers
         if is_remote(execution.executor):
             self.workers, self.step_seconds = RemoteWorkers(sampler, execution.executor), REMOTE_STEP_SECONDS
@@ -168,8 +172,10 @@ class _Driver(Generic[DrawT]):
 
     def start(self, rngs: list[np.random.Generator], patience: float) -> tuple[Chain[DrawT], ...]:
         for number, rng in enumerate(rngs):
-            self.workers.submit(number, _search, rng, self.workers.hurry(self.deadline), patience)
-        load_arviz()  # now, while the chains search, rather than after a time limit has passed
+            # Searches take turns, and each gets its part of the time, so that some is left for the draws.
+            turn = (number // self.at_once + 1) / math.ceil(len(rngs) / self.at_once)
+            hurry = self.workers.hurry(self.began + SEARCH_SHARE * turn * self.time_limit)
+            self.workers.submit(number, _search, rng, hurry, patience)
         found: dict[int, Chain[DrawT]] = {}
         while self.workers.busy:
             found |= self.workers.collect(STEP_SECONDS)
