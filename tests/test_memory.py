@@ -20,7 +20,7 @@ OPTIONS = {"warmup": 5, "chains": 2, "workers": 1, "seed": 0}
     [
         ((10, 30_000), {"workers": 4}, "Lower workers="),
         ((10, 30_000), {"start": "together"}, "pairs of columns. Fit fewer columns"),
-        ((10**8, 40), {"start": "together", "chains": 1, "keep": 1}, "encoded table. Fit a sample"),
+        ((5 * 10**7, 40), {"start": "together", "chains": 1, "keep": 1}, "encoded table. Fit a sample"),
         ((10**6, 10), {"draws": 5_000, "keep": 5_000}, "Lower keep="),
         ((100, 10), {"draws": 10**10}, "Lower draws="),
     ],

@@ -16,6 +16,7 @@ from paintbox.options import Seed, check_count, generator, suggest
 
 METHODS = ("gibbs", "variational")
 CHAINS = 4
+from paintbox.tables.limits import check_size
 
 
 @overload
@@ -129,6 +130,8 @@ def fit(  # type: ignore[misc]  # the overloads give the result's type; the opti
         check_writable(checkpoint)
     if isinstance(table, pd.DataFrame | np.ndarray) and table.ndim == 2:
         least = model._least_footprint(table.shape[0], table.shape[1], start)
+        if least.cells:  # a table: its fixed limits come before what this machine has room for
+            check_size(table.shape[0], table.shape[1])
         driver.check_room(least, execution, chains=chains, draws=draws, keep=keep)
     sampler = model._bind(table, start)
     driver.check_room(model._footprint(sampler), execution, chains=chains, draws=draws, keep=keep)
