@@ -18,17 +18,17 @@ OPTIONS = {"warmup": 5, "chains": 2, "workers": 1, "seed": 0}
 @pytest.mark.parametrize(
     ("shape", "options", "remedy"),
     [
-        ((10, 30_000), {"workers": 4}, "Lower workers="),
-        ((10, 30_000), {"start": "together"}, "pairs of columns. Fit fewer columns"),
+        ((10, 10_000), {"workers": 4}, "Lower workers="),
+        ((10, 10_000), {"start": "together"}, "pairs of columns. Fit fewer columns"),
         ((5 * 10**7, 40), {"start": "together", "chains": 1, "keep": 1}, "encoded table. Fit a sample"),
         ((10**6, 10), {"draws": 5_000, "keep": 5_000}, "Lower keep="),
         ((100, 10), {"draws": 10**10}, "Lower draws="),
     ],
 )
 def test_sizes_alone_refuse_a_fit_before_encoding(shape, options, remedy, monkeypatch):
-    monkeypatch.setattr(memory, "available_memory", lambda: 2e9)
+    monkeypatch.setattr(memory, "available_memory", lambda: 2.2e8)
     monkeypatch.setattr(pb.CrossCat, "_bind", None)
-    with pytest.raises(MemoryError, match=f"needs about .*B of memory, and 2.0 GB is available.*{remedy}"):
+    with pytest.raises(MemoryError, match=f"needs about .*B of memory, and 220.* MB is available.*{remedy}"):
         pb.fit(np.broadcast_to(0.0, shape), **options)
 
 
