@@ -23,6 +23,8 @@ OPTIONS = {"warmup": 5, "chains": 2, "workers": 1, "seed": 0}
         ((5 * 10**7, 40), {"start": "together", "chains": 1, "keep": 1}, "encoded table. Fit a sample"),
         ((10**6, 10), {"draws": 5_000, "keep": 5_000}, "Lower keep="),
         ((100, 10), {"draws": 10**10}, "Lower draws="),
+        ((5 * 10**7, 40), {"method": "variational", "start": "together", "draws": 1}, "encoded table"),
+        ((100, 10), {"method": "variational", "draws": 10**10}, "Lower draws="),
     ],
 )
 def test_sizes_alone_refuse_a_fit_before_encoding(shape, options, remedy, monkeypatch):
@@ -30,6 +32,21 @@ def test_sizes_alone_refuse_a_fit_before_encoding(shape, options, remedy, monkey
     monkeypatch.setattr(pb.CrossCat, "_bind", None)
     with pytest.raises(MemoryError, match=f"needs about .*B of memory, and 220.* MB is available.*{remedy}"):
         pb.fit(np.broadcast_to(0.0, shape), **options)
+
+
+@pytest.mark.parametrize(
+    ("model", "method"),
+    [
+        (pb.CrossCat, "gibbs"),
+        (pb.CrossCat, "variational"),
+        (pb.OverlappingViews, "gibbs"),
+        (pb.LatentFeatures, "gibbs"),
+    ],
+)
+def test_a_tables_fixed_limits_come_before_memory(model, method, monkeypatch):
+    monkeypatch.setattr(memory, "available_memory", lambda: 1e3)
+    with pytest.raises(pb.DataError, match="10,001 columns, and the limit"):
+        pb.fit(np.broadcast_to(0.0, (5, 10_001)), model(), method=method)
 
 
 def test_a_file_is_refused_before_its_affinities(tmp_path, monkeypatch):

@@ -3,20 +3,15 @@
 import os
 from typing import Any, overload
 
-import numpy as np
-import pandas as pd
-
 from paintbox.inference import driver
 from paintbox.models.checkpoint import Checkpoint, check_writable
 from paintbox.models.crosscat.model import CrossCat
 from paintbox.models.crosscat.result import CrossCatFit
-from paintbox.models.crosscat.variational.fitting import approximate
 from paintbox.models.model import FitT, Model
 from paintbox.options import Seed, check_count, generator, suggest
 
 METHODS = ("gibbs", "variational")
 CHAINS = 4
-from paintbox.tables.limits import check_size
 
 
 @overload
@@ -122,17 +117,13 @@ def fit(  # type: ignore[misc]  # the overloads give the result's type; the opti
     draws = None if draws is None else check_count("draws", draws)
     keep = None if keep is None else check_count("keep", keep)
     execution, rng = driver.Execution(workers, time_limit, progress, executor), generator(seed)
-    if method == "variational" and isinstance(model, CrossCat):
-        approximation = approximate(model, table, execution, rng, start=start, draws=draws, **variational)
+    if method == "variational":
+        approximation = model._approximate(table, execution, rng, start=start, draws=draws, **variational)
         approximation._warn_unless_converged()
         return approximation
     if checkpoint is not None:
         check_writable(checkpoint)
-    if isinstance(table, pd.DataFrame | np.ndarray) and table.ndim == 2:
-        least = model._least_footprint(table.shape[0], table.shape[1], start)
-        if least.cells:  # a table: its fixed limits come before what this machine has room for
-            check_size(table.shape[0], table.shape[1])
-        driver.check_room(least, execution, chains=chains, draws=draws, keep=keep)
+    driver.check_room(model._before_reading(table, start), execution, chains=chains, draws=draws, keep=keep)
     sampler = model._bind(table, start)
     driver.check_room(model._footprint(sampler), execution, chains=chains, draws=draws, keep=keep)
 
@@ -157,9 +148,9 @@ def _check_method(method: str, model: Model[Any], start: str, unused: dict[str, 
     """`unused` holds the options that only the other method takes."""
     if method not in METHODS:
         raise ValueError(f"method={method!r} is unknown. {suggest(method, METHODS)}")
-    if method == "variational" and not isinstance(model, CrossCat):
+    if method not in model._methods:
         raise ValueError(
-            f"{type(model).__name__} has no variational method: only CrossCat has. Use method='gibbs', the default."
+            f"{type(model).__name__} has no {method} method: only CrossCat has. Use method='gibbs', the default."
         )
     if method == start == "variational":
         raise ValueError("Only Gibbs chains take start='variational'. Leave it out, or use method='gibbs'.")

@@ -4,7 +4,10 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from paintbox.families import Family, resolve
+from paintbox.inference.driver import Execution
 from paintbox.inference.memory import Footprint
 from paintbox.inference.run import Run
 from paintbox.models.crosscat import footprint, saving
@@ -13,9 +16,10 @@ from paintbox.models.crosscat.grouping import Grouping, as_groups, as_views, res
 from paintbox.models.crosscat.prior import simulate
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.crosscat.sampler import CrossCatSampler
+from paintbox.models.crosscat.variational.fitting import approximate
 from paintbox.models.crosscat.variational.record import Approximation
 from paintbox.models.crosscat.variational.result import VariationalFit
-from paintbox.models.model import Model
+from paintbox.models.model import TableModel
 from paintbox.options import Seed, check_count, generator
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.partitions.laws.pitman_yor import DirichletProcess
@@ -26,7 +30,7 @@ from paintbox.tables.simulation import Simulation
 
 
 @dataclass(frozen=True, kw_only=True)
-class CrossCat(Model[CrossCatFit]):
+class CrossCat(TableModel[CrossCatFit]):
     """Columns are grouped into views, and each view clusters the rows in its own way.
 
     With views y and a clustering z_v for each, ``p(x, y, z) = columns(y) prod_v rows(z_v) prod_(c in v)
@@ -59,6 +63,8 @@ class CrossCat(Model[CrossCatFit]):
     views: Any = None
     together: Iterable[Iterable[Hashable]] = ()
     apart: Iterable[Iterable[Hashable]] = ()
+
+    _methods = ("gibbs", "variational")
 
     def __post_init__(self) -> None:
         for option in ("rows", "columns"):
@@ -112,6 +118,11 @@ class CrossCat(Model[CrossCatFit]):
         table = encode_table(read_to_model(data, declared_families(self.types)), self.types)
         grouping = self._grouping(list(table.columns), table.set_aside)
         return CrossCatSampler.build(table, self.rows, self.columns, grouping, start)
+
+    def _approximate(
+        self, data: object, execution: Execution, rng: np.random.Generator, **options: Any
+    ) -> VariationalFit:
+        return approximate(self, data, execution, rng, **options)
 
     def _least_footprint(self, rows: int, columns: int, start: str) -> Footprint:
         return footprint.before_encoding(rows, columns, start, grouped=bool(self.views or self.together))

@@ -16,7 +16,7 @@ from paintbox.models.features import saving
 from paintbox.models.features.result import LatentFeaturesFit
 from paintbox.models.features.sampler import FeatureSampler
 from paintbox.models.features.state import Draw
-from paintbox.models.model import Model
+from paintbox.models.model import TableModel
 from paintbox.partitions.allocations.buffet import IndianBuffet
 from paintbox.priors import LogUniform, Parameter, check_parameter
 from paintbox.tables import EncodedTable, encode_table
@@ -32,7 +32,7 @@ _USUAL_FEATURES = 10
 
 
 @dataclass(frozen=True, kw_only=True)
-class LatentFeatures(Model[LatentFeaturesFit]):
+class LatentFeatures(TableModel[LatentFeaturesFit]):
     """Each row holds any number of features, and is the sum of their weights, an offset and noise.
 
     On standardised columns, ``x[n, d] ~ Normal(b[d] + sum_k z[n, k] a[k, d], v[d])``, where the zeros and ones

@@ -9,7 +9,7 @@ from paintbox.families import Family
 from paintbox.inference.memory import Footprint
 from paintbox.inference.run import Run
 from paintbox.models.crosscat import footprint
-from paintbox.models.model import Model
+from paintbox.models.model import TableModel
 from paintbox.models.overlapping import encoding, saving
 from paintbox.models.overlapping.result import OverlappingViewsFit
 from paintbox.models.overlapping.sampler import OverlappingSampler
@@ -25,7 +25,7 @@ _TYPICAL_CLUSTERS = 8
 
 
 @dataclass(frozen=True, kw_only=True)
-class OverlappingViews(Model[OverlappingViewsFit]):
+class OverlappingViews(TableModel[OverlappingViewsFit]):
     """Each view clusters the rows in its own way, and a column may be in several views, or in none.
 
     Columns take views from an Indian buffet (Niu, Dy and Ghahramani 2012). Each cluster has an expert for each

@@ -5,6 +5,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import entr
@@ -16,7 +17,6 @@ from paintbox.inference.progress import progress_bar
 from paintbox.inference.run import Chain, Plan, Run
 from paintbox.models.crosscat import footprint
 from paintbox.models.crosscat.draw import Draw
-from paintbox.models.crosscat.model import CrossCat
 from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.crosscat.variational.ascent import (
     MAX_CLUSTERS,
@@ -36,13 +36,16 @@ from paintbox.models.crosscat.variational.result import VariationalFit
 from paintbox.options import check_count
 from paintbox.partitions.distances import adjusted_rand_index
 
+if TYPE_CHECKING:
+    from paintbox.models.crosscat.model import CrossCat
+
 RESTARTS = 4
 DRAWS, FEWEST_DRAWS = 200, 50
 THREADED_CELLS = 200_000  # on smaller tables, threads would only queue for the interpreter
 
 
 def approximate(
-    model: CrossCat,
+    model: "CrossCat",
     data: object,
     execution: Execution,
     rng: np.random.Generator,
@@ -63,6 +66,7 @@ def approximate(
                 f"The variational method needs pb.DirichletProcess or pb.PitmanYor for {option}=, not "
                 f"{type(law).__name__}. Use one of those, or method='gibbs'."
             )
+    _check_memory(model._before_reading(data, start), 1, draws or FEWEST_DRAWS)
     sampler = model._bind(data, start)
     sampler = replace(sampler, table=without_latents(sampler.table, model.types or ()))
     if execution.workers is None and sampler.table.cells.size < THREADED_CELLS:
@@ -88,14 +92,18 @@ def _check_room(sampler: CrossCatSampler, restarts: int, threads: int, draws: in
     chances = 8.0 * rows * SEEDS
     views = 1 + math.log(sampler.grouping.count)
     draws = draws or int(np.clip(MEMORY_FOR_DRAWS / gibbs.draw, FEWEST_DRAWS, DRAWS))
-    needed = Footprint(
-        cells=features + restarts * views * chances,
-        pairs=gibbs.pairs,
-        search=gibbs.search + features + 8 * chances,
-        traces=math.ceil(gibbs.draw / (8 * TRACE_COPIES)),  # no draw is thinned, so the remedy is draws=
+    needed = gibbs._replace(
+        cells=features + restarts * views * chances, search=gibbs.search + features + 8 * chances
     )
-    check_memory(needed, chains=1, running=threads, draws=draws, keep=draws)
+    _check_memory(needed, threads, draws)
     return draws
+
+
+def _check_memory(needed: Footprint, threads: int, draws: int) -> None:
+    """No draw is thinned, so draws count as traces do, and the remedy is draws=."""
+    traces = math.ceil(needed.draw / (8 * TRACE_COPIES))
+    needed = needed._replace(state=0.0, draw=0.0, traces=traces)
+    check_memory(needed, chains=1, running=threads, draws=draws, keep=draws)
 
 
 def _run_restarts(
