@@ -79,6 +79,20 @@ def test_chains_that_nearly_agree_get_more_work_but_not_without_end(monkeypatch)
     assert (fit._run.ending, fit._run.draws) == ("work limit", planning.OVERTIME * planning.FIRST_CHECK)
 
 
+def test_overtime_after_resuming_is_counted_from_there_even_across_a_save(monkeypatch, tmp_path):
+    monkeypatch.setattr(planning, "FIRST_CHECK", 10)
+    monkeypatch.setattr(planning, "WORK_PER_CHAIN", 1)
+    monkeypatch.setattr(planning, "NEARLY_AGREED", float("inf"))
+    first, end = (
+        pb.fit(pb.datasets.penguins(), chains=2, warmup=5, draws=15, seed=0),
+        15 + planning.OVERTIME * 10,
+    )
+    assert first.resume()._run.draws == end
+    first.resume(time_limit=1e-9).save(tmp_path / "cut.paintbox")
+    cut = pb.load(tmp_path / "cut.paintbox")
+    assert (cut._run.ending, cut.resume()._run.draws) == ("time limit", end)
+
+
 def test_ctrl_c_returns_a_prefix_that_can_be_resumed(monkeypatch):
     step, sent = driver._timed_step, threading.Lock()
 

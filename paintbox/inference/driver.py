@@ -16,7 +16,7 @@ from paintbox.inference.memory import Footprint, check_memory
 from paintbox.inference.planning import (
     FIRST_CHECK,
     SEARCH_WORK,
-    extend_plan,
+    extended,
     make_plan,
     next_stop,
     out_of_work,
@@ -111,10 +111,11 @@ def resume(
     save: Save | None = None,
 ) -> Run[DrawT]:
     """Continue a run, which is left as it was."""
-    plan, chains, cost = run.plan, len(run.members), _mean_cost(sampler, run.members)
+    chains, cost = len(run.members), _mean_cost(sampler, run.members)
     cut_short = draws is None and not run.finished
     if not cut_short:
-        plan = extend_plan(plan, cost, run.draws, draws)
+        run = extended(run, cost, draws)
+    plan = run.plan
     check_room(
         Footprint(draw=cost.draw, traces=len(run.trace_names)),
         execution,
@@ -123,7 +124,7 @@ def resume(
         keep=max(1, plan.keep - len(run.members[0].kept)),
     )
     with _Driver(sampler, execution, chains, save) as driver:
-        return driver.finish(replace(run, plan=plan, ending=None), check_again=cut_short)
+        return driver.finish(replace(run, ending=None), check_again=cut_short)
 
 
 def _mean_cost(sampler: Sampler[DrawT], members: tuple[Chain[DrawT], ...]) -> Cost:
@@ -207,7 +208,7 @@ class _Driver(Generic[DrawT]):
     def _draw_until_ended(self, checked: int) -> Ending:
         plan = self.run.plan
         while True:
-            if not self._reach(plan.warmup + next_stop(plan, checked), self.deadline):
+            if not self._reach(plan.warmup + next_stop(self.run, checked), self.deadline):
                 if self.run.draws == 0:
                     self._cut_warmup()
                 return "time limit"
@@ -219,7 +220,7 @@ class _Driver(Generic[DrawT]):
                 return "converged"
             checked = self.run.draws
             failing = verdict.table["r_hat"][verdict.table["status"].isin(FAILURES)]
-            if out_of_work(plan, checked, failing.fillna(math.inf).max()):
+            if out_of_work(self.run, failing.fillna(math.inf).max()):
                 return "work limit"
 
     def _cut_warmup(self) -> None:

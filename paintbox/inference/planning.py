@@ -1,8 +1,9 @@
 """How long a run is by default, and when it checks for convergence. Nothing here reads the clock."""
 
 from dataclasses import replace
+from typing import Any
 
-from paintbox.inference.run import Plan
+from paintbox.inference.run import Plan, Run
 from paintbox.inference.sampler import Cost
 
 WORK_PER_CHAIN = 30e9  # in the units of `Cost.sweep`: about half a minute
@@ -24,28 +25,32 @@ def make_plan(
     return Plan(warmup, _allowance(cost) if draws is None else draws, draws is None, keep)
 
 
-def extend_plan(plan: Plan, cost: Cost, drawn: int, draws: int | None) -> Plan:
-    """The plan for resuming: `draws` more; else what is left of the old plan; else a new allowance of work."""
-    if draws is not None:
-        return replace(plan, draws=drawn + draws, until_converged=False)
-    if drawn < plan.draws:
-        return plan
-    return replace(plan, draws=drawn + _allowance(cost), until_converged=True)
+def extended(run: Run[Any], cost: Cost, draws: int | None) -> Run[Any]:
+    """The run to resume: for `draws` more; else what is left of its plan; else a new allowance of work."""
+    if draws is None and run.draws < run.plan.draws:
+        return run
+    more = _allowance(cost) if draws is None else draws
+    plan = replace(run.plan, draws=run.draws + more, until_converged=draws is None)
+    return replace(run, plan=plan, resumed_at=run.draws)
 
 
-def next_stop(plan: Plan, drawn: int) -> int:
+def next_stop(run: Run[Any], drawn: int) -> int:
     """The first count of draws after `drawn` at which all chains wait for each other."""
-    stop = FIRST_CHECK
-    while stop <= drawn:
-        stop += stop // 2
+    plan, stop = run.plan, FIRST_CHECK
     if not plan.until_converged:
         return plan.draws
-    return min(stop, plan.draws if drawn < plan.draws else OVERTIME * plan.draws)
+    while stop <= drawn:
+        stop += stop // 2
+    return min(stop, plan.draws if drawn < plan.draws else _end_of_overtime(run))
 
 
-def out_of_work(plan: Plan, drawn: int, worst_r_hat: float) -> bool:
+def out_of_work(run: Run[Any], worst_r_hat: float) -> bool:
     """Whether an unconverged run ends here. Chains that nearly agree need only more draws, and get them."""
-    return drawn >= (OVERTIME if worst_r_hat <= NEARLY_AGREED else 1) * plan.draws
+    return run.draws >= (_end_of_overtime(run) if worst_r_hat <= NEARLY_AGREED else run.plan.draws)
+
+
+def _end_of_overtime(run: Run[Any]) -> int:
+    return run.resumed_at + OVERTIME * (run.plan.draws - run.resumed_at)
 
 
 def _allowance(cost: Cost) -> int:

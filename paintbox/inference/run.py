@@ -80,6 +80,7 @@ class Run(Generic[DrawT]):
     trace_names: tuple[str, ...]
     members: tuple[Chain[DrawT], ...]
     ending: Ending | None = None
+    resumed_at: int = 0  # the draws made under earlier plans
 
     @property
     def draws(self) -> int:

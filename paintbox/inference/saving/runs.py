@@ -29,7 +29,13 @@ def write_run(writer: Writer, run: Run[Any]) -> dict[str, Any]:
         for chain in run.members
     ]
     plan, names = writer.value(run.plan), list(run.trace_names)
-    return {"plan": plan, "trace_names": names, "ending": run.ending, "chains": chains}
+    return {
+        "plan": plan,
+        "trace_names": names,
+        "ending": run.ending,
+        "chains": chains,
+        "resumed_at": run.resumed_at,
+    }
 
 
 def read_run(reader: Reader, node: Mapping[str, Any]) -> Run[Any]:
@@ -43,7 +49,9 @@ def read_run(reader: Reader, node: Mapping[str, Any]) -> Run[Any]:
     if ending not in (None, *get_args(Ending)):
         raise Newer(f"a run that ended with {ending!r}")
     members = tuple(_chain(reader.named(chain), plan, len(names)) for chain in node["chains"])
-    return Run(plan, names, members, ending)
+    resumed_at = node.get("resumed_at", 0)  # the first release did not record it
+    require(_is_count(resumed_at, 0) and resumed_at < plan.draws, "its plan is impossible")
+    return Run(plan, names, members, ending, resumed_at)
 
 
 def _chain(parts: Mapping[str, Any], plan: Plan, width: int) -> Chain[Any]:
