@@ -72,15 +72,17 @@ def test_a_network(capsys):
     assert pb.load("out/fit.paintbox").directed
 
 
-def test_latent_features(capsys):
+def test_latent_features():
     assert run(f"fit table.csv --out out --model features {SHORT}") == 0
     fit = assert_wrote("features.csv", "weights.csv")
     np.testing.assert_allclose(written("features.csv"), fit.features)
     np.testing.assert_allclose(written("weights.csv"), np.column_stack([fit.weights.T, fit.offsets]))
     assert run("impute out --out filled.csv") == 0
     assert pd.read_csv("filled.csv").notna().all(axis=None)
-    assert run("impute out table.csv") == 1
-    assert "cannot impute new rows" in capsys.readouterr().err
+    assert run("impute out table.csv --draws 2 --out filled.csv") == 0
+    assert pd.read_csv("filled.csv").notna().sum().tolist() == [80] * 6
+    assert run("simulate out --given a=8 --seed 0 --out new.csv") == 0
+    assert pd.read_csv("new.csv")["b"].median() > 6
 
 
 @pytest.mark.parametrize(

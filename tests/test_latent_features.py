@@ -7,9 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import paintbox as pb
 from paintbox.models import matching
+from paintbox.models.features import leaving
 from paintbox.models.features.estimate import rewritten
 from paintbox.models.saving import write
 
@@ -130,8 +132,47 @@ def test_arviz_gets_replicates(holed):
     replicates = fit.to_arviz(posterior_predictive=True, seed=0)["posterior_predictive"]["numbers"].to_numpy()
     assert (np.isnan(replicates) == hidden).all()
     assert np.nanmean(replicates) == pytest.approx(np.nanmean(fit.table), abs=0.2)
-    with pytest.raises(ValueError, match="hide some cells"):
+
+
+def test_the_log_likelihood_is_thinned_to_bounded_work_or_refused(holed, monkeypatch):
+    fit = holed[2]
+    whole = fit.to_arviz(log_likelihood=True)["log_likelihood"]["rows"]
+    assert whole.shape == (2, 30, 100)
+    np.testing.assert_allclose(whole[..., -1], 0, atol=1e-8)  # the empty row
+    monkeypatch.setattr(leaving, "FEWEST_DRAWS", 10)
+    monkeypatch.setattr(leaving, "MOST_TERMS", 40_000)
+    data = fit.to_arviz(log_likelihood=True, posterior_predictive=True)
+    thinned = data["log_likelihood"]["rows"]
+    assert 5 <= thinned.sizes["draw"] < 15
+    np.testing.assert_array_equal(thinned["draw"], data["posterior"]["draw"])
+    np.testing.assert_allclose(thinned, whole.sel(draw=thinned["draw"]), atol=1e-8)
+    monkeypatch.setattr(leaving, "MOST_TERMS", 1_000)
+    with pytest.raises(ValueError, match=r"too much work.*fit\.logpdf"):
         fit.to_arviz(log_likelihood=True)
+
+
+def test_new_rows_are_predicted_in_the_users_units(holed):
+    fit, (held, shapes, images) = holed[2], four_shapes(60, noise=0.25, seed=5)
+    new, signal = pd.DataFrame(10 * images + 500).add_prefix("p"), 10 * held @ shapes + 500
+    hidden = np.random.default_rng(2).random(new.shape) < 0.3
+    filled = fit.impute(new.mask(hidden))
+    pd.testing.assert_frame_equal(filled.mask(hidden), new.mask(hidden))
+    assert np.sqrt(((filled.to_numpy() - signal)[hidden] ** 2).mean()) < 1  # the noise is 2.5
+    completions = np.array(fit.impute(new.mask(hidden), draws=10, seed=0))
+    assert (completions - signal)[:, hidden].std() == pytest.approx(2.5, rel=0.15)
+    assert np.abs(fit.predict("p1", new) - signal[:, 1]).max() < 1.5
+    truth = 36 * stats.norm(0, 2.5).entropy() + 4 * np.log(2)
+    assert -fit.logpdf(new).mean() == pytest.approx(truth, abs=3)
+
+
+def test_intervals_of_the_tables_own_holes(holed):
+    signal, hidden, fit = holed
+    ends, best = fit.predict_interval("p1"), fit.predict("p1")
+    pd.testing.assert_series_equal(best, fit.impute()["p1"][hidden[:, 1]])
+    np.testing.assert_allclose(ends.mean(axis=1)[:-1], signal[hidden[:, 1], 1][:-1], atol=1.5)
+    np.testing.assert_allclose((ends["upper"] - ends["lower"])[:-1], 2 * 1.645 * 2.5, rtol=0.25)
+    with pytest.raises(pb.DataError, match="no levels.*CrossCat"):
+        fit.predict_proba("p1")
 
 
 def test_other_types_are_refused_by_name():

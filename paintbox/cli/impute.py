@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
             "The reading flags apply to a file of new rows. Name one after the fit, or drop them."
         )
     output.check_file(arguments.out, sources=[arguments.fit, arguments.rows])
-    fit = models.load_for("impute" if arguments.rows is None else "impute new rows", arguments.fit)
+    fit = models.load_for("impute", arguments.fit)
     rows = [] if arguments.rows is None else [tables.read_like(arguments.rows, arguments, fit._table.frame)]
     filled = fit.impute(*rows, draws=arguments.draws, seed=arguments.seed)
     if arguments.draws is None:

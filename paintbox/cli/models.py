@@ -33,7 +33,7 @@ MODELS = {
         pb.CrossCat,
         "views that share no column",
         ("type", "view"),
-        ("impute", "impute new rows", "simulate"),
+        ("impute", "simulate"),
         {
             "views.csv": lambda fit: fit.views.rename_axis("column").to_frame("view"),
             "clusters.csv": lambda fit: _numbered(fit.clusters, "row", "view_"),
@@ -43,7 +43,7 @@ MODELS = {
         pb.OverlappingViews,
         "views that may share columns",
         ("type",),
-        ("impute", "impute new rows", "simulate"),
+        ("impute", "simulate"),
         {
             "memberships.csv": lambda fit: _by_column(fit.memberships, "view_"),
             "clusters.csv": lambda fit: _numbered(fit.clusters, "row", "view_"),
@@ -63,7 +63,7 @@ MODELS = {
         pb.LatentFeatures,
         "on-off features whose effects add up",
         ("type",),
-        ("impute",),
+        ("impute", "simulate"),
         {
             "features.csv": lambda fit: _numbered(fit.features, "row", "feature_"),
             "weights.csv": lambda fit: _by_column(fit.weights.T, "feature_").assign(offset=fit.offsets),

@@ -18,8 +18,10 @@ from paintbox.inference.chains import Chains, DrawT
 from paintbox.inference.diagnostics import Diagnostics, diagnose
 from paintbox.inference.run import Run
 from paintbox.inference.sampler import Sampler
+from paintbox.models.crosscat.layout import Summary
 from paintbox.options import Seed, check_count, generator
 from paintbox.partitions.feature_partition import FeaturePartition
+from paintbox.partitions.labels import evenly_spaced
 
 if TYPE_CHECKING:
     from paintbox.models.model import Model
@@ -32,6 +34,12 @@ class Fit(ABC, Generic[DrawT]):
         self._model: Any = model
         self._sampler = sampler
         self._run = run
+
+    def __repr__(self) -> str:
+        if self._run.draws == 0:
+            return f"<{type(self).__name__}: saved during warm-up. See .resume()>"
+        verdict = "converged" if self._diagnostics.converged else "not converged"
+        return f"<{type(self).__name__}: {self._headline}; {verdict}. See .summary()>"
 
     @cached_property
     def _chains(self) -> Chains[DrawT]:
@@ -47,6 +55,10 @@ class Fit(ABC, Generic[DrawT]):
     @abstractmethod
     def feature_partition(self) -> FeaturePartition:
         """The point estimate: one partition of the rows for each view or latent feature."""
+
+    def summary(self) -> Summary:
+        """The findings in words: whether to trust them, the views or features, and what marks each."""
+        return self._summary
 
     def diagnostics(self) -> Diagnostics:
         """Whether the chains agree: `.converged`, a `.table` of R-hat and ESS, and `.advice` in words."""
@@ -120,7 +132,8 @@ class Fit(ABC, Generic[DrawT]):
         ----------
         log_likelihood : bool
             Add each row's log density given the other rows and their clusters, for `loo` and `compare`. The
-            row's own clusters are summed out, so that its inverse is a valid importance weight.
+            row's own clusters or features are summed out, so that its inverse is a valid importance weight.
+            `LatentFeatures` thins the draws to bound the work, and raises ValueError if it has too many features.
         posterior_predictive : bool
             Add a new value for each observed cell, drawn given the row's clusters. On a large table these
             are for an evenly spaced subset of the draws.
@@ -136,7 +149,7 @@ class Fit(ABC, Generic[DrawT]):
         """
         groups = self._groups(log_likelihood, posterior_predictive, generator(seed))
         thinned = log_likelihood or posterior_predictive
-        return export(self._chains, groups, thinned=thinned, method=self.method)
+        return export(self._exported(log_likelihood), groups, thinned=thinned, method=self.method)
 
     def report(self, path: str | os.PathLike[str], *, title: str | None = None, seed: Seed = 0) -> Path:
         """Write the findings, whether to trust them, and pictures, as one HTML page; and return its path.
@@ -158,6 +171,27 @@ class Fit(ABC, Generic[DrawT]):
     @cached_property
     def _diagnostics(self) -> Diagnostics:
         return diagnose(self._chains, self._sampler.structure_traces(self._chains))
+
+    @cached_property
+    def _summary(self) -> Summary:
+        return self._summarise()
+
+    @abstractmethod
+    def _summarise(self) -> Summary: ...
+
+    @property
+    @abstractmethod
+    def _headline(self) -> str:
+        """The data's size and what was found, in a few words."""
+
+    def _states(self, most: int | None) -> list[DrawT]:
+        """The kept draws, chain after chain: all, or so many evenly spaced."""
+        draws = [draw for chain in self._chains.kept for draw in chain]
+        return draws if most is None else [draws[number] for number in evenly_spaced(len(draws), most)]
+
+    def _exported(self, log_likelihood: bool) -> Chains[DrawT]:
+        """The chains for ArviZ. A model whose log likelihood is costly may thin them."""
+        return self._chains
 
     def _warn_unless_converged(self) -> None:
         if self._run.ending == "interrupted":  # the diagnostics would keep the user waiting

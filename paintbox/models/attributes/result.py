@@ -45,14 +45,6 @@ class LatentAttributesFit(Fit[State]):
         self._model: LatentAttributes = model
         self._network = sampler.network
 
-    def __repr__(self) -> str:
-        if self._run.draws == 0:
-            return "<LatentAttributesFit: saved during warm-up. See .resume()>"
-        return (
-            f"<LatentAttributesFit: {describe(self._network)}; {counted(len(self._estimate[1]), 'feature')};"
-            f" {'' if self._diagnostics.converged else 'not '}converged. See .summary()>"
-        )
-
     @property
     def model(self) -> "LatentAttributes":
         """The model that was fitted."""
@@ -109,8 +101,11 @@ class LatentAttributesFit(Fit[State]):
         source, target = (network.nodes[ends[best]] for ends in (sources, targets))
         return pd.DataFrame({"source": source, "target": target, "probability": chances[best]})
 
-    def summary(self) -> Summary:
-        """The findings in words: whether to trust them, the largest features, and likely missing links."""
+    @property
+    def _headline(self) -> str:
+        return f"{describe(self._network)}; {counted(len(self._estimate[1]), 'feature')}"
+
+    def _summarise(self) -> Summary:
         return summarise(self._network, *self._estimate, self.missing_links(5), self._diagnostics)
 
     def _by_pair(self, values: Floats) -> pd.DataFrame:
@@ -118,17 +113,13 @@ class LatentAttributesFit(Fit[State]):
         return pd.DataFrame(values, nodes.copy(), nodes.copy(), copy=True)
 
     @cached_property
-    def _pooled(self) -> list[State]:
-        return [draw for chain in self._chains.kept for draw in chain]
-
-    @cached_property
     def _probabilities(self) -> Floats:
-        return links.mean_probabilities(self._pooled)
+        return links.mean_probabilities(self._states(None))
 
     @cached_property
     def _estimate(self) -> tuple[Ints, list[Floats]]:
         """Labels, nodes x features, and each feature's weights."""
-        draw = links.central_draw(self._pooled, self._probabilities)
+        draw = links.central_draw(self._states(None), self._probabilities)
         counts, matrices = (draw.labels != OFF).sum(axis=1), links.weight_matrices(draw)
         shared = [m for m in np.argsort(-counts, kind="stable") if counts[m] > 1]
         labels, weights = np.empty((draw.labels.shape[1], len(shared)), np.int64), []

@@ -7,10 +7,10 @@ import pandas as pd
 
 from paintbox.families.base import Column, Encoding, OrderedEncoding
 from paintbox.families.numbers import to_numbers
-from paintbox.inference.arviz import Group, kept_numbers, untied
+from paintbox.inference.arviz import Group, kept_numbers
 from paintbox.inference.chains import Chains, DrawT
 from paintbox.models.crosscat.draw import Draw
-from paintbox.models.crosscat.predictive import Seating, log_density_left_out, replicate
+from paintbox.models.crosscat.predictive import Seating, replicate
 from paintbox.partitions.labels import evenly_spaced
 from paintbox.samplers.arrays import Floats
 from paintbox.tables import EncodedTable
@@ -23,20 +23,6 @@ _VARIABLES = {"numbers": ("number_column", True), "levels": ("level_column", Fal
 def observed_data(table: EncodedTable) -> Group:
     """The modelled cells."""
     return _cells(table, {}, lambda position: _observed(table, position))
-
-
-def log_likelihood(table: EncodedTable, law: Seating, chains: Chains[Draw]) -> Group:
-    """Each row's log density given the other rows, on the original scale, at every kept draw."""
-    axes = {
-        "chain": pd.RangeIndex(len(chains.kept)),
-        "draw": pd.Index(kept_numbers(chains)),
-        "row": table.frame.index,
-    }
-    scores = np.empty([len(labels) for labels in axes.values()])
-    for chain, number in np.ndindex(scores.shape[:2]):
-        scores[chain, number] = log_density_left_out(table, law, chains.kept[chain][number])
-    scores += table.encode(table.frame)[1].sum(axis=0)
-    return Group({"rows": (tuple(axes), untied(scores))}, axes)
 
 
 def posterior_predictive(

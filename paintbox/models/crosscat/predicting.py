@@ -1,11 +1,10 @@
 """Predictions for one column, in new rows or in the fitted table's missing cells."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from paintbox.errors import DataError
 from paintbox.families.base import Column, OrderedEncoding
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.ensemble import BUDGET, Ensemble
@@ -56,18 +55,12 @@ class Predictor:
     def levels(self, column: int) -> Levels:
         """The table of a column of categories."""
         encoding = self.table.encodings[column]
-        if encoding.numeric:
-            raise DataError(
-                f"Column {self.table.columns[column]!r} is modelled as {encoding.family.name!r}, which has no"
-                " levels. Use predict_interval, or declare it a 'category' in types=."
-            )
         levels: Levels = self._keep((column, None), lambda parts: Levels.of(encoding, parts))
         return levels
 
     def _curves(self, column: int, tail: float) -> Curves:
         name, encoding = self.table.columns[column], self.table.encodings[column]
-        if not isinstance(encoding, OrderedEncoding):
-            raise DataError(f"Column {name!r} has levels with no order, so no intervals. Use predict_proba.")
+        assert isinstance(encoding, OrderedEncoding)
         tail = float(f"{tail:.6g}")
         observed = self.table.frame[name]
         curves: Curves = self._keep((column, tail), lambda parts: Curves.of(encoding, parts, observed, tail))
@@ -96,3 +89,22 @@ class Predictor:
         places = np.column_stack([draw.labels[draw.views[column], rows] for draw in self.draws]) + starts[:-1]
         parts = np.full(places.size, 1 / count), places.ravel(), np.arange(len(rows) + 1) * count
         return sparse.csr_array(parts, shape=(len(rows), starts[-1]))
+
+
+class ColumnForecast(NamedTuple):
+    """A predictor's answers for one column in some rows."""
+
+    predictor: Predictor
+    source: Source
+    column: int
+    rows: Ints
+
+    def best(self) -> Column:
+        return self.predictor.best(self.source, self.column, self.rows)
+
+    def quantiles(self, probabilities: list[float]) -> list[Column]:
+        return self.predictor.quantiles(self.source, self.column, self.rows, probabilities)
+
+    def probabilities(self) -> tuple[Column, Floats]:
+        found = self.predictor.probabilities(self.source, self.column, self.rows)
+        return self.predictor.levels(self.column).labels, found

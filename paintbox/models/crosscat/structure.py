@@ -35,8 +35,6 @@ class StructureQuestions(Fit[Draw]):
         @cached_property
         def _usual(self) -> list[predictive.Mixtures]: ...
 
-        def _states(self, most: int | None) -> list[Draw]: ...
-
     @property
     def certainty(self) -> pd.DataFrame:
         """The share of draws that agree with each entry of `clusters`: the table's rows x views.

@@ -12,7 +12,7 @@ from paintbox.inference.chains import Chains
 from paintbox.models.features.state import Draw
 from paintbox.models.matching import feature_traces
 from paintbox.partitions.labels import evenly_spaced
-from paintbox.samplers.arrays import Bools, Floats
+from paintbox.samplers.arrays import Bools, Floats, Ints
 
 _DRAWS = 200  # a chain
 _RELIABLE = 1 / 3  # the least share of a feature's variance that is between rows, and not between draws
@@ -28,8 +28,12 @@ class Estimate(NamedTuple):
     support: Floats  # the share of draws that have each feature
 
 
+def spaced_numbers(chains: Chains[Draw]) -> Ints:
+    return evenly_spaced(len(chains.kept[0]), _DRAWS)
+
+
 def spaced(chains: Chains[Draw]) -> list[list[Draw]]:
-    return [[chain[number] for number in evenly_spaced(len(chain), _DRAWS)] for chain in chains.kept]
+    return [[chain[number] for number in spaced_numbers(chains)] for chain in chains.kept]
 
 
 def mean_signal(chains: Chains[Draw]) -> Floats:

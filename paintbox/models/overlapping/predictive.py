@@ -6,29 +6,23 @@ and otherwise by importance sampling, from each row's conditionals along a short
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse, special
 
 from paintbox.families.predictives import Values
 from paintbox.models.crosscat.predictive import _seating_left_out
-from paintbox.models.overlapping.experts import draw_experts, log_scores
+from paintbox.models.overlapping.experts import draw_cells, draw_experts, log_scores
 from paintbox.models.overlapping.state import State, slots_of
+from paintbox.models.sampled import Weighed, resample
 from paintbox.partitions.laws.gibbs import GibbsLaw
-from paintbox.samplers.arrays import Bools, Floats, Ints
+from paintbox.samplers.arrays import Bools, Floats, Ints, Labels
 from paintbox.samplers.overlapping.state import LEVELS, WIDTH, Problem
 
 MOST_ENUMERATED = 512
 PARTICLES = 32
 _HEATS = (0.3, 1.0, 1.0, 1.0)  # of the Gibbs passes; the last two make the proposal
 _TILE = 1 << 21  # numbers held at once
-
-
-class Weighed(NamedTuple):
-    log_density: Floats  # (rows,)
-    variance: Floats  # (rows,): of the estimated density, relative to its square
-    choices: Ints  # (rows, count, views): clusters drawn given each row's cells
 
 
 class Mixture:
@@ -59,8 +53,19 @@ class Mixture:
             totals += self.experts[view][:, place : place + width][choices[..., view]]
         return totals
 
+    def own(self, rows: Ints) -> Ints:
+        """The clusters of these rows of the fitted table, (rows, views)."""
+        return self.state.labels.T[rows].astype(np.int64)
+
+    def draw(self, column: int, choices: Ints, rng: np.random.Generator) -> Floats:
+        return draw_cells(self.totals(column, choices), self.layout[column, LEVELS], rng)
+
     def weigh(self, cells: Values, count: int, rng: np.random.Generator, *, own: bool = False) -> Weighed:
-        """For cells (columns, rows). If they are the table's `own`, each row first leaves its clusters."""
+        """For cells (columns, rows). If they are the table's `own`, each row first leaves its clusters.
+
+        A row's own clusters are then always among the terms summed. That makes the inverse of the result, and not
+        the result, unbiased over the posterior, which is what leave-one-out importance weights need.
+        """
         rows, seen = cells.shape[1], np.asarray(~np.isnan(cells).all(axis=1))
         found = Weighed(np.zeros(rows), np.zeros(rows), np.zeros((rows, count, len(self.members)), np.int64))
         priors = [self._seating(view, rows, own) for view in range(len(self.members))]
@@ -74,21 +79,26 @@ class Mixture:
                 if exact:
                     choices, proposal = np.indices(sizes).reshape(len(sizes), -1).T[None], np.zeros(1)
                 else:
-                    choices, proposal = self._propose(views, columns, part, seating, particles, rng)
+                    first = self.state.labels[views, tile] if own else None
+                    choices, proposal = self._propose(views, columns, part, seating, particles, first, rng)
                 scores = self._score(columns, self._sum(views, columns, choices), part) - proposal
                 for place, prior in enumerate(seating):
                     scores += np.take_along_axis(prior, choices[..., place], axis=1)
                 total, weights = special.logsumexp(scores, axis=1), special.softmax(scores, axis=1)
                 found.log_density[tile] += total
                 found.variance[tile] += 0 if exact else (weights**2).sum(axis=1) - 1 / particles
-                picked = _resample(weights, count, rng)[..., None]
+                picked = resample(weights, count, rng)[..., None]
                 found.choices[tile, :, views] = np.take_along_axis(choices, picked, axis=1)
         return found
 
     def _seating(self, view: int, rows: int, own: bool) -> Floats:
         if own and view > 0:
             labels, parameters = self.state.labels[view], self.state.row_parameters[view]
-            return np.asarray(_seating_left_out(self.law, np.bincount(labels), parameters)[labels])
+            counts = np.bincount(labels)
+            seating, alone = _seating_left_out(self.law, counts, parameters), np.flatnonzero(counts == 1)
+            # For a row alone in its cluster, that is the new one, as in Neal's (2000) algorithm 8.
+            seating[alone, alone], seating[alone, -1] = seating[alone, -1], -np.inf
+            return np.asarray(seating[labels])
         return np.broadcast_to(self.log_weights[view], (rows, len(self.log_weights[view])))
 
     def _groups(self, seen: Bools) -> Iterator[tuple[Ints, Bools]]:
@@ -138,9 +148,13 @@ class Mixture:
         cells: Values,
         seating: list[Floats],
         particles: int,
+        first: Labels | None,
         rng: np.random.Generator,
     ) -> tuple[Ints, Floats]:
-        """Clusters (rows, particles, views), and the log of their probability times the number of particles."""
+        """Clusters (rows, particles, views), and the log of their probability times the number of particles.
+
+        With `first`, (views, rows), that is the first particle, and the others are independent of it.
+        """
         parts = [self._within(view, columns) for view in views]
         # Until a view's cluster is first drawn, its average expert stands in.
         current = [np.exp(prior) @ experts for prior, (_, experts) in zip(seating, parts, strict=True)]
@@ -158,22 +172,20 @@ class Mixture:
                 rest = np.maximum(totals[:, slots] - current[place], floor[slots])
                 scores = self._score(columns & self.members[views[place]], rest[:, None] + experts, cells)
                 weights = special.softmax(heat * scores + seating[place], axis=1)
-                current[place] = experts[_resample(weights, 1, rng)[:, 0]]
+                current[place] = experts[resample(weights, 1, rng)[:, 0]]
                 totals[:, slots] = rest + current[place]
                 if number >= len(_HEATS) - 2:
                     chances[place] += (1 - guard) / 2 * weights
         chances[0] = np.ones_like(chances[0])
-        choices = [_resample(chance, particles, rng) for chance in chances]
+        if first is None:
+            choices = [resample(chance, particles, rng) for chance in chances]
+        else:
+            others = (resample(chance.repeat(particles - 1, axis=0), 1, rng) for chance in chances)
+            choices = [
+                np.column_stack([own, rest.reshape(len(own), -1)])
+                for own, rest in zip(first, others, strict=True)
+            ]
         logs = [
             np.log(np.take_along_axis(p, picks, axis=1)) for p, picks in zip(chances, choices, strict=True)
         ]
         return np.stack(choices, axis=2), np.sum(logs, axis=0) + math.log(particles)
-
-
-def _resample(weights: Floats, count: int, rng: np.random.Generator) -> Ints:
-    """A systematic sample from each row of weights, in random order: (rows, count)."""
-    rows, width = weights.shape
-    edges, lanes = np.nan_to_num(weights, nan=1.0).cumsum(axis=1), np.arange(rows)[:, None]
-    points = (np.arange(count) + rng.random((rows, 1))) / count
-    found = np.searchsorted((edges / edges[:, -1:] + lanes).ravel(), points + lanes, side="right")
-    return rng.permuted(np.minimum(found - lanes * width, width - 1), axis=1)

@@ -10,7 +10,6 @@ from paintbox.errors import ConvergenceWarning
 from paintbox.inference.diagnostics import Diagnostics
 from paintbox.models.crosscat.layout import Section, Summary
 from paintbox.models.crosscat.result import CrossCatFit
-from paintbox.models.crosscat.summary import summarise
 from paintbox.models.crosscat.variational.record import Approximation, Restart, judge
 from paintbox.models.crosscat.wording import counted
 
@@ -28,9 +27,8 @@ class VariationalFit(CrossCatFit):
     """
 
     def __repr__(self) -> str:
-        found = super().__repr__().rpartition(";")[0]
         verdict = "" if self._diagnostics.converged else ", not converged"
-        return f"{found}; approximate (variational){verdict}. See .summary()>"
+        return f"<CrossCatFit: {self._headline}; approximate (variational){verdict}. See .summary()>"
 
     @property
     def method(self) -> str:
@@ -71,14 +69,12 @@ class VariationalFit(CrossCatFit):
     def _diagnostics(self) -> Diagnostics:
         return judge(self._restarts)
 
-    @cached_property
-    def _summary(self) -> Summary:
+    def _summarise(self) -> Summary:
         heading = f"Approximate: variational, the best of {counted(len(self._restarts), 'restart')}."
         if not self._diagnostics.converged:
             heading += " Not converged: treat what follows as provisional."
         verdict = Section(heading, (self._diagnostics.advice.partition(". ")[2],))
-        findings = summarise(self._table, self._chains, self._estimate, self._diagnostics)._findings
-        return Summary(verdict, findings)
+        return Summary(verdict, super()._summarise()._findings)
 
     def _warn_unless_converged(self) -> None:
         if not self._diagnostics.converged:
