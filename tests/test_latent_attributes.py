@@ -1,6 +1,7 @@
 """LatentAttributes as it is used: what it recovers, what it answers, and its files."""
 
 import pickle
+import runpy
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,18 +27,29 @@ def fit():
 
 @pytest.mark.parametrize("directed", [False, True])
 def test_it_recovers_networks_from_its_own_prior(directed):
-    """Some draws have too faint a structure to learn, so the first four are pooled."""
-    buffet = pb.IndianBuffet(1.5, 1.0, 0.0)
-    model = pb.LatentAttributes(features=buffet, directed=directed, bias=-2.0, scale=3.0)
-    held = np.triu(np.random.default_rng(0).random((70, 70)) < 0.2, 1)
-    error = variance = 0.0
-    for truth in (model.simulate(70, seed=seed) for seed in range(4)):
-        fit = pb.fit(truth.adjacency.mask(held | held.T), model, **QUICK | {"warmup": 150, "draws": 50})
-        chance = truth.link_probability.to_numpy()[held]
-        error += np.mean((fit.link_probability().to_numpy()[held] - chance) ** 2)
-        variance += chance.var()
-        assert fit.directed == directed
-    assert error < variance / 2
+    """On held-out pairs, the fit must be nearer the truth than one exact draw from the posterior is.
+
+    With V the posterior variance, the exact mean errs by V on average, one draw by 2 V, and a mean of n
+    independent draws by V + V / n. So this asks that a fit be worth more than one independent draw, however
+    much or little a network reveals. The seeds were fixed before the first run: do not change them to pass.
+    """
+    errors = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "network_recovery.py"))["errors"]
+    table = pd.DataFrame(
+        errors(seed, directed, chains=2, warmup=200, draws=200) for seed in (1000, 1001, 1002)
+    )
+    assert (table["fit"] < table["draw from the truth"]).all(), table
+    assert table["density"].mean() > table["draw from the truth"].mean(), "learning nothing would pass"
+
+
+def test_planted_blocks_become_one_feature():
+    """Several features can explain the same links, with a far lower log joint, and no move would join them."""
+    blocks = np.arange(80) % 4
+    links = np.triu(
+        np.random.default_rng(3).random((80, 80)) < np.where(blocks[:, None] == blocks, 0.5, 0.05), 1
+    )
+    fit = pb.fit((links | links.T).astype(float), pb.LatentAttributes(), **QUICK | {"chains": 4})
+    for chain in fit._chains.kept:
+        assert max(adjusted_rand_score(blocks, labels) for labels in chain[-1].labels) > 0.8
 
 
 def test_the_block_model_recovers_blocks_from_its_own_prior():

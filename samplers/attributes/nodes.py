@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paintbox.samplers.arrays import Floats, Ints
+from paintbox.samplers.attributes.odds import FULL_PRODUCT
 from paintbox.samplers.attributes.state import (
     BIAS,
     LINK,
@@ -27,8 +28,6 @@ from paintbox.samplers.buffet import take_probability
 from paintbox.samplers.compiling import helper, inlined, leaf
 from paintbox.samplers.laws import discount_of, draw_law_parameters, log_opening
 from paintbox.samplers.maths import choose, random_index
-
-FULL_PRODUCT = 1e100  # a product is moved into a sum of logs once it passes this
 
 
 class Scratch(NamedTuple):

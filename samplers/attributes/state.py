@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.compiling import helper, inlined
+from paintbox.samplers.compiling import helper, inlined, leaf
 from paintbox.samplers.state import PackedLaw
 
 OFF = -1  # the label of a node that lacks a feature
@@ -37,6 +37,20 @@ class State(NamedTuple):
     link: Floats  # bias, scale
 
 
+class Schedule(NamedTuple):
+    """The moves of one sweep, in order."""
+
+    nodes: bool = True
+    births: int = 20  # attempts at the birth or death of a feature
+    splits: int = 2  # attempts to split or merge subclusters
+    trades: bool = True
+    stretch: bool = True
+    weights: bool = True
+    bias: bool = True
+    scale: bool = True
+    laws: bool = True
+
+
 class Slots(NamedTuple):
     """The features, with spare slots and spare subclusters. A slot with no members is free."""
 
@@ -51,13 +65,13 @@ class Slots(NamedTuple):
 
 
 @helper
-def spread(labels: Subclusters, weights: Floats, law_parameters: Floats, spare: int) -> Slots:
-    """Lay out a state's features, with `spare` free slots and a few spare subclusters in each."""
+def spread(labels: Subclusters, weights: Floats, law_parameters: Floats, spare: int, room: int) -> Slots:
+    """Lay out a state's features, with `spare` free slots, and `room` for more subclusters in every slot."""
     features, nodes = labels.shape
-    total, width = features + spare, 4
+    total, width = features + spare, 1 + room
     for m in range(features):
         for i in range(nodes):
-            width = max(width, labels[m, i] + 4)
+            width = max(width, labels[m, i] + 1 + room)
     slots = Slots(
         np.empty((total, nodes), np.int16),
         np.empty((total, nodes), np.uint32),
@@ -112,6 +126,23 @@ def gather(slots: Slots) -> tuple[Subclusters, Floats, Floats]:
                     written += 1
         feature += 1
     return labels, weights, law_parameters
+
+
+@leaf
+def free_slot(slots: Slots) -> int:
+    m = 0
+    while slots.counts[m] > 0:
+        m += 1
+    return m
+
+
+@leaf
+def clear(slots: Slots, m: int) -> None:
+    for place in range(slots.counts[m]):
+        slots.labels[m, slots.members[m, place]] = OFF
+    for k in range(slots.blocks[m]):
+        slots.sizes[m, k] = 0
+    slots.counts[m], slots.blocks[m] = 0, 0
 
 
 @inlined

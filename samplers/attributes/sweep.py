@@ -1,23 +1,38 @@
-"""One sweep of the latent attribute model: every node, every weight, and the hyperparameters."""
+"""One sweep of the latent attribute model: every node, whole features and subclusters, every weight, and the hyperparameters."""
 
 import numpy as np
 
 from paintbox.samplers.arrays import Floats
+from paintbox.samplers.attributes.births import MOST_SUBCLUSTERS, birth_or_death
 from paintbox.samplers.attributes.nodes import has_room, make_scratch, move_node, renew_own_features
-from paintbox.samplers.attributes.state import SCALE, Problem, Slots, State, Subclusters, gather, spread
-from paintbox.samplers.attributes.weights import move_scale, move_weights, trade_bias
+from paintbox.samplers.attributes.odds import fill_odds, make_pairs
+from paintbox.samplers.attributes.ridges import stretch, trade_bias
+from paintbox.samplers.attributes.splits import split_or_merge
+from paintbox.samplers.attributes.state import (
+    BIAS,
+    SCALE,
+    Problem,
+    Schedule,
+    Slots,
+    State,
+    Subclusters,
+    gather,
+    spread,
+)
+from paintbox.samplers.attributes.weights import move_bias, move_scale, move_weights
 from paintbox.samplers.buffet import learn_buffet, log_efpf, new_feature_rate
 from paintbox.samplers.compiling import kernel, leaf
 from paintbox.samplers.laws import learn_law, log_eppf
+from paintbox.samplers.maths import random_order
 from paintbox.samplers.priors import log_prior
 from paintbox.samplers.state import PackedLaw
 
-_SPARE_SLOTS = 4
+_SPARE_SLOTS, _SPARE_SUBCLUSTERS = 4, 3
 
 
 @kernel
 def sweep(
-    problem: Problem, state: State, weights_only: bool, rng: np.random.Generator
+    problem: Problem, state: State, schedule: Schedule, rng: np.random.Generator
 ) -> tuple[Subclusters, Floats, Floats, float, float]:
     """Return the new labels, weights and law's parameters, the log likelihood and the log prior.
 
@@ -25,10 +40,10 @@ def sweep(
     """
     sides, nodes, _ = problem.signs.shape
     labels, weights, parameters, buffet, link = state
-    rate, node = 0.0 if problem.always_on else new_feature_rate(buffet, nodes), nodes if weights_only else 0
+    rate, node = 0.0 if problem.always_on else new_feature_rate(buffet, nodes), 0 if schedule.nodes else nodes
     own = _poisson(rate, rng)
     while node < nodes:  # once, unless the features outgrow their slots
-        slots = spread(labels, weights, parameters, own + _SPARE_SLOTS)
+        slots = spread(labels, weights, parameters, own + _SPARE_SLOTS, _SPARE_SUBCLUSTERS)
         scratch = make_scratch(sides, slots)
         while node < nodes and has_room(slots, own):
             move_node(problem, slots, buffet, link, node, scratch, rng)
@@ -36,15 +51,32 @@ def sweep(
             node, own = node + 1, _poisson(rate, rng)
         labels, weights, parameters = gather(slots)
 
-    slots = spread(labels, weights, parameters, 0)
-    log_likelihood = move_weights(problem, slots, link, rng)
-    if problem.always_on:
-        trade_bias(problem, slots, link, rng)
-    prior = move_scale(problem, slots, link, rng) + _move_law(problem.law, slots, rng)
+    births = 0 if problem.always_on else schedule.births
+    slots = spread(labels, weights, parameters, births + 1, MOST_SUBCLUSTERS + schedule.splits)
+    pairs = make_pairs(nodes, slots.sizes.shape[1])
+    fill_odds(problem.signs, slots, link[BIAS], pairs)
+    if births > 0:
+        birth_or_death(problem, slots, buffet, link[SCALE], births, pairs, rng)
+    for _ in range(schedule.splits):
+        split_or_merge(problem, slots, link[SCALE], pairs, rng)
+    labels, weights, parameters = gather(slots)
+
+    slots = spread(labels, weights, parameters, 0, 0)
+    for m in random_order(len(labels), rng):
+        if schedule.trades and 2 * slots.counts[m] > nodes:  # a smaller feature cannot stand in for the bias
+            trade_bias(problem, slots, m, link, pairs, rng)
+    if schedule.stretch:
+        stretch(problem, slots, link, pairs, rng)
+    if schedule.weights:
+        move_weights(problem.signs, slots, link[SCALE], pairs, rng)
+    log_likelihood = move_bias(problem, link, schedule.bias, pairs, rng)
+    prior = move_scale(problem, slots, link, schedule.scale, rng)
+    prior += _move_law(problem.law, slots, schedule.laws, rng)
     for which in range(2):
         prior += log_prior(problem.link_priors[which], link[which])
     if not problem.always_on:
-        learn_buffet(problem.buffet_priors, buffet, slots.counts, nodes, rng)
+        if schedule.laws:
+            learn_buffet(problem.buffet_priors, buffet, slots.counts, nodes, rng)
         prior += log_efpf(buffet, slots.counts, nodes)
         for which in range(3):
             prior += log_prior(problem.buffet_priors[which], buffet[which])
@@ -62,11 +94,12 @@ def _poisson(rate: float, rng: np.random.Generator) -> int:
 
 
 @leaf
-def _move_law(law: PackedLaw, slots: Slots, rng: np.random.Generator) -> float:
+def _move_law(law: PackedLaw, slots: Slots, moving: bool, rng: np.random.Generator) -> float:
     """Draw the parameters of the subclusters' law, and return their log prior with that of the subclusters."""
     features, parameters, total = len(slots.counts), slots.law_parameters, 0.0
     for m in range(features if law.shared else 0, features + 1 if law.shared else features):
-        learn_law(law, parameters[m], slots.sizes[(0 if law.shared else m) : m + 1], rng)
+        if moving:
+            learn_law(law, parameters[m], slots.sizes[(0 if law.shared else m) : m + 1], rng)
         for which in range(2):
             total += log_prior(law.priors[which], parameters[m, which])
     for m in range(features):

@@ -3,12 +3,15 @@
 The links and the expectations come from plain code here, which shares nothing with the kernels.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import special, stats
 
 import paintbox as pb
+from paintbox.samplers.attributes.state import Schedule
 
 from .harness import Comparison
 
@@ -17,6 +20,16 @@ HIDDEN = ([0, 1], [1, 0])
 MASS, GAMMA = stats.gamma(6, scale=1 / 5), stats.gamma(3, scale=1 / 3)
 BIAS, SCALE = stats.norm(-0.5, 0.7), stats.lognorm(0.25, scale=np.exp(0.4))
 GRID = (np.arange(400) + 0.5) / 400
+
+NOTHING = Schedule(*(type(default)() for default in Schedule()))
+# Each move, and the rest of a sweep in which it alone changes some part of the state.
+ALONE = {
+    "nodes": (NOTHING._replace(nodes=True), Schedule(nodes=False, births=0, splits=0)),
+    "births": (NOTHING._replace(births=20), Schedule(nodes=False, births=0, splits=0)),
+    "splits": (NOTHING._replace(splits=4), Schedule(nodes=False, splits=0)),
+    "trades": (NOTHING._replace(trades=True), Schedule(trades=False, stretch=False, bias=False)),
+    "stretch": (NOTHING._replace(stretch=True), Schedule(stretch=False, scale=False)),
+}
 
 
 def model_of(directed, always_on, shared):
@@ -40,9 +53,15 @@ def log_odds(state):
     return total
 
 
-def geweke(directed, always_on, shared, steps=STEPS, damage=None):
+def step(sampler, state, rng, move):
+    return sampler.step(state, rng, move)[0]
+
+
+def geweke(directed, always_on, shared, *, alone=None, steps=STEPS, damage=None):
+    """`damage` changes what the move that is tested `alone` sees of the problem or the state."""
     rng = np.random.default_rng(0)
     sampler = model_of(directed, always_on, shared)._bind(np.zeros((NODES, NODES)), "search")
+    misled = replace(sampler)
     state, signs = sampler.start(rng, lambda: False), sampler.problem.signs
     counted = ~np.eye(NODES, dtype=bool) if directed else ~np.tri(NODES, dtype=bool)
     counted[HIDDEN] = False
@@ -50,18 +69,22 @@ def geweke(directed, always_on, shared, steps=STEPS, damage=None):
     for _ in range(steps + 100):
         drawn = np.where(rng.random(chance.shape) < chance, 1, -1) * counted
         signs[:] = [drawn, drawn.T] if directed else drawn + drawn.T
-        if damage:
-            damage(signs)
-        state, _, likelihood = sampler.step(state, rng)
+        move, rest = ALONE[alone] if alone else (None, sampler.schedule)
+        if move:
+            misled.problem.signs[:] = signs
+            state = (damage or step)(misled, state, rng, move)
+        state, _, likelihood = sampler.step(state, rng, rest)
         chance = special.expit(log_odds(state))
         labels = state.labels.tolist()
+        # Features are in order of age, so the first is not a fair sample of them.
+        some = -1 if shared or not labels else rng.integers(len(labels))
         both = [row for row in labels if row[2] >= 0 and row[4] >= 0]
         rows.append(
             {
                 "bias": state.link[0],
                 "scale": state.link[1],
                 "mass": state.buffet[0],
-                "gamma": state.law_parameters[-1 if shared else 0, 0] if shared or labels else np.nan,
+                "gamma": state.law_parameters[some, 0] if shared or labels else np.nan,
                 "features": len(labels),
                 "first node's": sum(row[0] >= 0 for row in labels),
                 "last node's": sum(row[-1] >= 0 for row in labels),
@@ -120,17 +143,67 @@ def test_the_chain_keeps_the_prior(directed, always_on, shared):
     compare(trace, always_on).assert_exact()
 
 
-def ignore_incoming_links(signs):
-    signs[1] = 0
+@pytest.mark.parametrize(
+    ("alone", "directed", "always_on", "shared"),
+    [
+        ("nodes", True, False, True),
+        ("births", False, False, True),
+        ("births", True, False, False),
+        ("splits", False, True, True),
+        ("splits", True, True, False),
+        ("splits", True, False, False),
+        ("trades", False, False, True),
+        ("stretch", True, False, True),
+    ],
+)
+def test_each_move_keeps_the_prior(alone, directed, always_on, shared):
+    compare(geweke(directed, always_on, shared, alone=alone), always_on).assert_exact()
 
 
-def ignore_earlier_nodes(signs):
-    signs[0] = np.triu(signs[0])
+def ignore_incoming_links(sampler, state, rng, move):
+    sampler.problem.signs[1] = 0
+    return step(sampler, state, rng, move)
+
+
+def ignore_earlier_nodes(sampler, state, rng, move):
+    sampler.problem.signs[0] = np.triu(sampler.problem.signs[0])
+    return step(sampler, state, rng, move)
+
+
+def forget_the_weights_prior(sampler, state, rng, move):
+    moved = step(sampler, state._replace(link=state.link * [1, 100]), rng, move)
+    return moved._replace(link=np.array([moved.link[0], state.link[1]]))
+
+
+def favour_births(sampler, state, rng, move):
+    """The acceptance ratio is a third too high."""
+    wrong = state._replace(buffet=state.buffet * [4 / 3, 1, 1])
+    return step(sampler, wrong, rng, move)._replace(buffet=state.buffet)
+
+
+def favour_splits(sampler, state, rng, move):
+    wrong = state._replace(law_parameters=state.law_parameters * [1.5, 1])
+    return step(sampler, wrong, rng, move)._replace(law_parameters=state.law_parameters)
+
+
+def drop_the_jacobian(sampler, state, rng, move):
+    """Dividing the scale's log-normal prior by the scale lowers its log mean by its log variance."""
+    sampler.problem.link_priors[1, 1] = 0.4 - 0.25**2
+    return step(sampler, state, rng, move)
 
 
 @pytest.mark.parametrize(
-    ("directed", "damage"), [(True, ignore_incoming_links), (False, ignore_earlier_nodes)]
+    ("alone", "directed", "damage"),
+    [
+        ("nodes", True, ignore_incoming_links),
+        ("nodes", False, ignore_earlier_nodes),
+        ("births", False, favour_births),
+        ("splits", False, favour_splits),
+        ("trades", True, forget_the_weights_prior),
+        ("stretch", False, drop_the_jacobian),
+    ],
 )
-def test_a_node_move_that_sees_half_its_pairs_is_rejected(directed, damage):
-    """The weights' move reads neither of these parts, so only the nodes' move is broken."""
-    compare(geweke(directed, False, True, steps=3_000, damage=damage), False).assert_biased()
+def test_a_broken_move_is_rejected(alone, directed, damage):
+    always_on = alone in ("splits", "trades")
+    trace = geweke(directed, always_on, True, alone=alone, steps=4_000, damage=damage)
+    compare(trace, always_on).assert_biased()

@@ -7,7 +7,7 @@ from typing import Any
 from paintbox.inference.memory import Footprint
 from paintbox.inference.run import Run
 from paintbox.models.attributes import saving
-from paintbox.models.attributes.prior import SimulatedNetwork, simulate
+from paintbox.models.attributes.prior import SimulatedNetwork, draw_network, draw_state
 from paintbox.models.attributes.result import LatentAttributesFit
 from paintbox.models.attributes.sampler import AttributeSampler
 from paintbox.models.model import Model
@@ -95,9 +95,9 @@ class LatentAttributes(Model[LatentAttributesFit]):
         (30, 30)
         """
         nodes, directed = check_count("nodes", nodes, minimum=2), bool(self.directed)
-        return simulate(
-            self._buffet, self.subclusters, self.bias, self.scale, nodes, directed, generator(seed)
-        )
+        rng = generator(seed)
+        state = draw_state(self._buffet, self.subclusters, self.bias, self.scale, nodes, directed, rng)
+        return draw_network(state, directed, rng)
 
     @property
     def _buffet(self) -> IndianBuffet | None:

@@ -24,7 +24,7 @@ class SimulatedNetwork:
     link_probability: pd.DataFrame
 
 
-def simulate(
+def draw_state(
     buffet: IndianBuffet | None,
     law: GibbsLaw,
     bias: priors.Parameter,
@@ -32,7 +32,8 @@ def simulate(
     nodes: int,
     directed: bool,
     rng: np.random.Generator,
-) -> SimulatedNetwork:
+) -> State:
+    """Features, weights, bias and scale. The laws' parameters are not recorded."""
     held = np.ones((1, nodes), bool) if buffet is None else buffet._sample(nodes, 1, rng)[0].T
     link = np.array([_draw_within(bias, LARGEST_BIAS, rng), _draw_within(scale, LARGEST_SCALE, rng)])
     labels, weights = np.full(held.shape, OFF, np.int16), [np.zeros(0)]
@@ -41,11 +42,15 @@ def simulate(
         row[members] = common.sample(int(members.sum()), seed=rng)
         matrix = rng.normal(0, link[1], (row.max() + 1,) * 2)
         weights.append((matrix if directed else np.triu(matrix) + np.triu(matrix, 1).T).ravel())
-    chance = probabilities(State(labels, np.concatenate(weights), np.zeros((0, 2)), np.zeros(3), link))
+    return State(labels, np.concatenate(weights), np.zeros((0, 2)), np.zeros(3), link)
+
+
+def draw_network(state: State, directed: bool, rng: np.random.Generator) -> SimulatedNetwork:
+    chance = probabilities(state)
     links = rng.random(chance.shape) < chance
     links = links if directed else np.triu(links) | np.triu(links).T
     return SimulatedNetwork(
-        pd.DataFrame(links.astype(float)), FeaturePartition(labels.T, off=OFF), pd.DataFrame(chance)
+        pd.DataFrame(links.astype(float)), FeaturePartition(state.labels.T, off=OFF), pd.DataFrame(chance)
     )
 
 

@@ -14,11 +14,12 @@ from paintbox.models.attributes.search import first_state
 from paintbox.partitions.allocations.buffet import IndianBuffet
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.samplers.arrays import Floats
-from paintbox.samplers.attributes.state import OFF, Problem, State
+from paintbox.samplers.attributes.state import OFF, Problem, Schedule, State
 from paintbox.samplers.attributes.sweep import sweep
 from paintbox.tables.networks import Network
 
 _COUNTS = ("log_joint", "link_log_likelihood", "n_features", "n_subclusters")
+_SPLIT_VISITS, _FEWEST_SPLITS, _MOST_SPLITS = 320, 2, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,12 @@ class AttributeSampler:
             np.zeros((3, 3)) if self.buffet is None else self.buffet._pack(),
             np.array([priors.pack(self.bias), priors.pack(self.scale)], dtype=float),
         )
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        """Beside the nodes' moves, splits are cheap only on a small network with several features."""
+        splits = 0 if self.buffet is None else _SPLIT_VISITS // len(self.network.nodes)
+        return Schedule(splits=min(max(splits, _FEWEST_SPLITS), _MOST_SPLITS))
 
     @property
     def trace_names(self) -> list[str]:
@@ -63,17 +70,19 @@ class AttributeSampler:
         problem = Problem(np.zeros((1, 2, 2), np.int8), True, self.law._pack(2), fixed, fixed[:2])
         rng = np.random.default_rng(0)
         parameters = np.ascontiguousarray(self.law._draw_parameters(2, rng))
-        sweep(problem, State(labels, np.zeros(1), parameters, np.ones(3), np.ones(2)), True, rng)
+        sweep(problem, State(labels, np.zeros(1), parameters, np.ones(3), np.ones(2)), Schedule(), rng)
 
     def start(self, rng: np.random.Generator, hurry: Callable[[], bool], patience: float = 0.0) -> State:
         return first_state(self, rng, hurry, patience)
 
     def step(
-        self, state: State, rng: np.random.Generator, *, weights_only: bool = False
+        self, state: State, rng: np.random.Generator, schedule: Schedule | None = None
     ) -> tuple[State, float, float]:
         """One sweep: the new state, its log joint and its log likelihood."""
         state = State(*state[:3], state.buffet.copy(), state.link.copy())
-        labels, weights, parameters, likelihood, prior = sweep(self.problem, state, weights_only, rng)
+        labels, weights, parameters, likelihood, prior = sweep(
+            self.problem, state, schedule or self.schedule, rng
+        )
         return State(labels, weights, parameters, state.buffet, state.link), likelihood + prior, likelihood
 
     def advance(
@@ -97,6 +106,8 @@ class AttributeSampler:
         members, blocks = (state.labels != OFF).sum(axis=1), state.labels.max(axis=1) + 1.0
         moves = nodes * (members * (3 + 0.6 * blocks) + 100 + 50 * blocks + blocks**2).sum()
         pairs = 6.0 * (nodes**2 + members @ members) + 200 * blocks @ blocks
+        pairs += 12.0 * nodes**2  # the stretch
+        pairs += self.schedule.splits * (5_000 + 12.0 * members.max(initial=0) ** 2)
         return Cost(float(sides * (moves + pairs)) + 100_000, sum(part.nbytes for part in state) + 1_000)
 
     def structure_traces(self, chains: Chains[State]) -> dict[str, Floats]:

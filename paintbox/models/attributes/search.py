@@ -1,53 +1,112 @@
-"""A chain's first state. Features grow slowly from single nodes, so it starts with too many, and prunes."""
+"""A chain's first state. Features grow slowly from a few nodes, so it starts with too many, and prunes."""
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from paintbox import priors
+from paintbox.models.attributes.links import probabilities
 from paintbox.models.packing import first_law_parameters
-from paintbox.partitions.labels import canonical
+from paintbox.partitions.labels import canonical, evenly_spaced
 from paintbox.samplers.arrays import Bools, Floats, Ints
-from paintbox.samplers.attributes.state import LARGEST_BIAS, LARGEST_SCALE, LINK, OFF, UNOBSERVED, State
+from paintbox.samplers.attributes.state import (
+    LARGEST_BIAS,
+    LARGEST_SCALE,
+    LINK,
+    OFF,
+    UNOBSERVED,
+    Schedule,
+    State,
+)
 
 if TYPE_CHECKING:
     from paintbox.models.attributes.sampler import AttributeSampler
 
 _WEIGHT_SWEEPS = 5
+_WEIGHTS_ONLY = Schedule(nodes=False, births=0, splits=0, trades=False, stretch=False)
+_LEAST_PATIENCE = 0.3e9  # enough for a small network to settle, even where the warm-up is given
+_STANDARD_ERRORS, _JUDGED_DRAWS = 3, 50
 _ROUND = 40  # sweeps
 _DEGREE_BANDS = 4
 _ITERATIONS = 15  # of the power method, and of k-means
 
 
+class _Climb(NamedTuple):
+    state: State
+    best_joint: float
+    late_draws: list[State]  # none, unless the log joint stopped rising in time
+
+
 def first_state(
     sampler: "AttributeSampler", rng: np.random.Generator, hurry: Callable[[], bool], patience: float
 ) -> State:
-    """Seed features from the links, fit their weights, and sweep for as long as the log joint rises."""
-    state = _seeded(sampler, rng)
-    best, joints = -math.inf, list[float]()
-    for number in range(2**62):
-        if hurry():
-            break
-        state, joint, _ = sampler.step(state, rng, weights_only=number < _WEIGHT_SWEEPS)
+    """Settle from overlapping neighbourhoods, and from one feature of spectral clusters, and keep the better.
+
+    No move turns several features into one, so a chain would not find the second kind from the first. The log
+    joint alone cannot choose, since it favours a sharp mode over a broad one of more mass. So the clusters must
+    also predict left-out pairs as well as the neighbourhoods do, to within three standard errors.
+    """
+    links = sampler.network.signs == LINK
+    count, either = round(math.sqrt(len(links))), links | links.T
+
+    def settle(features: list[Ints]) -> _Climb:
+        return _settle(sampler, _seeded(sampler, features, rng), rng, hurry, max(patience, _LEAST_PATIENCE))
+
+    if sampler.buffet is None:
+        return settle([_spectral_clusters(links, count, rng)]).state
+    overlapping = settle([_degree_bands(either, rng), *_communities(either, rng)])
+    if not overlapping.late_draws:
+        return overlapping.state
+    clustered = settle([_spectral_clusters(links, count, rng)])
+    if not (clustered.late_draws and clustered.best_joint > overlapping.best_joint):
+        return overlapping.state
+    gains = _left_out(sampler, clustered.late_draws) - _left_out(sampler, overlapping.late_draws)
+    as_good = gains.sum() >= -_STANDARD_ERRORS * math.sqrt(gains @ gains)
+    return clustered.state if as_good else overlapping.state
+
+
+def _settle(
+    sampler: "AttributeSampler",
+    state: State,
+    rng: np.random.Generator,
+    hurry: Callable[[], bool],
+    patience: float,
+) -> _Climb:
+    """Fit the weights, and sweep for as long as the log joint rises."""
+    best_round, joints, draws = -math.inf, list[float](), list[State]()
+    while not hurry():
+        state, joint, _ = sampler.step(state, rng, _WEIGHTS_ONLY if len(joints) < _WEIGHT_SWEEPS else None)
         joints.append(joint)
-        if len(joints) == _ROUND:
+        draws.append(state)
+        if len(joints) % _ROUND == 0:
             patience -= _ROUND * sampler.cost(state).sweep
-            if patience <= 0 or not np.mean(joints) > best:
+            if patience <= 0:
                 break
-            best, joints = float(np.mean(joints)), []
-    return state
+            if not np.mean(joints[-_ROUND:]) > best_round:
+                late = draws[len(draws) // 2 :]
+                return _Climb(
+                    state, max(joints), [late[at] for at in evenly_spaced(len(late), _JUDGED_DRAWS)]
+                )
+            best_round = float(np.mean(joints[-_ROUND:]))
+    return _Climb(state, -math.inf, [])
 
 
-def _seeded(sampler: "AttributeSampler", rng: np.random.Generator) -> State:
+def _left_out(sampler: "AttributeSampler", draws: list[State]) -> Floats:
+    """Each observed pair's log probability given the others, by importance sampling."""
+    signs = sampler.network.signs
+    observed = sampler.network.pairs & (signs != UNOBSERVED)
+    linked, inverse = signs[observed] == LINK, np.zeros(np.count_nonzero(observed))
+    for draw in draws:
+        chance = probabilities(draw)[observed]
+        inverse += 1 / np.maximum(np.where(linked, chance, 1 - chance), 2.0**-53)
+    return np.asarray(-np.log(inverse / len(draws)))
+
+
+def _seeded(sampler: "AttributeSampler", features: list[Ints], rng: np.random.Generator) -> State:
     signs, law = sampler.network.signs, sampler.law
     links, nodes = signs == LINK, len(signs)
-    if sampler.buffet is None:
-        features = [_spectral_clusters(links, round(math.sqrt(nodes)), rng)]
-    else:
-        either = links | links.T
-        features = [_degree_bands(either, rng), *_communities(either, rng)]
     most = law._most_blocks(nodes)
     labels = np.full((len(features), nodes), OFF, np.int16)
     for row, feature in zip(labels, features, strict=True):

@@ -1,0 +1,121 @@
+"""The birth or death of a small feature, whole.
+
+Under a buffet, features are a Poisson process. A birth proposes one more from that process, with subclusters
+and weights from their priors, and a death removes one at random. So the acceptance ratio of a birth is the
+likelihood ratio, times the expected number of such features over the number that there would be.
+"""
+
+import math
+
+import numpy as np
+
+from paintbox.samplers.arrays import Floats
+from paintbox.samplers.attributes.odds import Pairs, apply_feature, log_likelihood, pool
+from paintbox.samplers.attributes.state import (
+    Problem,
+    Signs,
+    Slots,
+    clear,
+    free_slot,
+    join,
+    set_weight,
+)
+from paintbox.samplers.buffet import log_feature
+from paintbox.samplers.compiling import helper, leaf
+from paintbox.samplers.laws import discount_of, draw_law_parameters, log_opening
+from paintbox.samplers.maths import random_index
+
+MOST_MEMBERS, MOST_SUBCLUSTERS = 16, 6  # of a small feature; a larger draw from the prior hardly ever fits
+
+
+@helper
+def birth_or_death(
+    problem: Problem,
+    slots: Slots,
+    buffet: Floats,
+    scale: float,
+    attempts: int,
+    pairs: Pairs,
+    rng: np.random.Generator,
+) -> None:
+    """There must be a free slot for each attempt, with room for `MOST_SUBCLUSTERS`."""
+    sides, nodes, _ = problem.signs.shape
+    rates, log_subsets = np.empty(min(nodes, MOST_MEMBERS) + 1, np.float64), 0.0
+    rates[0] = 0.0  # cumulative: the expected number of features of up to each size
+    for size in range(1, len(rates)):
+        log_subsets += math.log((nodes - size + 1) / size)
+        rates[size] = rates[size - 1] + math.exp(log_subsets + log_feature(buffet, size, nodes))
+    for _ in range(attempts):
+        small, dying = 0, rng.random() < 0.5
+        for m in range(len(slots.counts)):
+            small += _is_small(slots, m)
+        if dying and small == 0:
+            continue
+        if dying:
+            m, skipped = -1, random_index(small, rng)
+            while skipped >= 0:
+                m += 1
+                skipped -= _is_small(slots, m)
+            odds = small / rates[-1]
+        else:
+            m, size, target = free_slot(slots), 1, rng.random() * rates[-1]
+            while rates[size] < target:
+                size += 1
+            if not _draw_feature(problem, slots, m, size, scale, rng):
+                clear(slots, m)
+                continue
+            odds = rates[-1] / (small + 1)
+        accepted = _log_gain(problem.signs, slots, m, dying, pairs) + math.log(odds) > math.log(rng.random())
+        if accepted:
+            apply_feature(slots, m, dying, sides == 2, pairs)
+        if accepted == dying:
+            clear(slots, m)
+
+
+@leaf
+def _is_small(slots: Slots, m: int) -> bool:
+    return bool(0 < slots.counts[m] <= MOST_MEMBERS and slots.blocks[m] <= MOST_SUBCLUSTERS)
+
+
+@leaf
+def _draw_feature(
+    problem: Problem, slots: Slots, m: int, size: int, scale: float, rng: np.random.Generator
+) -> bool:
+    """Fill a free slot from the prior, unless the feature has too many subclusters."""
+    sides, nodes, _ = problem.signs.shape
+    law, parameters = problem.law, slots.law_parameters[m]
+    draw_law_parameters(law, slots.law_parameters[len(slots.counts)], parameters, rng)
+    discount, node = discount_of(law, parameters), -1
+    for seated in range(size):
+        # Each node is taken with chance wanted / left, so that members come in order; one uniform skips many.
+        uniform, passed = rng.random(), 1.0
+        while passed > uniform:
+            node += 1
+            passed *= (nodes - node - size + seated) / (nodes - node)
+        blocks, k = slots.blocks[m], 0
+        opening = math.exp(log_opening(law, parameters, seated + 1, blocks))
+        target = rng.random() * (seated - blocks * discount + opening)
+        while k < blocks - (opening == 0.0) and target >= slots.sizes[m, k] - discount:
+            target -= slots.sizes[m, k] - discount
+            k += 1
+        if k == MOST_SUBCLUSTERS:
+            return False
+        join(slots, m, node, k)
+    for k in range(slots.blocks[m]):
+        for other in range(0 if sides == 2 else k, slots.blocks[m]):
+            set_weight(slots, m, k, other, scale * rng.standard_normal(), sides == 2)
+    return True
+
+
+@leaf
+def _log_gain(signs: Signs, slots: Slots, m: int, undo: bool, pairs: Pairs) -> float:
+    """The change in log likelihood from putting a feature into the odds, or taking it out."""
+    pool(signs, slots, m, pairs)
+    total = 0.0
+    for k in range(slots.blocks[m]):
+        for other in range(0 if len(signs) == 2 else k, slots.blocks[m]):
+            links, start, end = pairs.links[k, other], pairs.starts[k, other], pairs.ends[k, other]
+            shift = -slots.weights[m, k, other] if undo else slots.weights[m, k, other]
+            total += log_likelihood(shift, links, pairs.pooled, start, end)
+            total -= log_likelihood(0.0, links, pairs.pooled, start, end)
+    return total
