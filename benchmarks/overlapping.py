@@ -1,6 +1,6 @@
 """Overlapping views beside CrossCat, k-means and the figures of Niu, Dy and Ghahramani (2012).
 
-Usage: python benchmarks/overlapping.py [planted] [faces] [webkb] [words] --data DIR
+Usage: python benchmarks/overlapping.py [planted] [prior] [faces] [webkb] [words] --data DIR
 """
 
 import argparse
@@ -16,7 +16,11 @@ from scipy.cluster.vq import kmeans2
 from scipy.optimize import linear_sum_assignment
 
 import paintbox as pb
-from paintbox.partitions.distances import normalised_mutual_information
+from paintbox.models.overlapping.chain import Chain
+from paintbox.models.overlapping.experts import PRIOR
+from paintbox.models.overlapping.polishing import settle
+from paintbox.models.overlapping.search import state_for
+from paintbox.partitions.distances import adjusted_rand_index, normalised_mutual_information
 
 # The share of columns in a second view, and the published figures for this model and for disjoint views.
 OVERLAPS = {"none": (0.0, 0.89, 0.87), "slight": (0.2, 0.81, 0.66), "heavy": (0.8, 0.59, 0.34)}
@@ -68,6 +72,36 @@ def planted_tables(data: Path, options: dict[str, Any]) -> Iterator[str]:
         yield from compare(*planted(share, options["seed"]), options)
 
 
+def from_the_prior(data: Path, options: dict[str, Any]) -> Iterator[str]:
+    """Tables of 300 x 24. A chain started at the truth shows how much of each view the data can tell."""
+    laws = {"rows": pb.DirichletProcess(0.6), "columns": pb.IndianBuffet(1.3, 1.0, 0.0)}
+    model, found = pb.OverlappingViews(**laws, types=dict.fromkeys(range(24), "real")), []
+    for seed in range(100, 112):
+        rng = np.random.default_rng(seed)
+        members = model.columns.sample(24, seed=rng).to_binary().T.astype(bool)
+        labels = np.array([model.rows.sample(300, seed=rng) for _ in members], int).reshape(-1, 300)
+        totals = np.zeros((2, 300, 24))
+        for held, own in [(True, np.zeros(300, int)), *zip(members, labels, strict=True)]:
+            precisions = rng.gamma(PRIOR.shape, 1 / PRIOR.rate, (own.max() + 1, 24))
+            totals += (
+                held * np.stack([precisions, rng.normal(0, np.sqrt(precisions / PRIOR.strength))])[:, own]
+            )
+        fit = pb.fit(rng.normal(totals[1] / totals[0], totals[0] ** -0.5), model, **options)
+        chain = Chain(fit._sampler, state_for(fit._sampler, members, labels, rng), rng)
+        rivals = fit.clusters.to_numpy().T, settle(chain, 100, lambda: False).state.labels
+        for held, truth in zip(members, labels, strict=True):
+            if np.bincount(truth).max() < 0.9 * len(truth):
+                best = [
+                    max((adjusted_rand_index(truth, one) for one in rival), default=0) for rival in rivals
+                ]
+                found.append((np.searchsorted([3, 8], held.sum(), side="right"), *best))
+    for size, group in pd.DataFrame(found).groupby(0):
+        yield (
+            f"{len(group)} views of {['1-2', '3-7', '8 or more'][size]} columns: adjusted Rand index "
+            f"{group[1].mean():.2f}; started at the truth {group[2].mean():.2f}"
+        )
+
+
 def faces(data: Path, options: dict[str, Any]) -> Iterator[str]:
     frame = pd.read_csv(data / "cmu_faces" / "faces.csv.gz")
     yield "Faces (published: identity 0.89, pose 0.57)"
@@ -98,14 +132,20 @@ def words(data: Path, options: dict[str, Any]) -> Iterator[str]:
     yield f"  each word's own frequency: {-np.log(np.where(test[asked], shares, 1 - shares)).mean():.4f}"
 
 
-PARTS = {"planted": planted_tables, "faces": faces, "webkb": web_pages, "words": words}
+PARTS = {
+    "planted": planted_tables,
+    "prior": from_the_prior,
+    "faces": faces,
+    "webkb": web_pages,
+    "words": words,
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["planted"], help=f"any of {', '.join(PARTS)}")
     parser.add_argument("--data", type=Path, default=Path("data"), help="holds cmu_faces/ and webkb/")
-    for name, default in {"chains": 1, "warmup": 20, "draws": 20, "seed": 0}.items():
+    for name, default in {"chains": 1, "warmup": None, "draws": 30, "seed": 0}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     options = vars(parser.parse_args())
     parts, data = options.pop("parts"), options.pop("data")

@@ -11,7 +11,6 @@ from scipy import special, stats
 
 import paintbox as pb
 from paintbox.models.overlapping import predictive
-from paintbox.models.overlapping.experts import PRIOR
 from paintbox.partitions.distances import adjusted_rand_index
 
 pytestmark = pytest.mark.filterwarnings("ignore::paintbox.ConvergenceWarning")
@@ -48,30 +47,6 @@ def test_a_shared_column_is_in_both_views(fit):
     assert "1 column in several views\n  both" in repr(fit.summary())
     assert "2 views, 1 shared column" in repr(fit)
     assert fit.types["words"] == "presence"
-
-
-def test_structure_from_the_prior_is_recovered():
-    rng, rows, columns, scores = np.random.default_rng(0), 300, 24, []
-    model = pb.OverlappingViews(rows=pb.DirichletProcess(0.6), columns=pb.IndianBuffet(1.3, 1.0, 0.0))
-
-    def experts(labels):
-        precisions = rng.gamma(PRIOR.shape, 1 / PRIOR.rate, (labels.max() + 1, columns))
-        return np.stack([precisions, rng.normal(0, np.sqrt(precisions / PRIOR.strength))])[:, labels]
-
-    members = model.columns.sample(columns, seed=rng).to_binary().T
-    labels = model.rows.sample(rows, size=len(members), seed=rng)
-    totals = experts(np.zeros(rows, int)) + sum(
-        held * experts(z) for held, z in zip(members, labels, strict=True)
-    )
-    table = rng.normal(totals[1] / totals[0], totals[0] ** -0.5)
-    types = dict.fromkeys(range(columns), "real")
-    fit = pb.fit(table, pb.OverlappingViews(types=types), chains=1, draws=20, seed=0)
-    for held, truth in zip(members, labels, strict=True):
-        if held.sum() >= 4 and np.bincount(truth).max() < 0.9 * rows:  # the others leave little trace
-            index, view = max((adjusted_rand_index(fit.clusters[v], truth), v) for v in fit.clusters)
-            scores.append((index, np.mean((fit.memberships[view].to_numpy() > 0.5) == held)))
-    assert len(scores) >= 3
-    assert (np.mean(scores, axis=0) > 0.85).all(), scores
 
 
 def test_the_density_is_the_sum_over_all_clusters_and_sampling_agrees(fit, monkeypatch):

@@ -25,8 +25,11 @@ def seat_rows(
     parameters: Floats,
     start: int,
     rng: np.random.Generator,
-) -> int:
-    """Reseat the rows from `start`. Returns the row reached: it stops early if the experts need more room."""
+) -> tuple[int, float]:
+    """Reseat the rows from `start`, stopping early if the experts need more room.
+
+    Returns the row reached, and the log probability of the choices made.
+    """
     layout, labels, experts = problem.layout, views.labels[view], views.experts[view]
     rows, room, slots = len(labels), experts.shape[1], 0
     for column in columns:
@@ -38,12 +41,12 @@ def seat_rows(
     sizes, scores, scratch = np.zeros(room, np.int64), np.zeros(room), np.zeros(room)
     for row in range(rows):
         sizes[labels[row]] += 1
-    discount, clusters = discount_of(law, parameters), views.clusters[view]
+    discount, clusters, log_choices = discount_of(law, parameters), views.clusters[view], 0.0
     if start == 0:
         _draw_spare(problem, columns, experts, clusters, rng)
     for row in range(start, rows):
         if clusters + 2 > room:
-            return row
+            return row, log_choices
         own = labels[row]
         sizes[own] -= 1
         if sizes[own] == 0:  # its cluster goes last, and becomes the spare
@@ -58,14 +61,15 @@ def seat_rows(
             scores[k] = log(sizes[k] - discount)
         scores[clusters] = log_opening(law, parameters, rows, clusters)
         _add_scores(problem, columns, experts, rest, row, clusters + 1, scores, scratch)
-        chosen = choose(scores, clusters + 1, rng.random(), -1)[0]
+        chosen, log_choice = choose(scores, clusters + 1, rng.random(), -1)
+        log_choices += log_choice
         labels[row] = chosen
         sizes[chosen] += 1
         if chosen == clusters:
             clusters += 1
             _draw_spare(problem, columns, experts, clusters, rng)
         views.clusters[view] = clusters
-    return rows
+    return rows, log_choices
 
 
 @leaf

@@ -52,15 +52,18 @@ class Chain:
     def holders(self) -> Ints:
         return np.asarray(self.views.members.sum(axis=1), dtype=np.int64)
 
-    def seat_rows(self) -> None:
-        law, rows = self.sampler.packed_law, self.views.labels.shape[1]
+    def seat_rows(self) -> float:
+        """Returns the log probability of the choices made."""
+        law, rows, total = self.sampler.packed_law, self.views.labels.shape[1], 0.0
         for view in range(1, len(self.parameters)):
             columns, row = np.flatnonzero(self.views.members[view]), 0
             while row < rows:
                 self.views = with_room(self.views, self.views.clusters[view])
-                row = seat_rows(
+                row, log_choices = seat_rows(
                     self.problem, self.views, view, columns, law, self.parameters[view], row, self.rng
                 )
+                total += log_choices
+        return total
 
     def learn(self) -> float:
         law, priors = self.sampler.packed_law, self.sampler.buffet_priors

@@ -100,11 +100,11 @@ class OverlappingViews(TableModel[OverlappingViewsFit]):
 
 
 def _footprint(rows: int, columns: int, slots: int) -> Footprint:
-    """CrossCat's for the search, and then the additive stand-in's arrays, or a view's sums of experts."""
+    """CrossCat's for the search, and then the arrays of residuals, or a view's sums of experts."""
     disjoint = footprint.before_encoding(rows, columns, "search", grouped=False)
     views, experts = 2 + math.log(max(columns, 1)), 8.0 * slots * _TYPICAL_CLUSTERS
     return disjoint._replace(
-        search=max(disjoint.search, 16.0 * rows * slots),
+        search=max(disjoint.search, 32.0 * rows * slots),
         state=views * (4.0 * rows + experts),
         draw=4.0 * views * rows + experts + 1_000,
     )

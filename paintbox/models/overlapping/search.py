@@ -1,18 +1,19 @@
 """Find a chain's first state. Nothing here is kept as a draw, so it need not be exact.
 
-CrossCat's search gives disjoint views, and a local search on an additive stand-in turns them into overlapping
-ones. The stand-in cannot see clusters that differ only in spread, so both structures are tried in the model,
-and the better is polished there.
+Three structures compete, since each succeeds where the others fail. CrossCat's disjoint views include those that
+differ only in spread. A local search on an additive stand-in takes their products apart. Views grown one by one
+from nothing can each span most of a wide table. Each is polished briefly in the model, and the best at length.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from paintbox.models.overlapping.additive import Additive
 from paintbox.models.overlapping.chain import Chain
-from paintbox.models.overlapping.polishing import Polisher, settle
+from paintbox.models.overlapping.polishing import Polisher, Scored, settle
 from paintbox.models.overlapping.regrouping import improve
 from paintbox.models.overlapping.state import State
 from paintbox.models.packing import _moderate_draw, first_law_parameters
@@ -25,7 +26,10 @@ if TYPE_CHECKING:
 SEARCHED_ROWS = 2_000
 _MOST_CLUSTERS = 64  # that the stand-in takes from a view of CrossCat's
 _SETTLING = 8  # sweeps
-_POLISHING = 1e9  # in the units of `Cost.sweep`, beside what patience allows
+_WORK = (
+    0.5e9  # for growing and again for polishing, in the units of `Cost.sweep`, beside what patience allows
+)
+_TRIES = 8  # likewise; patience doubles them
 
 
 def first_state(
@@ -36,13 +40,18 @@ def first_state(
     members, labels = disjoint.views == clustered[:, None], disjoint.labels[clustered].astype(np.int64)
     if hurry():
         return state_for(sampler, members, labels, rng)
-    structures = (members, labels), _overlap(sampler, members, labels, rng, hurry)
-    tried = [
-        settle(Chain(sampler, state_for(sampler, held, own, rng), rng), _SETTLING, hurry)
-        for held, own in structures
+
+    def settled(held: Bools, own: Ints) -> Scored:
+        return settle(Chain(sampler, state_for(sampler, held, own, rng), rng), _SETTLING, hurry)
+
+    polisher, tries = partial(Polisher, sampler, rng, hurry), _TRIES * (2 if patience else 1)
+    rivals = [
+        settled(members, labels),
+        settled(*_overlap(sampler, members, labels, rng, hurry)),
+        polisher(_WORK, tries).grow(settled(members[:0], labels[:0])),
     ]
-    best = max(tried, key=lambda one: one.score)
-    return Polisher(sampler, rng, hurry, _POLISHING + patience).polish(best).state
+    best = max((polisher(patience / 3).polish(one) for one in rivals), key=lambda one: one.score)
+    return polisher(_WORK + patience / 2, 2 * tries).polish(best).state
 
 
 def state_for(sampler: "OverlappingSampler", members: Bools, labels: Ints, rng: np.random.Generator) -> State:
