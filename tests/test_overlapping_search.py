@@ -66,7 +66,7 @@ def test_a_faint_broad_view_is_grown_beneath_a_strong_one():
     logits = rng.normal(0, 2, (4, 200))[strong] + rng.normal(0, 1, (2, 200))[faint]
     sampler = pb.OverlappingViews()._bind(pd.DataFrame(logits > rng.logistic(size=logits.shape)), "search")
     empty = state_for(sampler, np.zeros((0, len(sampler.table.columns)), bool), np.zeros((0, 300), int), rng)
-    grown = Polisher(sampler, rng, never, 0.0, 4).grow(settle(Chain(sampler, empty, rng), 4, never))
+    grown = Polisher(sampler, rng, never, 0.0, 8).grow(settle(Chain(sampler, empty, rng), 4, never))
     assert min(best_match(truth, grown.state.labels) for truth in (strong, faint)) > 0.9
 
 

@@ -14,6 +14,7 @@ from paintbox.samplers.overlapping.state import LEVELS, OFFSET, Views
 
 _MOST_FUSED = 40  # clusters
 _FACTORED_COLUMNS = 60
+_DEPENDENT = 0.05
 _FAINT = 0.1  # the precision with which a new view starts
 
 
@@ -56,10 +57,19 @@ def drop(chain: Chain, view: int) -> bool:
 
 
 def fuse(chain: Chain, view: int) -> bool:
-    """Replace a view, and one like it in its columns or its clusters, by the product of their clusterings."""
-    members, labels, other = chain.views.members, chain.views.labels, _partner(chain, view)
-    if not other:
-        return False
+    """Replace a view, and one like it, by the product of their clusterings."""
+    other = _partner(chain, view)
+    return other > 0 and _fuse(chain, view, other)
+
+
+def absorb(chain: Chain, view: int) -> bool:
+    """Fuse a view with the one that its clusters depend on most, as it may be only a part that the other lacks."""
+    dependence = _dependence(chain, view)
+    return dependence.max() > _DEPENDENT and _fuse(chain, view, int(dependence.argmax()))
+
+
+def _fuse(chain: Chain, view: int, other: int) -> bool:
+    members, labels = chain.views.members, chain.views.labels
     pairs, codes = np.unique(
         labels[other].astype(np.int64) * labels.shape[1] + labels[view], return_inverse=True
     )
@@ -101,13 +111,20 @@ def hand_over(chain: Chain, view: int) -> bool:
 
 def _partner(chain: Chain, view: int) -> int:
     """Another view, most often one that shares its columns or whose clusters depend on its own; else 0."""
-    members, labels = chain.views.members, chain.views.labels
+    members = chain.views.members
     if chain.rng.random() < 0.5:
         likeness = ((members & members[view]).sum(axis=1) / (members | members[view]).sum(axis=1)) ** 3
     else:
-        likeness = np.array([normalised_mutual_information(labels[view], own) for own in labels]) ** 3
+        likeness = _dependence(chain, view) ** 3
     likeness[[0, view]] = 0
     return int(chain.rng.choice(len(likeness), p=likeness / likeness.sum())) if likeness.any() else 0
+
+
+def _dependence(chain: Chain, view: int) -> Floats:
+    """The normalised mutual information of each other view's clusters with this one's."""
+    labels = chain.views.labels
+    others = (normalised_mutual_information(labels[view], own) for own in labels[1:])
+    return np.array([0.0, *others]) * (np.arange(len(labels)) != view)
 
 
 def _remove(chain: Chain, view: int) -> None:

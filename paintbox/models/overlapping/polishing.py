@@ -66,7 +66,7 @@ class Polisher:
         """Add views, coarse ones first. A fine view would take up the work of several, and hide them."""
         for thrift in _THRIFTS:
             while (grown := self._try(best, partial(changes.add, thrift=thrift), 0)) is not best:
-                best = grown
+                best = self._try(grown, changes.absorb, len(grown.state.labels) - 1)
         return best
 
     def polish(self, best: Scored) -> Scored:

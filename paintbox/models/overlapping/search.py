@@ -48,10 +48,10 @@ def first_state(
     rivals = [
         settled(members, labels),
         settled(*_overlap(sampler, members, labels, rng, hurry)),
-        polisher(_WORK, tries).grow(settled(members[:0], labels[:0])),
+        polisher(_WORK, 2 * tries).grow(settled(members[:0], labels[:0])),
     ]
     best = max((polisher(patience / 3).polish(one) for one in rivals), key=lambda one: one.score)
-    return polisher(_WORK + patience / 2, 2 * tries).polish(best).state
+    return polisher(_WORK + patience / 2, tries).polish(best).state
 
 
 def state_for(sampler: "OverlappingSampler", members: Bools, labels: Ints, rng: np.random.Generator) -> State:
