@@ -147,10 +147,10 @@ def split(chain: Chain, view: int) -> bool:
     return True
 
 
-def add(chain: Chain, _: int, thrift: float = 1.0, most: float = np.inf) -> bool:
+def add(chain: Chain, _: int, most: float = np.inf) -> bool:
     """Look for a view, of at most `most` clusters, in what is left unexplained."""
     most = min(most, chain.sampler.row_law._most_blocks(chain.views.labels.shape[1]))
-    found = Residuals(chain.problem, chain.views).propose(thrift, most, chain.rng)
+    found = Residuals(chain.problem, chain.views).propose(most, chain.rng)
     labels = np.unique(found.weights.argmax(axis=1), return_inverse=True)[1]
     if found.gain < 0 or not labels.any():
         return False

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
 _ROUNDS = 30
 _SWEEPS = 4  # after each change
 _WORTHWHILE = 20.0  # nats in three rounds; the score is of one random state, so less is noise
-_THRIFTS = (4.0, 2.0, 1.0)
 _CHANGES = (
     changes.merge,
     changes.rebuild,
@@ -63,10 +61,9 @@ class Polisher:
     tries: int = 0  # so that a large table, on which the work buys little, is searched too
 
     def grow(self, best: Scored) -> Scored:
-        """Add views, coarse ones first. A fine view would take up the work of several, and hide them."""
-        for thrift in _THRIFTS:
-            while (grown := self._try(best, partial(changes.add, thrift=thrift), 0)) is not best:
-                best = self._try(grown, changes.absorb, len(grown.state.labels) - 1)
+        """Add views for as long as they pay."""
+        while (grown := self._try(best, changes.add, 0)) is not best:
+            best = self._try(grown, changes.absorb, len(grown.state.labels) - 1)
         return best
 
     def polish(self, best: Scored) -> Scored:
