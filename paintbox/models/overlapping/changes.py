@@ -12,6 +12,7 @@ from paintbox.partitions.distances import normalised_mutual_information
 from paintbox.samplers.arrays import Bools, Floats, Ints
 from paintbox.samplers.overlapping.state import LEVELS, OFFSET, Views
 
+THRIFTY = 2.0  # times the charge for each expert, which favours coarse views
 _MOST_FUSED = 40  # clusters
 _FACTORED_COLUMNS = 60
 _DEPENDENT = 0.05
@@ -147,10 +148,10 @@ def split(chain: Chain, view: int) -> bool:
     return True
 
 
-def add(chain: Chain, _: int, most: float = np.inf) -> bool:
+def add(chain: Chain, _: int, thrift: float = 1.0, most: float = np.inf) -> bool:
     """Look for a view, of at most `most` clusters, in what is left unexplained."""
     most = min(most, chain.sampler.row_law._most_blocks(chain.views.labels.shape[1]))
-    found = Residuals(chain.problem, chain.views).propose(most, chain.rng)
+    found = Residuals(chain.problem, chain.views).propose(thrift, most, chain.rng)
     labels = np.unique(found.weights.argmax(axis=1), return_inverse=True)[1]
     if found.gain < 0 or not labels.any():
         return False
@@ -162,7 +163,7 @@ def renew(chain: Chain, view: int, most: float = np.inf) -> bool:
     """Drop a view, and look for another: those found after it may have taken over part of its work."""
     drop(chain, view)
     chain.update_columns(1)
-    return add(chain, view, most=most)
+    return add(chain, view, THRIFTY, most)
 
 
 def rebuild(chain: Chain, view: int) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -61,9 +62,10 @@ class Polisher:
     tries: int = 0  # so that a large table, on which the work buys little, is searched too
 
     def grow(self, best: Scored) -> Scored:
-        """Add views for as long as they pay."""
-        while (grown := self._try(best, changes.add, 0)) is not best:
-            best = self._try(grown, changes.absorb, len(grown.state.labels) - 1)
+        """Add views, coarse ones first. A fine view would take up the work of several, and hide them."""
+        for thrift in (changes.THRIFTY, 1.0):
+            while (grown := self._try(best, partial(changes.add, thrift=thrift), 0)) is not best:
+                best = self._try(grown, changes.absorb, len(grown.state.labels) - 1)
         return best
 
     def polish(self, best: Scored) -> Scored:

@@ -19,7 +19,6 @@ _TREE_ROWS = 1_000
 _BROAD = {2: (2, 3), 4: (3, 4, 6), 10: (4, 6, 9, 13), 30: (13, 18, 24, 32, 45)}  # axes: numbers of clusters
 _NARROW = (2, 3, 4, 2, 3, 6)  # clusters
 _NEIGHBOURS = 4
-_THRIFT = 0.25  # a view's last cluster must gain this share of what its average cluster does
 _JOINING = 2.0  # nats for a column to be in a view
 
 
@@ -45,10 +44,13 @@ class Residuals:
         self.counts = np.count_nonzero(self.curvatures, axis=1)
         self.squares = (self.slopes**2 * _inverse(self.curvatures)).sum(axis=1) + 1e-3 * self.counts + 1e-6
 
-    def propose(self, most: float, rng: np.random.Generator) -> Proposal:
-        """The best view found of at most `most` clusters."""
-        tried = sorted((self._refine(guess, 2) for guess in self._guesses(most, rng)), key=_merit)
-        return max((self._refine(one.weights, 6) for one in tried[-3:]), key=_merit)
+    def propose(self, thrift: float, most: float, rng: np.random.Generator) -> Proposal:
+        """`thrift` multiplies the charge for each expert: above 1, it favours few clusters that explain much."""
+        tried = sorted(
+            (self._refine(one, 2, thrift) for one in self._guesses(most, rng)), key=lambda one: -one.gain
+        )
+        best = max((self._refine(one.weights, 6, thrift) for one in tried[:3]), key=lambda one: one.gain)
+        return best._replace(members=self._fit(best.weights, 1.0)[0].members)
 
     def halve(self, columns: Bools, rows: Ints, rng: np.random.Generator) -> Bools:
         """One of two groups of these rows, by their residuals in these columns."""
@@ -56,17 +58,17 @@ class Residuals:
         axis = _principal_axes(points - points.mean(axis=1, keepdims=True), 1, rng)
         return np.asarray(next(_cuts(axis, {2}, rng))[:, 0] > 0)
 
-    def _refine(self, weights: Cells, steps: int) -> Proposal:
-        found, sharpness = self._fit(weights)
+    def _refine(self, weights: Cells, steps: int, thrift: float) -> Proposal:
+        found, sharpness = self._fit(weights, thrift)
         for _ in range(steps):
             if found.members.any():
-                found, sharpness = self._fit(self._reweigh(found, sharpness))
+                found, sharpness = self._fit(self._reweigh(found, sharpness), thrift)
         return found
 
     def _scaled(self) -> Cells:
         return np.asarray(self.slopes / (np.linalg.norm(self.slopes, axis=1, keepdims=True) + 1e-6))
 
-    def _fit(self, weights: Cells) -> tuple[Proposal, Floats]:
+    def _fit(self, weights: Cells, thrift: float) -> tuple[Proposal, Floats]:
         weights = weights[:, weights.sum(axis=0) > 0.5]
         sizes, real = weights.sum(axis=0), self.real[:, None]
         pulls, information = self.slopes @ weights, self.curvatures @ weights + np.float32(1 / self.variance)
@@ -82,7 +84,7 @@ class Residuals:
         costs = np.where(
             self.real, np.log1p(sizes).sum(), np.log(information * self.variance).sum(axis=1) / 2
         )
-        profits = np.bincount(self.owners, gains - costs * (1 - 1 / len(sizes))) - _JOINING
+        profits = np.bincount(self.owners, gains - thrift * costs * (1 - 1 / len(sizes))) - _JOINING
         naming = special.entr(sizes / len(weights)).sum() * len(weights) - special.entr(weights).sum()
         gain = profits[profits > 0].sum() - naming - np.log1p(sizes).sum() / 2
         return Proposal(
@@ -111,11 +113,6 @@ class Residuals:
         strengths = np.take_along_axis(ties, nearest, axis=1).sum(axis=1) * rng.uniform(0.7, 1, len(seeds))
         for size, seed in zip(_NARROW, np.resize(np.argsort(-strengths), len(_NARROW)), strict=True):
             yield from _cuts(scaled[nearest[seed]].T * ties[seed, nearest[seed]], {int(min(size, most))}, rng)
-
-
-def _merit(found: Proposal) -> float:
-    """Favours coarse views: a fine one would take up the work of several, and hide them."""
-    return float(found.gain / max(found.weights.shape[1] - 1, 1) ** _THRIFT)
 
 
 def _inverse(values: Cells) -> Cells:
