@@ -63,7 +63,9 @@ class Polisher:
 
     def grow(self, best: Scored) -> Scored:
         """Add views, coarse ones first. A fine view would take up the work of several, and hide them."""
-        for thrift in (changes.THRIFTY, 1.0):
+        # The first is less coarse, as the next would only supply the clusters that it lacked.
+        best = self._try(best, partial(changes.add, thrift=changes.THRIFTY), 0)
+        for thrift in (2 * changes.THRIFTY, changes.THRIFTY, 1.0):
             while (grown := self._try(best, partial(changes.add, thrift=thrift), 0)) is not best:
                 best = self._try(grown, changes.absorb, len(grown.state.labels) - 1)
         return best

@@ -29,7 +29,7 @@ _SETTLING = 8  # sweeps
 _WORK = (
     0.5e9  # for growing and again for polishing, in the units of `Cost.sweep`, beside what patience allows
 )
-_TRIES = 8  # likewise; patience doubles them
+_TRIES = 10  # likewise; patience doubles them
 
 
 def first_state(
@@ -48,7 +48,7 @@ def first_state(
     rivals = [
         settled(members, labels),
         settled(*_overlap(sampler, members, labels, rng, hurry)),
-        polisher(_WORK, 2 * tries).grow(settled(members[:0], labels[:0])),
+        polisher(_WORK, tries).grow(settled(members[:0], labels[:0])),
     ]
     best = max((polisher(patience / 3).polish(one) for one in rivals), key=lambda one: one.score)
     return polisher(_WORK + patience / 2, tries).polish(best).state
