@@ -11,7 +11,10 @@ from paintbox.vote.hierarchy import Hierarchy, by_view, multiview_c_bound
 from paintbox.vote.quantities import c_bound, disagreement, gibbs_risk, joint_error, vote_risk
 
 __all__ = [
+    "CqBoost",
     "Hierarchy",
+    "LateFusion",
+    "MinCq",
     "bounds",
     "by_view",
     "c_bound",
@@ -24,10 +27,11 @@ __all__ = [
 ]
 
 # Each estimator's module in this package. An estimator is also listed in `__all__`, and imported below for types.
-_ESTIMATORS: dict[str, str] = {}
+_ESTIMATORS: dict[str, str] = {"CqBoost": "cqboost", "LateFusion": "fusion", "MinCq": "cqboost"}
 
 if _typing.TYPE_CHECKING:
-    pass
+    from paintbox.vote.cqboost import CqBoost, MinCq
+    from paintbox.vote.fusion import LateFusion
 else:
 
     def __getattr__(name: str) -> object:
