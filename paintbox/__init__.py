@@ -76,16 +76,17 @@ __all__ = [
     "plots",
     "priors",
     "read_table",
+    "vote",
 ]
 
 if _typing.TYPE_CHECKING:
-    from paintbox import plots
+    from paintbox import plots, vote
 else:
 
     def __getattr__(name: str) -> object:
-        """Load `plots` on first use, since matplotlib is slow to import."""
-        if name == "plots":
-            return _import_module("paintbox.plots")
+        """Load `plots` and `vote` on first use, to keep `import paintbox` quick."""
+        if name in ("plots", "vote"):
+            return _import_module(f"paintbox.{name}")
         raise AttributeError(f"module 'paintbox' has no attribute {name!r}")
 
     def __dir__() -> list[str]:

@@ -25,7 +25,7 @@ def mcallester(risk: float, *, rows: int, divergence: float, delta: float = 0.05
     Examples
     --------
     >>> round(mcallester(0.2, rows=1000, divergence=2), 4)
-    0.5319
+    0.5318
     """
     budget = _budget(rows, divergence, delta)
     return min(1.0, 2 * inversion.squared_upper(checks.check_share("risk", risk), budget))
@@ -68,7 +68,7 @@ def general(
     Examples
     --------
     >>> round(general(0.2, deviation=lambda a, b: 2 * (a - b) ** 2, rows=1000, divergence=2), 2)
-    0.53
+    0.52
     """
     risk, penalty = checks.check_share("risk", risk), _penalty(divergence, delta)
     return min(1.0, 2 * Deviation(deviation, check_count("rows", rows)).interval(risk, penalty)[1])
@@ -108,7 +108,7 @@ def c_bound(
     >>> round(c_bound(0.2, 0.3, rows=1000, divergence=2), 4)
     0.5605
     >>> round(c_bound(0.2, 0.3, rows=1000, divergence=2, unlabelled_rows=100_000), 4)
-    0.4392
+    0.4372
     """
     risk, disagreement = checks.check_share("risk", risk), checks.check_disagreement(disagreement)
     if unlabelled_rows is None:

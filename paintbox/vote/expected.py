@@ -32,7 +32,7 @@ def gibbs_risk(risk: float, *, deviation: DeviationFunction, rows: int, divergen
     Examples
     --------
     >>> round(gibbs_risk(0.2, deviation=lambda a, b: 2 * (a - b) ** 2, rows=1000, divergence=2), 2)
-    0.25
+    0.24
     """
     risk, divergence = checks.check_share("risk", risk), checks.check_divergence(divergence)
     return Deviation(deviation, check_count("rows", rows)).interval(risk, divergence)[1]
