@@ -10,6 +10,7 @@ from paintbox.plots.matrices import feature_partition
 from paintbox.plots.paintboxes import nested_paintboxes, paintbox
 from paintbox.plots.pairs import coclustering, dependence
 from paintbox.plots.sorted_table import table
+from paintbox.plots.votes import view_weights
 
 __all__ = [
     "coclustering",
@@ -22,4 +23,5 @@ __all__ = [
     "profiles",
     "table",
     "traces",
+    "view_weights",
 ]

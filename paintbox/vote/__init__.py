@@ -7,14 +7,17 @@ import typing as _typing
 from importlib import import_module as _import_module
 
 from paintbox.vote import bounds, expected
+from paintbox.vote.certificate import Certificate
 from paintbox.vote.hierarchy import Hierarchy, by_view, multiview_c_bound
 from paintbox.vote.quantities import c_bound, disagreement, gibbs_risk, joint_error, vote_risk
 
 __all__ = [
+    "Certificate",
     "CqBoost",
     "Hierarchy",
     "LateFusion",
     "MinCq",
+    "MultiviewVote",
     "bounds",
     "by_view",
     "c_bound",
@@ -27,11 +30,17 @@ __all__ = [
 ]
 
 # Each estimator's module in this package. An estimator is also listed in `__all__`, and imported below for types.
-_ESTIMATORS: dict[str, str] = {"CqBoost": "cqboost", "LateFusion": "fusion", "MinCq": "cqboost"}
+_ESTIMATORS: dict[str, str] = {
+    "CqBoost": "cqboost",
+    "LateFusion": "fusion",
+    "MinCq": "cqboost",
+    "MultiviewVote": "multiview",
+}
 
 if _typing.TYPE_CHECKING:
     from paintbox.vote.cqboost import CqBoost, MinCq
     from paintbox.vote.fusion import LateFusion
+    from paintbox.vote.multiview import MultiviewVote
 else:
 
     def __getattr__(name: str) -> object:

@@ -1,0 +1,40 @@
+"""Views found by CrossCat."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+from scipy import sparse
+
+from paintbox.errors import ConvergenceWarning, DataError
+from paintbox.models import fitting
+from paintbox.models.crosscat.model import CrossCat
+from paintbox.models.crosscat.result import CrossCatFit
+
+_ROWS = 1000
+_OPTIONS = {"draws": 400, "workers": 1, "progress": False}
+
+
+def discover(X: Any, options: Mapping[str, Any] | None, seed: int) -> CrossCatFit:
+    """Fit CrossCat, with bounded work, to the first of these rows, which come in random order."""
+    if sparse.issparse(X) or any(isinstance(dtype, pd.SparseDtype) for dtype in getattr(X, "dtypes", ())):
+        raise DataError("views='discover' would make sparse X dense. Name the views, or pass a dense table.")
+    options = {**_OPTIONS, "seed": seed, **(options or {})}
+    if "checkpoint" in options:
+        raise ValueError("discovery cannot take a checkpoint, since each fit has other rows. Leave it out.")
+    if not isinstance(options.get("model") or CrossCat(), CrossCat):
+        raise TypeError(f"discovery's model must be a pb.CrossCat, not {options['model']!r}.")
+    table = pd.DataFrame(X).iloc[:_ROWS].infer_objects()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # its advice is for those who call pb.fit
+        found: CrossCatFit = fitting.fit(table, **options)
+    if not found.diagnostics().converged:
+        warnings.warn(
+            "The search for views has not converged, so they may depend on random_state. The vote and its "
+            "certificate hold for the views that were found. See discovery_.diagnostics(), or pass "
+            "discovery={'draws': None} to run until the chains agree.",
+            ConvergenceWarning,
+            stacklevel=3,
+        )
+    return found
