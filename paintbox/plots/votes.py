@@ -50,7 +50,8 @@ def view_weights(vote: "MultiviewVote", *, figure: Figure | None = None) -> Figu
         ax.set(xlim=(0, 1.25 * end), ylim=(len(table) - 0.5, -0.5), xticks=[], yticks=[])
         lettering.bare(ax)
         lettering.title(ax, title)
-    grid[0].set_yticks(places, [lettering.short(name) for name in table.index])
+    names = [name if isinstance(name, str) else f"view {name}" for name in table.index]
+    grid[0].set_yticks(places, [lettering.short(name) for name in names])
     if views > _SHOWN:
         grid[0].set_xlabel(f"the {_SHOWN} heaviest of {views} views", fontsize=lettering.SMALL)
     return figure

@@ -39,12 +39,12 @@ class Ballots:
 class Voter:
     """One classifier on one view. It abstains, by a uniform distribution, on rows that lack the view.
 
-    Probabilities are used as they are. Scores become softmax(a score + b), with a slope a and a threshold b for
-    each class learned from out-of-fold scores.
+    Probabilities are used as they are. Scores become softmax((a score + b) / temperature), with a slope a, and a
+    threshold b for each class, learned from out-of-fold scores.
     """
 
-    def __init__(self, template: Any, classes: Any, seed: int) -> None:
-        self.classes = classes
+    def __init__(self, template: Any, classes: Any, seed: int, temperature: float) -> None:
+        self.classes, self.temperature = classes, temperature
         self.template = clone(template)
         if self.template is not template:
             options = self.template.get_params().items()
@@ -110,8 +110,10 @@ class Voter:
 
     def _spread(self, raw: Floats, answered: Any) -> Floats:
         said = np.full((len(answered), len(self.classes)), 1 / len(self.classes))
-        if answered.any():
-            said[answered] = self.calibration(raw) if self.scored else raw / raw.sum(axis=1, keepdims=True)
+        if answered.any() and self.scored:
+            said[answered] = softmax(self.calibration(raw) / self.temperature, axis=1)
+        elif answered.any():
+            said[answered] = raw / raw.sum(axis=1, keepdims=True)
         return said
 
 
@@ -141,7 +143,7 @@ class _Calibration:
 
     def __call__(self, scores: Floats) -> Floats:
         logits = self.line[0] * self._standard(scores) + self.line[1:]
-        return np.asarray(softmax(np.where(np.isfinite(scores), logits, -np.inf), axis=1))
+        return np.where(np.isfinite(scores), logits, -np.inf)
 
     def _standard(self, scores: Floats) -> Floats:
         finite = np.isfinite(scores)

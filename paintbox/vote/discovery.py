@@ -13,11 +13,11 @@ from paintbox.models.crosscat.model import CrossCat
 from paintbox.models.crosscat.result import CrossCatFit
 
 _ROWS = 1000
-_OPTIONS = {"draws": 400, "workers": 1, "progress": False}
+_OPTIONS = {"workers": 1, "progress": False}
 
 
 def discover(X: Any, options: Mapping[str, Any] | None, seed: int) -> CrossCatFit:
-    """Fit CrossCat, with bounded work, to the first of these rows, which come in random order."""
+    """Fit CrossCat, within its own cap on work, to the first of these rows, which come in random order."""
     if sparse.issparse(X) or any(isinstance(dtype, pd.SparseDtype) for dtype in getattr(X, "dtypes", ())):
         raise DataError("views='discover' would make sparse X dense. Name the views, or pass a dense table.")
     options = {**_OPTIONS, "seed": seed, **(options or {})}
@@ -32,8 +32,8 @@ def discover(X: Any, options: Mapping[str, Any] | None, seed: int) -> CrossCatFi
     if not found.diagnostics().converged:
         warnings.warn(
             "The search for views has not converged, so they may depend on random_state. The vote and its "
-            "certificate hold for the views that were found. See discovery_.diagnostics(), or pass "
-            "discovery={'draws': None} to run until the chains agree.",
+            "certificate hold for the views that were found. See discovery_.diagnostics(), and give "
+            "more draws, as in discovery={'draws': 5000}, or leave them out to run until the chains agree.",
             ConvergenceWarning,
             stacklevel=3,
         )

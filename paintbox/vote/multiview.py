@@ -22,6 +22,9 @@ from paintbox.vote.views import resolve_views
 from paintbox.vote.vote_input import read_X, read_y, view_of, voters_by_view
 
 OBJECTIVES = ("out_of_fold", *weighting.CERTIFIED)
+# Among several classes, a sure voter hides its second choice, so soft voters make a more accurate vote. The
+# certified objectives need wide margins, and leave them sure.
+_SOFT = 5.0
 
 
 class MultiviewVote(ClassifierMixin, BaseEstimator):  # type: ignore[misc]  # scikit-learn has no annotations
@@ -45,7 +48,7 @@ class MultiviewVote(ClassifierMixin, BaseEstimator):  # type: ignore[misc]  # sc
     folds : int
         For the out-of-fold outputs.
     discovery : dict, optional
-        Options of `paintbox.fit`, for `views="discover"`. By default, 400 draws a chain on one thread.
+        Options of `paintbox.fit`, for `views="discover"`. By default it has one thread and no bar.
     random_state : int or RandomState, optional
         It also seeds the voters that have no seed.
 
@@ -107,6 +110,7 @@ class MultiviewVote(ClassifierMixin, BaseEstimator):  # type: ignore[misc]  # sc
         self._check_options()
         X = read_X(X)
         y = read_y(y, X.shape[0])
+        validate_data(BaseEstimator(), X, skip_check_array=True)  # refuse bad names before any work
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         held, rest = np.split(rng.permutation(len(y)), [math.ceil(round(self.holdout * len(y), 6))])
         held, classes = np.sort(held), panel.voted_classes(y, rest)
@@ -117,7 +121,10 @@ class MultiviewVote(ClassifierMixin, BaseEstimator):  # type: ignore[misc]  # sc
         views = {name: view_of(training, columns) for name, columns in positions.items()}
         templates = voters_by_view(self.voters, views)
         void = leaks.why_void(self.views, (each for some in templates.values() for each in some), len(held))
-        voters = {name: [Voter(each, classes, _seed(rng)) for each in templates[name]] for name in views}
+        heat = _SOFT if len(classes) > 2 and self.objective == "out_of_fold" else 1.0
+        voters = {
+            name: [Voter(each, classes, _seed(rng), heat) for each in templates[name]] for name in views
+        }
         out_of_fold = panel.fit_voters(voters, views, codes[rest], deal_folds(codes[rest], self.folds, rng))
 
         prior = Hierarchy.uniform([*map(len, voters.values()), len(classes)])
@@ -139,7 +146,7 @@ class MultiviewVote(ClassifierMixin, BaseEstimator):  # type: ignore[misc]  # sc
             found,
             posterior,
         )
-        names = X.columns if isinstance(X, pd.DataFrame) else None
+        self._names = names = X.columns if isinstance(X, pd.DataFrame) else None
         self.views_ = {view: at if names is None else list(names[at]) for view, at in positions.items()}
         self.voters_ = {
             name: [None if isinstance(each.fitted, int) else each.fitted for each in some]
@@ -273,6 +280,9 @@ class MultiviewVote(ClassifierMixin, BaseEstimator):  # type: ignore[misc]  # sc
         check_is_fitted(self)
         X = read_X(X)
         validate_data(self, X, reset=False, skip_check_array=True)
+        # scikit-learn compares only names that are strings.
+        if self._names is not None and isinstance(X, pd.DataFrame) and not X.columns.equals(self._names):
+            raise DataError(f"X must have the fitted columns, in their order: {list(self._names[:8])}, ...")
         return panel.poll(self._voters, self._positions, X)
 
     def _unseen(self, name: str, X: Any, seen: Any) -> Ballots:

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar, nnls
@@ -16,6 +17,7 @@ CERTIFIED = ("first_order", "tandem", "c_bound")
 
 _DELTA = 0.05  # what the weights aim at; their bound holds at any other too
 _RIVAL_ROUNDS = 30
+_STANDARD_ERRORS = 2.0
 _STEPS, _FLAT = 2000, 1e-3
 _TINY = 1e-12
 _FLOOR = 1e-3  # added to each share of the vote, so that no class is called impossible
@@ -27,7 +29,10 @@ def least_c_bound(ballots: Ballots, codes: Ints, prior: Floats) -> Floats:
     With two classes this is the multiview C-bound, and M = A q is linear in the weights. The minimum is then that
     of |A z - 1|^2 over z >= 0, with q = z / sum(z), which is exact. With more classes the rivals depend on the
     weights, so this solves for the present rivals, moves part of the way, and returns the best weights it met.
+    Voters that tell nothing get no weight.
     """
+    telling = _telling(ballots, codes)
+    prior = prior * telling / (prior @ telling)
     own, classes = ballots.support(codes), ballots.cast.shape[2]
     is_own = codes[:, None] == np.arange(classes)
     weights, best, least = prior, prior, math.inf
@@ -37,7 +42,8 @@ def least_c_bound(ballots: Ballots, codes: Ints, prior: Floats) -> Floats:
         value = _c_bound(leads @ weights)
         if value < least:
             best, least = weights, value
-        solution = nnls(leads, np.ones(len(codes)), maxiter=100 * len(prior))[0]
+        solution = np.zeros(len(prior))
+        solution[telling] = nnls(leads[:, telling], np.ones(len(codes)), maxiter=100 * len(prior))[0]
         if not solution.any():  # no voter leads on average, so all weights have a C-bound of 1
             break
         weights = weights + 2 / (step + 2) * (solution / solution.sum() - weights)
@@ -78,6 +84,22 @@ def best_power(shares: Floats, codes: Ints) -> float:
         return float(0.05 * (power - 1) ** 2 - sharpened(shares, power)[rows, codes].sum())
 
     return float(minimize_scalar(loss, bounds=(0.1, 20.0), method="bounded").x)
+
+
+def _telling(ballots: Ballots, codes: Ints) -> Any:
+    """Which voters covary with the labels by more than shuffled labels would. If none does, all are kept.
+
+    The C-bound ignores scale, so it would give a large, harmless and misleading weight to a voter that says nearly
+    nothing. The constant voters are always kept.
+    """
+    classes = ballots.cast.shape[2]
+    truth = np.eye(classes)[codes] - np.bincount(codes, minlength=classes) / len(codes)
+    scatter, found = truth.T @ truth, []
+    for said in ballots.cast:
+        centred = said - said.mean(axis=0)
+        shuffled = math.sqrt(max(np.sum(centred.T @ centred * scatter), 0.0) / (len(codes) - 1))
+        found.append(np.sum(centred * truth) > _STANDARD_ERRORS * shuffled + _TINY)
+    return np.r_[np.array(found) | (not any(found)), np.ones(classes, dtype=bool)]
 
 
 def _c_bound(margins: Floats) -> float:
