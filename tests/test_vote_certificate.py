@@ -1,6 +1,5 @@
 """MultiviewVote's certificate: nothing sees the certifying rows, it covers the true risk, and it can be refused."""
 
-import itertools
 from typing import ClassVar
 
 import numpy as np
@@ -102,8 +101,8 @@ def bounds_and_risks(objective, samples, *, leak=False):
     """The population is finite, so the true risk is a sum. Two columns hint at the class, and the third is noise."""
     for seed in range(samples):
         rng = np.random.default_rng(seed)
-        classes, levels = (2, 2000) if leak else (2 + seed % 2, 2)
-        cells = np.array(list(itertools.product(*[range(classes)] * 3, range(levels))))
+        classes, levels = (2, 10_000) if leak else (2 + seed % 2, 2)
+        cells = np.indices((classes, classes, classes, levels)).reshape(4, -1).T
         y, X = cells[:, 0], cells[:, 1:]
         chance = np.where(X[:, :2] == y[:, None], [0.88, 0.8], np.array([0.12, 0.2]) / (classes - 1)).prod(
             axis=1

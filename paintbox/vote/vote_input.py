@@ -27,7 +27,7 @@ def read_X(X: Any) -> Any:
         for name, column in frame.items():
             infinite = column.isin([np.inf, -np.inf]) if column.dtype.kind in "fO" else np.zeros(1)
             if infinite.any():
-                row = frame.index[np.asarray(infinite)][0]
+                row = frame.index[np.asarray(infinite, dtype=bool)][0]
                 raise DataError(f"Column {name!r} is infinite in row {row!r}. Give a number, or NaN.")
         return frame
     if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":

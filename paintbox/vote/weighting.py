@@ -49,7 +49,7 @@ def least_c_bound(ballots: Ballots, codes: Ints, prior: Floats) -> Floats:
         weights = weights + 2 / (step + 2) * (solution / solution.sum() - weights)
         if classes == 2:
             best = weights
-    return np.maximum(best, 0.0)
+    return np.asarray(np.maximum(best, 0.0))
 
 
 def least_bound(margins: Floats, prior: Floats, bound: str) -> Floats:
