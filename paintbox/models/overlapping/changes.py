@@ -125,7 +125,7 @@ def _dependence(chain: Chain, view: int) -> Floats:
     """The normalised mutual information of each other view's clusters with this one's."""
     labels = chain.views.labels
     others = (normalised_mutual_information(labels[view], own) for own in labels[1:])
-    return np.array([0.0, *others]) * (np.arange(len(labels)) != view)
+    return np.where(np.arange(len(labels)) == view, 0.0, [0.0, *others])
 
 
 def _remove(chain: Chain, view: int) -> None:
