@@ -96,6 +96,8 @@ def test_bad_data_is_named_and_leaves_the_last_fit_alone():
         (X[:, :3], np.ones(40), "only one class"),
         (frame, np.r_[np.nan, y[1:]], "y is missing"),
         (frame, y[1:], "39 labels"),
+        (frame, np.array([1, "a"] * 20, dtype=object), "y mixes text"),
+        (frame.assign(a="text", b=-np.inf).to_numpy(), y, "Column 1 is infinite"),
         (frame.assign(b=np.inf), y, "Column 'b' is infinite in row 0"),
     ]:
         with pytest.raises(pb.DataError, match=message):
@@ -114,6 +116,14 @@ def test_columns_named_by_numbers_cannot_be_reordered_unnoticed():
 @pytest.mark.filterwarnings("ignore:invalid value encountered in cast")  # scikit-learn's, on infinite labels
 def test_scikit_learn_checks():
     check_estimator(MultiviewVote(voters=DecisionTreeClassifier(), folds=2), on_skip=None)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "kind"), [("boolean", "b"), ("Int64", "i"), ("category", "i"), ("string", "O")]
+)
+def test_labels_come_back_as_they_were_given(dtype, kind):
+    X, y = sample(40, 0)
+    assert fitted(X, pd.Series(y).astype(dtype), voters=GaussianNB()).predict(X).dtype.kind == kind
 
 
 def test_grid_search_and_pickle():

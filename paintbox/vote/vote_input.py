@@ -37,6 +37,7 @@ def read_X(X: Any) -> Any:
         for cell in X.flat:
             if not pd.api.types.is_scalar(cell):
                 raise TypeError(f"Each cell of the argument must be a string or a number, not {cell!r}.")
+        read_X(pd.DataFrame(X, dtype=object))  # scikit-learn does not look for infinities among objects
     if sparse.issparse(X) and not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()
@@ -47,15 +48,19 @@ def read_y(y: Any, rows: int) -> Any:
     """One label for each row."""
     if y is None:
         raise DataError("MultiviewVote requires y to be passed, but the target y is None.")
-    labels = column_or_1d(y, warn=True)
+    nullable = isinstance(getattr(y, "dtype", None), pd.api.extensions.ExtensionDtype)
+    labels = column_or_1d(np.asarray(y, dtype=object) if nullable else y, warn=True)  # or they become floats
     if len(labels) != rows:
         raise DataError(f"X has {rows} rows, but y has {len(labels)} labels. Give one for each row.")
     if pd.isna(labels).any():
         raise DataError(
             f"y is missing (NaN) at position {pd.isna(labels).argmax()}. Drop rows without a label."
         )
-    if labels.dtype == object and pd.api.types.infer_dtype(labels) in ("boolean", "integer"):
-        labels = np.array(labels.tolist())
+    if labels.dtype == object:
+        kind = pd.api.types.infer_dtype(labels)
+        if kind in ("mixed", "mixed-integer"):
+            raise DataError("Unknown label type: y mixes text with other values. Make them all text.")
+        labels = labels if kind == "string" else np.array(labels.tolist())
     check_classification_targets(labels)
     return labels
 
