@@ -13,6 +13,7 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
+from sklearn.svm import SVC
 
 import paintbox as pb
 from paintbox.models import fitting
@@ -289,3 +290,20 @@ def test_fitted_rows_are_not_fresh_but_chance_repeats_are(form):
 def test_bad_options(vote, options, message):
     with pytest.raises(ValueError, match=message):
         vote.certificate(**options)
+
+
+@pytest.mark.parametrize("change", [np.float32, object, pd.Float64Dtype()])
+def test_fitted_rows_are_known_in_other_types_and_a_few_are_announced(change):
+    rng = np.random.default_rng(0)
+    X, y = pd.DataFrame(rng.normal(size=(200, 3))), rng.integers(2, size=200)
+    vote = MultiviewVote(voters=RidgeClassifier(), random_state=0).fit(X[:100], y[:100])
+    with pytest.raises(ValueError, match="100 of the 100 rows of X were used"):
+        vote.certificate(X=X[:100].astype(change), y=y[:100])
+    with pytest.warns(pb.DataWarning, match="2 of the 102 rows of X equal"):
+        vote.certificate(X=X[98:].astype(change), y=y[98:])
+
+
+def test_scores_of_pairs_of_classes_are_refused():
+    X, y = np.arange(30.0)[:, None], np.arange(30) % 3
+    with pytest.raises(ValueError, match="decision_function_shape='ovr'"):
+        MultiviewVote(voters=SVC(decision_function_shape="ovo")).fit(X, y)

@@ -1,5 +1,6 @@
 """Ways in which a vote may have seen the rows that would certify it, as far as they can be detected."""
 
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import clone
 
+from paintbox.errors import DataWarning
 from paintbox.vote import bounds
 
 FRESH = "Or certify on rows that nothing has seen, with certificate(X=..., y=...)."
@@ -42,12 +44,21 @@ def _has_learned(part: Any) -> bool:
 
 
 def fingerprints(X: Any) -> Any:
-    """A hash of each row."""
+    """A hash of each row, which does not depend on the types that hold its numbers."""
     if sparse.issparse(X):
-        cells = pd.DataFrame({"column": X.indices.astype(np.int64), "value": X.data.astype(np.float64)})
-        hashes = pd.util.hash_pandas_object(cells, index=False).to_numpy()
+        cells = pd.DataFrame({"column": X.indices.astype(np.int64), "value": _coarse(pd.Series(X.data))})
+        hashes = pd.util.hash_pandas_object(cells, index=False).to_numpy() * (X.data != 0)
         return np.diff(np.concatenate([np.zeros(1, np.uint64), hashes.cumsum()])[X.indptr])
-    return pd.util.hash_pandas_object(pd.DataFrame(X), index=False).to_numpy()
+    columns = enumerate(pd.DataFrame(X).infer_objects().items())
+    frame = pd.DataFrame({place: _coarse(column) for place, (_, column) in columns})
+    return pd.util.hash_pandas_object(frame, index=False).to_numpy()
+
+
+def _coarse(column: "pd.Series[Any]") -> Any:
+    if column.dtype.kind not in "biuf":
+        return column.to_numpy(dtype=object, na_value=None)
+    with np.errstate(over="ignore"):
+        return column.to_numpy(dtype=np.float32, na_value=np.nan)
 
 
 def check_unseen(name: str, new: Any, seen: Any) -> None:
@@ -58,4 +69,11 @@ def check_unseen(name: str, new: Any, seen: Any) -> None:
         raise ValueError(
             f"No certificate: {repeats} of the {len(new)} rows of {name} were used to fit the vote. "
             "Give only rows that it has not seen."
+        )
+    if repeats and not twins:
+        warnings.warn(
+            f"{repeats} of the {len(new)} rows of {name} equal rows that fitted the vote, of which no two are "
+            "equal. If they are the same rows, the certificate is void: leave them out.",
+            DataWarning,
+            stacklevel=4,
         )

@@ -183,7 +183,9 @@ class MultiviewVote(ClassifierMixin, BaseEstimator):  # type: ignore[misc]  # sc
     ) -> Certificate:
         """Bound the error of `predict` on new rows, with probability at least 1 - delta.
 
-        The rows must be independent draws from the population of those new rows.
+        The rows must be independent draws from the population of those new rows. Whatever saw them before `fit`
+        voids the bound, and cannot be detected: a scaler, selector or resampler earlier in a `Pipeline`, say.
+        Put such steps inside the voters.
 
         Parameters
         ----------

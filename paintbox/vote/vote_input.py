@@ -93,4 +93,9 @@ def voters_by_view(voters: Any, views: Mapping[Hashable, Any]) -> dict[Hashable,
                 raise TypeError(
                     f"Each voter must be a scikit-learn classifier, such as LogisticRegression(), not {voter!r}."
                 )
+            if any(
+                key.endswith("decision_function_shape") and how == "ovo"
+                for key, how in voter.get_params().items()
+            ):
+                raise ValueError(f"{voter!r} scores pairs of classes. Use decision_function_shape='ovr'.")
     return found
