@@ -22,7 +22,7 @@ from paintbox.models.features.result import LatentFeaturesFit
 from paintbox.models.fitting import fit
 from paintbox.models.overlapping.model import OverlappingViews
 from paintbox.models.overlapping.result import OverlappingViewsFit
-from paintbox.models.saving import load
+from paintbox.models.storage.saving import load
 from paintbox.partitions.allocations.buffet import IndianBuffet
 from paintbox.partitions.allocations.finite import FeatureFrequencies, FeaturePaintbox
 from paintbox.partitions.dependent.chains import DependentPaintbox, FragmentationChain

@@ -8,7 +8,7 @@ import pytest
 from handmade import make_fit
 
 import paintbox as pb
-from paintbox.models.crosscat import export
+from paintbox.models import export
 
 OLD = az.__version__.startswith("0.")
 ROWS = 30

@@ -10,7 +10,7 @@ import pytest
 
 import paintbox as pb
 from paintbox.inference import driver, planning
-from paintbox.models import saving
+from paintbox.models.storage import saving
 
 pytestmark = pytest.mark.filterwarnings("ignore::paintbox.ConvergenceWarning")
 
@@ -21,7 +21,7 @@ OPTIONS = {"warmup": 20, "draws": 60, "chains": 2, "workers": 1, "seed": 5}
 CHILD = f"""
 import os, sys, paintbox as pb
 from paintbox.inference import driver
-from paintbox.models import saving
+from paintbox.models.storage import saving
 
 driver.SAVE_SECONDS = driver.SAVE_SPACING = 0
 driver.STEP_SECONDS = 1e-3

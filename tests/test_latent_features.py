@@ -13,7 +13,7 @@ import paintbox as pb
 from paintbox.models import matching
 from paintbox.models.features import leaving
 from paintbox.models.features.estimate import rewritten
-from paintbox.models.saving import write
+from paintbox.models.storage.saving import write
 
 pytestmark = pytest.mark.filterwarnings("ignore::paintbox.ConvergenceWarning")
 

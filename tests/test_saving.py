@@ -16,7 +16,7 @@ import paintbox as pb
 from paintbox.inference import driver
 from paintbox.inference.run import Chain, Plan, take_step
 from paintbox.inference.saving.registry import field_names, registered
-from paintbox.models import saving
+from paintbox.models.storage import saving
 
 pytestmark = pytest.mark.filterwarnings("ignore::paintbox.ConvergenceWarning", "ignore::paintbox.DataWarning")
 

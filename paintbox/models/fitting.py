@@ -4,10 +4,10 @@ import os
 from typing import Any, overload
 
 from paintbox.inference import driver
-from paintbox.models.checkpoint import Checkpoint, check_writable
 from paintbox.models.crosscat.model import CrossCat
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.model import FitT, Model
+from paintbox.models.storage.checkpoint import Checkpoint, check_writable
 from paintbox.options import Seed, check_count, generator, suggest
 
 METHODS = ("gibbs", "variational")

@@ -46,17 +46,17 @@ def first_hypers(primitives: Sequence[Primitive], rng: np.random.Generator) -> F
             zip(primitive.parameters, _STARTS[primitive.kind], strict=True)
         ):
             low, high = parameter.support if isinstance(parameter, priors.Prior) else (0.0, 0.0)
-            row[which] = start if start is not None and low < start < high else _moderate_draw(parameter, rng)
+            row[which] = start if start is not None and low < start < high else moderate_draw(parameter, rng)
     return hypers
 
 
 def first_law_parameters(law: GibbsLaw, views: int, rng: np.random.Generator) -> Floats:
     """Shape (views, 2)."""
-    drawn = [[_moderate_draw(p, rng) for p in law._parameters] for _ in range(1 if law.shared else views)]
+    drawn = [[moderate_draw(p, rng) for p in law._parameters] for _ in range(1 if law.shared else views)]
     return np.array(np.broadcast_to(drawn, (views, 2)), dtype=float)
 
 
-def _moderate_draw(parameter: priors.Parameter, rng: np.random.Generator) -> float:
+def moderate_draw(parameter: priors.Parameter, rng: np.random.Generator) -> float:
     """A draw kept off the ends of its range: a vague prior gives 1e-300, which slice steps never leave."""
     value = priors.draw(parameter, rng)
     if not isinstance(parameter, priors.Prior):

@@ -18,7 +18,7 @@ from paintbox.inference.chains import Chains, DrawT
 from paintbox.inference.diagnostics import Diagnostics, diagnose
 from paintbox.inference.run import Run
 from paintbox.inference.sampler import Sampler
-from paintbox.models.crosscat.layout import Summary
+from paintbox.models.summaries.layout import Summary
 from paintbox.options import Seed, check_count, generator
 from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.partitions.labels import evenly_spaced
@@ -85,7 +85,7 @@ class Fit(ABC, Generic[DrawT]):
         >>> fit.resume(draws=10).draws.views.shape
         (4, 30, 4)
         """
-        from paintbox.models.checkpoint import Checkpoint, check_writable  # which imports this module
+        from paintbox.models.storage.checkpoint import Checkpoint, check_writable  # which imports this module
 
         draws = None if draws is None else check_count("draws", draws)
         execution, save = driver.Execution(workers, time_limit, progress, executor), None
@@ -110,7 +110,7 @@ class Fit(ABC, Generic[DrawT]):
         DataError
             If a column holds objects that no file can, such as instances of your own classes.
         """
-        from paintbox.models.saving import write  # which imports this module
+        from paintbox.models.storage.saving import write  # which imports this module
 
         write(path, self._model, self._sampler, self._run)
 

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from paintbox.inference.arviz import Group, kept_numbers, untied
 from paintbox.inference.chains import Chains, DrawT
 from paintbox.inference.run import Run
-from paintbox.models.crosscat import export
-from paintbox.models.crosscat.wording import counted
+from paintbox.models import export
 from paintbox.models.result import Fit
+from paintbox.models.summaries.wording import counted
 from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.samplers.arrays import Floats
 from paintbox.tables.encoded import EncodedTable, _copies_on_write

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import QuadMesh
 
 from paintbox.models.crosscat.result import CrossCatFit
-from paintbox.models.crosscat.wording import counted, percent
+from paintbox.models.summaries.wording import counted, percent
 from paintbox.options import check_count
 from paintbox.plots import lettering
 from paintbox.plots.columns import Values, check_fit, choose_view, positions_of, read, telling

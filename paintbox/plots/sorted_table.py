@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from paintbox.models.crosscat.result import CrossCatFit
-from paintbox.models.crosscat.wording import counted
+from paintbox.models.summaries.wording import counted
 from paintbox.partitions.labels import evenly_spaced
 from paintbox.plots import columns, lettering
 from paintbox.plots.lettering import NOTE, SMALL

@@ -10,8 +10,8 @@ import jinja2
 import numpy as np
 
 from paintbox.models.crosscat.result import CrossCatFit
-from paintbox.models.crosscat.wording import counted, name, percent, plain
 from paintbox.models.result import Fit
+from paintbox.models.summaries.wording import counted, name, percent, plain
 from paintbox.options import Seed, generator
 from paintbox.plots.columns import clustered_views, telling
 from paintbox.report import pictures

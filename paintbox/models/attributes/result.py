@@ -12,10 +12,10 @@ from paintbox.inference.run import Run
 from paintbox.models.attributes import export, links
 from paintbox.models.attributes.sampler import AttributeSampler
 from paintbox.models.attributes.summary import describe, summarise
-from paintbox.models.crosscat.layout import Summary
-from paintbox.models.crosscat.wording import counted
 from paintbox.models.draws import FeatureDraws
 from paintbox.models.result import Fit
+from paintbox.models.summaries.layout import Summary
+from paintbox.models.summaries.wording import counted
 from paintbox.options import check_count
 from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.samplers.arrays import Floats, Ints

@@ -12,9 +12,9 @@ import pandas as pd
 from scipy import special
 
 from paintbox.families.predictives import Categorical
-from paintbox.models.conditions import condition_cells, one_row
 from paintbox.models.crosscat.naming import column_positions
 from paintbox.models.crosscat.predictive import Factor, Mixture, Mixtures
+from paintbox.models.questions.conditions import condition_cells, one_row
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.tables import EncodedTable
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from paintbox.errors import DataError
-from paintbox.models.conditions import position_of
+from paintbox.models.questions.conditions import position_of
 from paintbox.options import check_count
 from paintbox.tables import EncodedTable
 

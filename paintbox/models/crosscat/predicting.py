@@ -8,7 +8,7 @@ import numpy as np
 from paintbox.families.base import Column, OrderedEncoding
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.ensemble import BUDGET, Ensemble
-from paintbox.models.forecast import Curves, Levels, Weights
+from paintbox.models.questions.forecast import Curves, Levels, Weights
 from paintbox.samplers.arrays import Floats, Ints
 
 Source = Callable[[int, Ints], Weights]  # a column's position and rows -> their weights on its components

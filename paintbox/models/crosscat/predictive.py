@@ -2,23 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from paintbox.families.predictives import Predictive, Values
 from paintbox.models.crosscat.draw import Draw
-from paintbox.samplers.arrays import Floats, Ints
+from paintbox.models.questions.seating import Seating, seating_left_out
+from paintbox.samplers.arrays import Floats
 from paintbox.tables import EncodedTable
 
 _TILE = 1 << 16  # scores held at once: rows x clusters
 _LOWEST = -1e9  # in place of a log score of -inf, where it must be subtracted again
-
-
-class Seating(Protocol):
-    """What prediction needs of the rows' law."""
-
-    def _log_seating(self, counts: Ints, parameters: Floats, /) -> Floats: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +71,7 @@ def log_density_left_out(table: EncodedTable, law: Seating, draw: Draw) -> Float
     for view in range(len(draw.labels)):
         labels = draw.labels[view].astype(np.int64)
         mixture, statistics = _mixture(table, law, draw, view, values)
-        seating = _seating_left_out(law, np.bincount(labels), draw.row_parameters[view])
+        seating = seating_left_out(law, np.bincount(labels), draw.row_parameters[view])
         for tile in mixture.tiles(len(labels)):
             own = labels[tile]
             scores, in_own = seating[own], np.zeros(len(own))
@@ -97,7 +92,7 @@ def cell_log_densities_left_out(table: EncodedTable, law: Seating, draw: Draw) -
     densities = np.zeros((len(table.columns), len(table.frame)))
     for view, (mixture, statistics) in enumerate(mixtures_and_statistics(table, law, draw)):
         labels, columns = draw.labels[view].astype(np.int64), np.flatnonzero(draw.views == view)
-        seating = _seating_left_out(law, np.bincount(labels), draw.row_parameters[view])
+        seating = seating_left_out(law, np.bincount(labels), draw.row_parameters[view])
         step = max(1, 32 * _TILE // (len(columns) * seating.shape[1]))
         for tile in (slice(start, start + step) for start in range(0, len(labels), step)):
             own = labels[tile]
@@ -146,16 +141,6 @@ def _mixture(
         predictive = primitive.predictive(statistics[-1], draw.hypers[number])
         factors.append(Factor(number, slice(source, source + primitive.sources), predictive))
     return Mixture(law._log_seating(counts, draw.row_parameters[view]), tuple(factors)), statistics
-
-
-def _seating_left_out(law: Seating, counts: Ints, parameters: Floats) -> Floats:
-    """Where a row that has left each cluster sits next: (clusters, clusters + 1). An emptied one is gone."""
-    seating = np.full((len(counts), len(counts) + 1), -np.inf)
-    for cluster in range(len(counts)):
-        others = counts.copy()
-        others[cluster] -= 1
-        seating[cluster, np.append(others > 0, True)] = law._log_seating(others[others > 0], parameters)
-    return seating
 
 
 def _log_sum(scores: Floats) -> Floats:

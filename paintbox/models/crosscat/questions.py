@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from paintbox.families.base import Column
-from paintbox.models import ranking
 from paintbox.models.crosscat import predictive, sampling
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.ensemble import Ensemble
 from paintbox.models.crosscat.predicting import ColumnForecast, Predictor
 from paintbox.models.crosscat.surprise import cell_surprise
-from paintbox.models.predictor import Filling, Forecast, Holes
-from paintbox.models.questions import PredictiveQuestions
+from paintbox.models.questions import ranking
+from paintbox.models.questions.predictive import PredictiveQuestions
+from paintbox.models.questions.predictor import Filling, Forecast, Holes
 from paintbox.options import check_count
 from paintbox.samplers.arrays import Floats
 

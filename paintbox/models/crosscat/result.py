@@ -9,15 +9,16 @@ import pandas as pd
 
 from paintbox.inference.arviz import Group
 from paintbox.inference.chains import Chains
-from paintbox.models.crosscat import estimate, export, replicates
+from paintbox.models import export
+from paintbox.models.crosscat import estimate, replicates
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.draws import Draws
-from paintbox.models.crosscat.layout import Summary
-from paintbox.models.crosscat.predictive import log_density_left_out
+from paintbox.models.crosscat.predictive import log_density_left_out, replicate
 from paintbox.models.crosscat.questions import CrossCatQuestions
 from paintbox.models.crosscat.structure import StructureQuestions
 from paintbox.models.crosscat.summary import summarise
-from paintbox.models.crosscat.wording import counted
+from paintbox.models.summaries.layout import Summary
+from paintbox.models.summaries.wording import counted
 from paintbox.models.table import ViewsFit
 from paintbox.options import Seed, check_count, generator
 from paintbox.samplers.arrays import Floats
@@ -102,4 +103,5 @@ class CrossCatFit(CrossCatQuestions, ViewsFit[Draw], StructureQuestions):
         return log_density_left_out(self._table, self._model.rows, chains.kept[chain][number])
 
     def _replicates(self, chains: Chains[Draw], rng: np.random.Generator) -> Group:
-        return export.posterior_predictive(self._table, self._model.rows, chains, rng)
+        table, law = self._table, self._model.rows
+        return export.replicated(table, chains, lambda draw: replicate(table, law, draw, rng))

@@ -9,8 +9,9 @@ from paintbox.families.base import Column
 from paintbox.families.predictives import Categorical
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.ensemble import Ensemble
-from paintbox.models.crosscat.predictive import Mixture, Seating, mixtures_and_statistics
-from paintbox.models.realising import sample_together
+from paintbox.models.crosscat.predictive import Mixture, mixtures_and_statistics
+from paintbox.models.questions.realising import sample_together
+from paintbox.models.questions.seating import Seating
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.tables import EncodedTable
 

@@ -9,13 +9,13 @@ import pandas as pd
 
 from paintbox.errors import DataError
 from paintbox.inference.driver import Execution
-from paintbox.models.conditions import evidence_cells
 from paintbox.models.crosscat import ball, growth, information, membership, predictive
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.estimate import PointEstimate
 from paintbox.models.crosscat.naming import check_view, column_positions, row_position
 from paintbox.models.crosscat.questions import STATES
 from paintbox.models.crosscat.sampler import CrossCatSampler
+from paintbox.models.questions.conditions import evidence_cells
 from paintbox.models.result import Fit
 from paintbox.options import Seed, check_count, generator
 from paintbox.tables import EncodedTable

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from paintbox.inference.chains import Chains, DrawT
+from paintbox.inference.chains import Chains
 from paintbox.inference.diagnostics import Diagnostics
 from paintbox.models.crosscat import agreement
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.estimate import PointEstimate
-from paintbox.models.crosscat.layout import ClusterLine, Section, Summary
-from paintbox.models.crosscat.marks import marks
-from paintbox.models.crosscat.wording import counted, listed, name, percent, plain
+from paintbox.models.summaries.layout import ClusterLine, Section, Summary
+from paintbox.models.summaries.marks import marks
+from paintbox.models.summaries.verdict import verdict
+from paintbox.models.summaries.wording import counted, listed, name, percent
 from paintbox.samplers.arrays import Ints
 from paintbox.tables import EncodedTable
 
@@ -58,16 +59,7 @@ def summarise(
     if table.set_aside:
         reasons = [f"{name(column)} ({reason})" for column, reason in table.set_aside.items()]
         sections.append(Section("Set aside", (listed(reasons, "; "),)))
-    return Summary(_verdict(chains, diagnostics), tuple(sections))
-
-
-def _verdict(chains: Chains[DrawT], diagnostics: Diagnostics) -> Section:
-    count, draws = next(iter(chains.traces.values())).shape
-    run = f"{counted(count, 'chain')} of {counted(draws, 'draw')}"
-    if diagnostics.converged:
-        return Section(f"Converged: {run} agree.")
-    advice = plain(diagnostics.advice.removeprefix("Not converged. "))
-    return Section(f"Not converged after {run}: treat what follows as provisional.", (advice,))
+    return Summary(verdict(chains, diagnostics), tuple(sections))
 
 
 def _shared(

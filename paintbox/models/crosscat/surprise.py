@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from paintbox.models.crosscat.draw import Draw
-from paintbox.models.crosscat.predictive import Seating, cell_log_densities_left_out
+from paintbox.models.crosscat.predictive import cell_log_densities_left_out
+from paintbox.models.questions.seating import Seating
 from paintbox.samplers.arrays import Floats
 from paintbox.tables import EncodedTable
 

@@ -11,12 +11,12 @@ from paintbox.families import Family, Real
 from paintbox.families.numbers import holds_numbers
 from paintbox.inference.memory import Footprint
 from paintbox.inference.run import Run
-from paintbox.models.crosscat.wording import listed
 from paintbox.models.features import saving
 from paintbox.models.features.result import LatentFeaturesFit
 from paintbox.models.features.sampler import FeatureSampler
 from paintbox.models.features.state import Draw
 from paintbox.models.model import TableModel
+from paintbox.models.summaries.wording import listed
 from paintbox.partitions.allocations.buffet import IndianBuffet
 from paintbox.priors import LogUniform, Parameter, check_parameter
 from paintbox.tables import EncodedTable, encode_table

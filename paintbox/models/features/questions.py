@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from paintbox.families.base import Column
-from paintbox.models import sampled
 from paintbox.models.features import estimate
 from paintbox.models.features.predictive import Mixture
 from paintbox.models.features.sampler import PARAMETERS, FeatureSampler
 from paintbox.models.features.state import Draw
-from paintbox.models.predictor import Filling, Forecast, Holes
+from paintbox.models.questions import sampled
+from paintbox.models.questions.predictor import Filling, Forecast, Holes
 from paintbox.priors import Prior
 from paintbox.samplers.arrays import Floats
 

@@ -9,15 +9,15 @@ import pandas as pd
 from paintbox.families.real import RealEncoding
 from paintbox.inference.arviz import Group, kept_numbers
 from paintbox.inference.chains import Chains
-from paintbox.models.crosscat import export
-from paintbox.models.crosscat.layout import Summary
-from paintbox.models.crosscat.wording import counted
+from paintbox.models import export
 from paintbox.models.draws import FeatureDraws
 from paintbox.models.features import estimate, leaving
 from paintbox.models.features.questions import FeatureQuestions
 from paintbox.models.features.sampler import FeatureSampler
 from paintbox.models.features.state import Draw
 from paintbox.models.features.summary import summarise
+from paintbox.models.summaries.layout import Summary
+from paintbox.models.summaries.wording import counted
 from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.partitions.labels import evenly_spaced
 from paintbox.samplers.arrays import Floats
@@ -106,7 +106,7 @@ class LatentFeaturesFit(FeatureQuestions):
         values = np.array([[chain[number].replicate(rng) for number in chosen] for chain in kept])
         values = np.where(np.isnan(table.cells.T), np.nan, self._centres + self._scales * values)
         axes = {"chain": pd.RangeIndex(len(kept)), "draw": pd.Index(kept_numbers(chains)[chosen])}
-        return export._cells(table, axes, lambda place: values[..., place])
+        return export.as_group(table, axes, lambda place: values[..., place])
 
 
 def _partition(draw: Draw) -> FeaturePartition:

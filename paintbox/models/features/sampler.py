@@ -12,7 +12,7 @@ from paintbox.inference.sampler import Cost
 from paintbox.models.features import estimate
 from paintbox.models.features.search import search
 from paintbox.models.features.state import Draw, State
-from paintbox.models.packing import _moderate_draw
+from paintbox.models.packing import moderate_draw
 from paintbox.options import suggest
 from paintbox.samplers.arrays import Bools, Floats
 from paintbox.samplers.features import sweep as kernel
@@ -69,7 +69,7 @@ class FeatureSampler:
         parameters = [
             first
             if isinstance(value, priors.Prior) and value.support[0] < first < value.support[1]
-            else _moderate_draw(value, rng)
+            else moderate_draw(value, rng)
             for value, first in zip(self.parameters, _FIRST_VALUES, strict=True)
         ]
         imputed = rng.standard_normal(np.count_nonzero(self.missing))

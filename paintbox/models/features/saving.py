@@ -8,9 +8,9 @@ from paintbox.families.real import RealEncoding
 from paintbox.inference.run import Run
 from paintbox.inference.saving.archive import require
 from paintbox.inference.saving.registry import register
-from paintbox.models.crosscat.saving import _check_array, _check_table
 from paintbox.models.features.sampler import FeatureSampler
 from paintbox.models.features.state import Draw, State
+from paintbox.models.storage.checks import check_array, check_table
 from paintbox.priors import Prior
 from paintbox.tables import EncodedTable
 
@@ -21,7 +21,7 @@ register("features.state", State)
 def check(sampler: FeatureSampler, run: Run[Any]) -> None:
     table = sampler.table
     require(isinstance(table, EncodedTable) and len(table.frame) > 1, "it has no table")
-    _check_table(table)
+    check_table(table)
     require(all(type(encoding) is RealEncoding for encoding in table.encodings), "a column is not real")
     rows, columns = sampler.cells.shape
     for chain in run.members:
@@ -29,18 +29,18 @@ def check(sampler: FeatureSampler, run: Run[Any]) -> None:
         ours = isinstance(state, State) and all(isinstance(draw, Draw) for draw in chain.kept)
         require(ours, "its draws are not those of LatentFeatures")
         for point in (state, *chain.kept):
-            _check_array("features", point.held, (len(point.held), rows), np.bool_)
-            _check_array("variances", point.variances, (columns,), np.float64)
+            check_array("features", point.held, (len(point.held), rows), np.bool_)
+            check_array("variances", point.variances, (columns,), np.float64)
             require(len(point.held) > 0 and point.held[0].all(), "it has no offset")
             require(point.held.any(axis=1).all(), "no row holds one of its features")
             require(
                 (np.isfinite(point.variances) & (point.variances > 0)).all(), "a variance is out of range"
             )
         for draw in chain.kept:
-            _check_array("weights", draw.weights, (len(draw.held), columns), np.float64)
+            check_array("weights", draw.weights, (len(draw.held), columns), np.float64)
             require(bool(np.isfinite(draw.weights).all()), "a weight is not finite")
-        _check_array("imputed cells", state.imputed, (int(sampler.missing.sum()),), np.float64)
-        _check_array("parameters", state.parameters, (len(sampler.parameters),), np.float64)
+        check_array("imputed cells", state.imputed, (int(sampler.missing.sum()),), np.float64)
+        check_array("parameters", state.parameters, (len(sampler.parameters),), np.float64)
         require(np.isfinite(state.imputed).all(), "an imputed cell is not finite")
         for parameter, value in zip(sampler.parameters, state.parameters, strict=True):
             low, high = parameter.support if isinstance(parameter, Prior) else (parameter, parameter)

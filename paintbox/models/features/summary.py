@@ -5,10 +5,10 @@ import pandas as pd
 
 from paintbox.inference.chains import Chains
 from paintbox.inference.diagnostics import Diagnostics
-from paintbox.models.crosscat.layout import Section, Summary
-from paintbox.models.crosscat.wording import counted, listed, name, percent, span
 from paintbox.models.features.estimate import Estimate
 from paintbox.models.features.state import Draw
+from paintbox.models.summaries.layout import Section, Summary
+from paintbox.models.summaries.wording import counted, listed, name, percent, span
 from paintbox.samplers.arrays import Floats
 from paintbox.tables import EncodedTable
 

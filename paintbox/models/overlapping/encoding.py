@@ -13,7 +13,7 @@ from paintbox.families import Category, Family
 from paintbox.families.base import Column
 from paintbox.families.category import CategoryEncoding
 from paintbox.families.numbers import holds_numbers, refuse, to_numbers
-from paintbox.models.crosscat.wording import listed, name
+from paintbox.models.summaries.wording import listed, name
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.tables import EncodedTable, encode_table
 from paintbox.tables.guess import guess, holds_pixels

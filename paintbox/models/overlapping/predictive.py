@@ -11,10 +11,10 @@ import numpy as np
 from scipy import sparse, special
 
 from paintbox.families.predictives import Values
-from paintbox.models.crosscat.predictive import _seating_left_out
 from paintbox.models.overlapping.experts import draw_cells, draw_experts, log_scores
 from paintbox.models.overlapping.state import State, slots_of
-from paintbox.models.sampled import Weighed, resample
+from paintbox.models.questions.sampled import Weighed, resample
+from paintbox.models.questions.seating import seating_left_out
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.samplers.arrays import Bools, Floats, Ints, Labels
 from paintbox.samplers.overlapping.state import LEVELS, WIDTH, Problem
@@ -95,7 +95,7 @@ class Mixture:
         if own and view > 0:
             labels, parameters = self.state.labels[view], self.state.row_parameters[view]
             counts = np.bincount(labels)
-            seating, alone = _seating_left_out(self.law, counts, parameters), np.flatnonzero(counts == 1)
+            seating, alone = seating_left_out(self.law, counts, parameters), np.flatnonzero(counts == 1)
             # For a row alone in its cluster, that is the new one, as in Neal's (2000) algorithm 8.
             seating[alone, alone], seating[alone, -1] = seating[alone, -1], -np.inf
             return np.asarray(seating[labels])

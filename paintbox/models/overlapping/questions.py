@@ -10,8 +10,8 @@ from paintbox.models.overlapping.experts import log_probabilities
 from paintbox.models.overlapping.predictive import Mixture
 from paintbox.models.overlapping.sampler import OverlappingSampler
 from paintbox.models.overlapping.state import State
-from paintbox.models.predictor import Forecast
-from paintbox.models.sampled import NormalForecast, SampledQuestions
+from paintbox.models.questions.predictor import Forecast
+from paintbox.models.questions.sampled import NormalForecast, SampledQuestions
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.overlapping.state import LEVELS
 

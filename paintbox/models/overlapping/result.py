@@ -8,9 +8,7 @@ import pandas as pd
 
 from paintbox.inference.arviz import Group
 from paintbox.inference.chains import Chains
-from paintbox.models.crosscat import export
-from paintbox.models.crosscat.layout import Summary
-from paintbox.models.crosscat.wording import counted
+from paintbox.models import export
 from paintbox.models.draws import FeatureDraws
 from paintbox.models.overlapping.encoding import PresenceEncoding
 from paintbox.models.overlapping.estimate import PointEstimate, point_estimate
@@ -18,6 +16,8 @@ from paintbox.models.overlapping.predictive import Mixture
 from paintbox.models.overlapping.questions import OverlappingQuestions
 from paintbox.models.overlapping.state import State
 from paintbox.models.overlapping.summary import summarise
+from paintbox.models.summaries.layout import Summary
+from paintbox.models.summaries.wording import counted
 from paintbox.models.table import ViewsFit
 from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.samplers.arrays import Floats

@@ -5,10 +5,10 @@ import numpy as np
 from paintbox.inference.run import Run
 from paintbox.inference.saving.archive import require
 from paintbox.inference.saving.registry import register
-from paintbox.models.crosscat.saving import _check_array, _check_law, _check_table, _is_partition
 from paintbox.models.overlapping.encoding import TAKEN
 from paintbox.models.overlapping.sampler import OverlappingSampler
 from paintbox.models.overlapping.state import State, slots_of
+from paintbox.models.storage.checks import check_array, check_law, check_table, is_partition
 from paintbox.samplers.overlapping.state import LEVELS, OFFSET, WIDTH
 from paintbox.tables import EncodedTable
 
@@ -18,7 +18,7 @@ register("overlapping.state", State)
 def check(sampler: OverlappingSampler, run: Run[State]) -> None:
     table = sampler.table
     require(isinstance(table, EncodedTable), "it has no table")
-    _check_table(table)
+    check_table(table)
     require(
         all(e.family.name in TAKEN for e in table.encodings), "a column's family is not one of its model's"
     )
@@ -33,14 +33,14 @@ def check(sampler: OverlappingSampler, run: Run[State]) -> None:
 def _check_state(state: State, sampler: OverlappingSampler) -> None:
     require(isinstance(state, State), "its states are not those of overlapping views")
     layout, views = sampler.problem.layout, len(state.members)
-    _check_array("memberships", state.members, (views, len(layout)), np.bool_)
-    _check_array("clusters", state.labels, (views, len(sampler.table.frame)), np.int32)
-    _check_array("row law's parameters", state.row_parameters, (views, 2), np.float64)
-    _check_array("buffet's parameters", state.buffet, (3,), np.float64)
+    check_array("memberships", state.members, (views, len(layout)), np.bool_)
+    check_array("clusters", state.labels, (views, len(sampler.table.frame)), np.int32)
+    check_array("row law's parameters", state.row_parameters, (views, 2), np.float64)
+    check_array("buffet's parameters", state.buffet, (3,), np.float64)
     require(views > 0 and state.members[0].all() and not state.labels[0].any(), "a state has no background")
     require(state.members.any(axis=1).all(), "a view has no column")
-    require(all(_is_partition(labels) for labels in state.labels), "its clusters are misnumbered")
-    _check_law(sampler.row_law, state.row_parameters)
+    require(all(is_partition(labels) for labels in state.labels), "its clusters are misnumbered")
+    check_law(sampler.row_law, state.row_parameters)
     mass, concentration, discount = state.buffet
     possible = (
         np.isfinite(state.buffet).all() and mass > 0 and 0 <= discount < 1 and concentration > -discount
@@ -50,7 +50,7 @@ def _check_state(state: State, sampler: OverlappingSampler) -> None:
     precision = np.zeros(layout[:, WIDTH].sum(), dtype=bool)
     precision[layout[layout[:, LEVELS] == 0, OFFSET]] = True
     positive = np.repeat(precision[slots], state.clusters[held])
-    _check_array("experts", state.experts, positive.shape, np.float64)
+    check_array("experts", state.experts, positive.shape, np.float64)
     require(
         np.isfinite(state.experts).all() and (state.experts[positive] > 0).all(), "an expert is out of range"
     )

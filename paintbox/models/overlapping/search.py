@@ -16,7 +16,7 @@ from paintbox.models.overlapping.chain import Chain
 from paintbox.models.overlapping.polishing import Polisher, Scored, settle
 from paintbox.models.overlapping.regrouping import improve
 from paintbox.models.overlapping.state import State
-from paintbox.models.packing import _moderate_draw, first_law_parameters
+from paintbox.models.packing import first_law_parameters, moderate_draw
 from paintbox.partitions.labels import by_size
 from paintbox.samplers.arrays import Bools, Floats, Ints
 
@@ -69,7 +69,7 @@ def state_for(sampler: "OverlappingSampler", members: Bools, labels: Ints, rng: 
             experts[view].append(expert.ravel())
     flat = np.concatenate([expert for view in experts for expert in view])
     law, buffet = sampler.row_law, sampler.buffet
-    start = [_moderate_draw(p, rng) for p in (buffet.mass, buffet.concentration, buffet.discount)]
+    start = [moderate_draw(p, rng) for p in (buffet.mass, buffet.concentration, buffet.discount)]
     parameters = first_law_parameters(law, len(members), rng)
     return State(members, labels.astype(np.int32), flat, parameters, np.array(start, dtype=np.float64))
 

@@ -4,12 +4,12 @@ import numpy as np
 
 from paintbox.inference.chains import Chains
 from paintbox.inference.diagnostics import Diagnostics
-from paintbox.models.crosscat.layout import ClusterLine, Section, Summary
-from paintbox.models.crosscat.marks import marks
-from paintbox.models.crosscat.summary import _verdict
-from paintbox.models.crosscat.wording import counted, listed, name, percent
 from paintbox.models.overlapping.estimate import PointEstimate
 from paintbox.models.overlapping.state import State
+from paintbox.models.summaries.layout import ClusterLine, Section, Summary
+from paintbox.models.summaries.marks import marks
+from paintbox.models.summaries.verdict import verdict
+from paintbox.models.summaries.wording import counted, listed, name, percent
 from paintbox.samplers.arrays import Bools
 from paintbox.tables import EncodedTable
 
@@ -36,7 +36,7 @@ def summarise(
     if table.set_aside:
         reasons = [f"{name(column)} ({reason})" for column, reason in table.set_aside.items()]
         sections.append(Section("Set aside", (listed(reasons, "; "),)))
-    return Summary(_verdict(chains, diagnostics), tuple(sections))
+    return Summary(verdict(chains, diagnostics), tuple(sections))
 
 
 def _columns(table: EncodedTable, chosen: Bools, where: str) -> list[Section]:

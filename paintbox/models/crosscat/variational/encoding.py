@@ -8,7 +8,7 @@ from paintbox.errors import DataError, DataWarning
 from paintbox.families import Category, Count, Family, Ordinal, Overdispersed, Real
 from paintbox.families.base import Column
 from paintbox.families.count import LARGEST_COUNT
-from paintbox.models.crosscat.wording import listed
+from paintbox.models.summaries.wording import listed
 from paintbox.tables import EncodedTable, encode_table
 
 

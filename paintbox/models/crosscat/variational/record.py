@@ -10,7 +10,7 @@ from paintbox.inference.diagnostics import Diagnostics
 from paintbox.inference.saving.archive import require
 from paintbox.inference.saving.registry import register
 from paintbox.models.crosscat.sampler import CrossCatSampler
-from paintbox.models.crosscat.wording import counted
+from paintbox.models.summaries.wording import counted
 from paintbox.samplers.arrays import Floats
 
 AGREEMENT = 0.9

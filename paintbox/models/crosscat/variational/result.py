@@ -8,10 +8,10 @@ import pandas as pd
 
 from paintbox.errors import ConvergenceWarning
 from paintbox.inference.diagnostics import Diagnostics
-from paintbox.models.crosscat.layout import Section, Summary
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.crosscat.variational.record import Approximation, Restart, judge
-from paintbox.models.crosscat.wording import counted
+from paintbox.models.summaries.layout import Section, Summary
+from paintbox.models.summaries.wording import counted
 
 
 class VariationalFit(CrossCatFit):

@@ -15,8 +15,8 @@ from paintbox.inference.sampler import Sampler
 from paintbox.inference.saving.archive import PathLike, as_path
 from paintbox.inference.saving.scalars import Unsavable
 from paintbox.inference.saving.values import Writer
-from paintbox.models import saving
 from paintbox.models.model import Model
+from paintbox.models.storage import saving
 from paintbox.tables import EncodedTable
 
 

@@ -11,8 +11,8 @@ from scipy import special
 
 from paintbox.families.base import Column, Encoding
 from paintbox.inference.chains import DrawT
-from paintbox.models.predictor import Filling, Forecast, Holes
-from paintbox.models.questions import PredictiveQuestions
+from paintbox.models.questions.predictive import PredictiveQuestions
+from paintbox.models.questions.predictor import Filling, Forecast, Holes
 from paintbox.partitions.labels import evenly_spaced
 from paintbox.samplers.arrays import Floats, Ints
 

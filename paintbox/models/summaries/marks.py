@@ -10,7 +10,7 @@ import pandas as pd
 from paintbox.families.base import Column
 from paintbox.families.category import factorize
 from paintbox.families.numbers import NumberEncoding, is_time, to_numbers
-from paintbox.models.crosscat import wording
+from paintbox.models.summaries import wording
 from paintbox.samplers.arrays import Ints
 from paintbox.tables import EncodedTable
 

@@ -9,8 +9,8 @@ import pandas as pd
 from paintbox.errors import DataError
 from paintbox.families.base import Column, OrderedEncoding
 from paintbox.inference.chains import DrawT
-from paintbox.models import conditions, filling
-from paintbox.models.predictor import Forecast, Predictive
+from paintbox.models.questions import conditions, filling
+from paintbox.models.questions.predictor import Forecast, Predictive
 from paintbox.options import Seed, check_count, generator
 from paintbox.samplers.arrays import Floats
 

@@ -1,4 +1,4 @@
-"""A CrossCat fit's groups for ArviZ."""
+"""A table's cells, and their replicates, as groups for ArviZ."""
 
 from collections.abc import Callable
 
@@ -9,8 +9,6 @@ from paintbox.families.base import Column, Encoding, OrderedEncoding
 from paintbox.families.numbers import to_numbers
 from paintbox.inference.arviz import Group, kept_numbers
 from paintbox.inference.chains import Chains, DrawT
-from paintbox.models.crosscat.draw import Draw
-from paintbox.models.crosscat.predictive import Seating, replicate
 from paintbox.partitions.labels import evenly_spaced
 from paintbox.samplers.arrays import Floats
 from paintbox.tables import EncodedTable
@@ -22,14 +20,7 @@ _VARIABLES = {"numbers": ("number_column", True), "levels": ("level_column", Fal
 
 def observed_data(table: EncodedTable) -> Group:
     """The modelled cells."""
-    return _cells(table, {}, lambda position: _observed(table, position))
-
-
-def posterior_predictive(
-    table: EncodedTable, law: Seating, chains: Chains[Draw], rng: np.random.Generator
-) -> Group:
-    """Replicates of the observed cells, from the predictive of each row's clusters."""
-    return replicated(table, chains, lambda draw: replicate(table, law, draw, rng))
+    return as_group(table, {}, lambda position: _observed(table, position))
 
 
 def replicated(table: EncodedTable, chains: Chains[DrawT], new_cells: Callable[[DrawT], Floats]) -> Group:
@@ -45,10 +36,10 @@ def replicated(table: EncodedTable, chains: Chains[DrawT], new_cells: Callable[[
         return np.where(missing, np.nan, numbers.reshape(len(chains.kept), len(chosen), -1))
 
     axes = {"chain": pd.RangeIndex(len(chains.kept)), "draw": pd.Index(kept_numbers(chains)[chosen])}
-    return _cells(table, axes, replicates)
+    return as_group(table, axes, replicates)
 
 
-def _cells(table: EncodedTable, leading: dict[str, pd.Index], column: Callable[[int], Floats]) -> Group:
+def as_group(table: EncodedTable, leading: dict[str, pd.Index], column: Callable[[int], Floats]) -> Group:
     """Stack each column's values, (*leading, row), into a variable of numbers and one of levels."""
     variables, axes = {}, {**leading, "row": table.frame.index}
     for name, (dimension, numeric) in _VARIABLES.items():

@@ -1,0 +1,1 @@
+"""A fit's findings in words, for any model."""
