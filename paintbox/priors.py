@@ -28,20 +28,18 @@ class Prior(ABC):
 
     _kind: ClassVar[int]
     _positive: ClassVar[tuple[str, ...]] = ()
+    _support: ClassVar[tuple[float, float]] = 0.0, math.inf
 
     def __post_init__(self) -> None:
         for field in fields(self):
             low = 0.0 if field.name in self._positive else -math.inf
             value = check_number(f"{type(self).__name__}'s {field.name}", getattr(self, field.name), low)
             object.__setattr__(self, field.name, value)
-        low, high = self.support
-        if not low < high:
-            raise ValueError(f"{type(self).__name__}'s low must be below its high, not {low} and {high}.")
 
     @property
     def support(self) -> tuple[float, float]:
         """The ends of the interval that holds all the mass."""
-        return 0.0, math.inf
+        return self._support
 
     def sample(self, size: int | tuple[int, ...] = (), *, seed: Seed = None) -> Floats:
         """Draw an array of this shape.
@@ -60,7 +58,11 @@ Parameter: TypeAlias = float | Prior
 
 @dataclass(frozen=True)
 class Gamma(Prior):
-    """Density proportional to ``x**(shape - 1) * exp(-rate * x)`` for ``x > 0``."""
+    """Density proportional to ``x**(shape - 1) * exp(-rate * x)`` for ``x > 0``. The mean is shape / rate.
+
+    >>> float(Gamma(6, 2).sample(10_000, seed=0).mean().round(1))
+    3.0
+    """
 
     shape: float
     rate: float
@@ -73,16 +75,17 @@ class Gamma(Prior):
 
 @dataclass(frozen=True)
 class Beta(Prior):
-    """Density proportional to ``x**(a - 1) * (1 - x)**(b - 1)`` for ``0 < x < 1``."""
+    """Density proportional to ``x**(a - 1) * (1 - x)**(b - 1)`` for ``0 < x < 1``. The mean is a / (a + b).
+
+    >>> float(Beta(1, 4).sample(10_000, seed=0).mean().round(1))
+    0.2
+    """
 
     a: float
     b: float
     _kind = kinds.BETA
     _positive = ("a", "b")
-
-    @property
-    def support(self) -> tuple[float, float]:
-        return 0.0, 1.0
+    _support = 0.0, 1.0
 
     def _draw(self, rng: np.random.Generator, size: int | tuple[int, ...]) -> Floats:
         return np.clip(rng.beta(self.a, self.b, size), np.finfo(float).tiny, 1 - np.finfo(float).eps)
@@ -90,16 +93,17 @@ class Beta(Prior):
 
 @dataclass(frozen=True)
 class Normal(Prior):
-    """Density proportional to ``exp(-((x - mean) / sd)**2 / 2)``."""
+    """Density proportional to ``exp(-((x - mean) / sd)**2 / 2)``.
+
+    >>> Normal(0, 2).support
+    (-inf, inf)
+    """
 
     mean: float
     sd: float
     _kind = kinds.NORMAL
     _positive = ("sd",)
-
-    @property
-    def support(self) -> tuple[float, float]:
-        return -math.inf, math.inf
+    _support = -math.inf, math.inf
 
     def _draw(self, rng: np.random.Generator, size: int | tuple[int, ...]) -> Floats:
         return rng.normal(self.mean, self.sd, size)
@@ -107,7 +111,11 @@ class Normal(Prior):
 
 @dataclass(frozen=True)
 class LogNormal(Prior):
-    """``log(x)`` is normal with mean ``mu`` and standard deviation ``sigma``."""
+    """``log(x)`` is normal with mean ``mu`` and standard deviation ``sigma``. The median is exp(mu).
+
+    >>> float(np.median(LogNormal(0, 1).sample(10_000, seed=0)).round(1))
+    1.0
+    """
 
     mu: float
     sigma: float
@@ -119,33 +127,47 @@ class LogNormal(Prior):
 
 
 @dataclass(frozen=True)
-class Uniform(Prior):
-    """Constant density for ``low < x < high``."""
-
+class _Interval(Prior):
     low: float
     high: float
-    _kind = kinds.UNIFORM
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.low < self.high:
+            raise ValueError(
+                f"{type(self).__name__}'s low must be below its high, not {self.low} and {self.high}."
+            )
 
     @property
     def support(self) -> tuple[float, float]:
+        """The ends of the interval that holds all the mass."""
         return self.low, self.high
+
+
+@dataclass(frozen=True)
+class Uniform(_Interval):
+    """Constant density for ``low < x < high``.
+
+    >>> Uniform(0, 0.5).support
+    (0.0, 0.5)
+    """
+
+    _kind = kinds.UNIFORM
 
     def _draw(self, rng: np.random.Generator, size: int | tuple[int, ...]) -> Floats:
         return rng.uniform(self.low, self.high, size)
 
 
 @dataclass(frozen=True)
-class LogUniform(Prior):
-    """Density proportional to ``1 / x`` for ``0 < low < x < high``."""
+class LogUniform(_Interval):
+    """Density proportional to ``1 / x`` for ``0 < low < x < high``: each decade is as likely as any other.
 
-    low: float
-    high: float
+    >>> float((LogUniform(1, 100).sample(10_000, seed=0) < 10).mean().round(1))
+    0.5
+    """
+
     _kind = kinds.LOG_UNIFORM
     _positive = ("low", "high")
-
-    @property
-    def support(self) -> tuple[float, float]:
-        return self.low, self.high
 
     def _draw(self, rng: np.random.Generator, size: int | tuple[int, ...]) -> Floats:
         return np.exp(rng.uniform(math.log(self.low), math.log(self.high), size))

@@ -163,6 +163,12 @@ def test_items_are_exchangeable(law, order, seed):
         assert law.logpmf(drawn.permute(items=order), order=listing) == pytest.approx(score)
 
 
+@pytest.mark.parametrize("law", [BUFFETS[0], FINITE[0], OVERLAPPING], ids=repr)
+def test_a_list_of_samples_is_scored_by_what_is_on_and_not_by_labels(law):
+    drawn = [law.sample(4, seed=seed) for seed in range(6)]
+    assert law.logpmf(drawn).tolist() == law.logpmf(iter(drawn)).tolist() == [*map(law.logpmf, drawn)]
+
+
 def test_the_impossible_scores_minus_infinity():
     assert pb.FeatureFrequencies([0.0, 1.0]).logpmf([[1, 1]]) == -math.inf
     assert pb.FeaturePaintbox([(0, 0.5), (0.5, 1)]).logpmf([[1, 1]], order="none") == -math.inf

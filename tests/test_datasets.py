@@ -80,9 +80,9 @@ def test_missing_cells_hide_part_of_the_same_table():
         ({"types": "reel"}, ValueError, "Did you mean 'real'"),
         ({"types": []}, ValueError, "at least one family"),
         ({"types": {"a": "real"}}, TypeError, "types must be"),
-        ({"missing": 1}, ValueError, "missing must be"),
+        ({"missing": 1}, ValueError, r"missing must lie in \[0, 1\)"),
         ({"missing": "some"}, TypeError, "missing must be a number"),
-        ({"separation": np.nan}, ValueError, "separation must be"),
+        ({"separation": np.nan}, ValueError, "separation must lie"),
         ({"separation": 1e4}, ValueError, "Lower separation"),
     ],
 )

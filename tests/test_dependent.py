@@ -139,8 +139,9 @@ def test_many_items_score_finitely(law):
     ("call", "message"),
     [
         (lambda: pb.FragmentationChain(DP), "say how many"),
-        (lambda: pb.FragmentationChain([DP], features=2), "each of 2 features"),
-        (lambda: pb.FragmentationChain([DP, 0.5]), "laws must hold laws"),
+        (lambda: pb.FragmentationChain([DP], features=2), "features is 2, but laws lists 1"),
+        (lambda: pb.FragmentationChain([DP, 0.5]), "Feature 1 needs a law"),
+        (lambda: pb.DependentPaintbox([DP, DP], colours=0.5), "colours must hold laws"),
         (lambda: pb.FragmentationChain([pb.DirichletProcess(shared=True)]), "shared=True"),
         (lambda: pb.DependentPaintbox([DP, DP], colours=[DP, DP]), "colours must be one law"),
         (lambda: pb.DependentPaintbox.from_weights([0.5, 0.6]), "row 0 of feature 0"),

@@ -11,7 +11,7 @@ from scipy import integrate, optimize, special, stats
 
 import paintbox as pb
 from paintbox import eppf
-from paintbox.eppf.integrand import largest_integrand, log_integrand
+from paintbox.partitions.integrand import largest_integrand, log_integrand
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::paintbox.ConvergenceWarning")
 

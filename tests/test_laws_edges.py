@@ -18,6 +18,7 @@ DP = pb.DirichletProcess(1.0)
     ("attempt", "words"),
     [
         (lambda: pb.Paintbox([0.7, 0.4]), "sum to at most 1"),
+        (lambda: pb.Gnedin(shared="no"), "shared must be True or False"),
         (lambda: pb.Paintbox([0.7, np.nan]), "weight 1 is nan"),
         (lambda: pb.Paintbox(0.5), "flat list"),
         (lambda: pb.Paintbox([0.5]).locate([1.0]), "points must lie"),
@@ -127,3 +128,12 @@ def test_a_fit_warns_at_the_end_of_a_mixtures_table(monkeypatch):
     rng = np.random.default_rng(0)
     with pytest.warns(pb.ConvergenceWarning, match="cut off"):
         sampler.advance(sampler.start(rng, lambda: None), 20, 0, 1, rng)
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_law_prints_as_the_call_that_makes_it(shared):
+    names = {name: getattr(module, name) for module in (pb, pb.priors) for name in module.__all__}
+    kinds = (pb.PitmanYor, pb.DirichletProcess, pb.Gnedin)
+    for law in [*(kind(shared=shared) for kind in kinds), pb.FiniteDirichlet(3, shared=shared)]:
+        assert eval(repr(law), names) == law
+        assert ("shared" in repr(law)) == shared

@@ -1,7 +1,6 @@
 """Tables with planted views and clusters."""
 
 import math
-import numbers
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from paintbox.options import Seed, check_count, generator, suggest
+from paintbox.priors import check_number
 from paintbox.tables.simulation import Simulation
 
 # Beyond this many standard deviations between the outermost clusters, a positive column would overflow.
@@ -69,17 +69,14 @@ def planted(
     >>> truth.clusters.nunique().tolist()
     [2, 3]
     """
-    rows, columns, views = (
-        check_count("rows", rows),
-        check_count("columns", columns),
-        check_count("views", views),
-    )
+    rows, columns = check_count("rows", rows), check_count("columns", columns)
+    views = check_count("views", views)
     if views > columns:
         raise ValueError(f"views must be at most the number of columns ({columns}), not {views}.")
     counts = _cluster_counts(clusters, views, rows)
     families = _family_names(types)
-    _check_below("missing", missing, 1.0)
-    _check_below("separation", separation, math.inf)
+    missing = check_number("missing", missing, 0.0, 1.0, include_low=True)
+    separation = check_number("separation", separation, include_low=True)
     if "positive" in families and separation * (max(counts) - 1) > _WIDEST_POSITIVE:
         raise ValueError("A positive column cannot span so wide a range. Lower separation or clusters.")
     rng = generator(seed)
@@ -89,7 +86,7 @@ def planted(
     for column in range(columns):
         family, view = families[column % len(families)], column * views // columns
         ranks = rng.permutation(counts[view])[labels[view]]
-        values = pd.Series(_FAMILIES[family](ranks, counts[view], float(separation), rng))
+        values = pd.Series(_FAMILIES[family](ranks, counts[view], separation, rng))
         name = f"{family}_{column}"
         cells[name], view_of[name] = values.mask(rng.random(rows) < missing), view
     return Simulation(
@@ -121,13 +118,6 @@ def _family_names(types: str | Sequence[str]) -> list[str]:
         if name not in _FAMILIES:
             raise ValueError(f"types has the unknown family {name!r}. {suggest(name, _FAMILIES)}")
     return names
-
-
-def _check_below(name: str, value: object, limit: float) -> None:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real):
-        raise TypeError(f"{name} must be a number, not {value!r}.")
-    if not 0 <= float(value) < limit:
-        raise ValueError(f"{name} must be at least 0 and below {limit:g}, not {value}.")
 
 
 def _real(ranks: NDArray[Any], count: int, separation: float, rng: np.random.Generator) -> Any:

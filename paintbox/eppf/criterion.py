@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from paintbox.eppf.integrand import largest_integrand, log_integrand
 from paintbox.options import Seed, check_count, generator
+from paintbox.partitions.integrand import largest_integrand, log_integrand
 from paintbox.partitions.laws.base import Law
 from paintbox.priors import check_number
 from paintbox.samplers.arrays import Floats

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from paintbox.eppf.exact import check_law
-from paintbox.eppf.integrand import log_integrand
 from paintbox.errors import ConvergenceWarning
 from paintbox.options import Seed, check_count, generator
 from paintbox.partitions.block_counts import Counts, from_counts
 from paintbox.partitions.factorial import FactorialPaintbox
+from paintbox.partitions.integrand import log_integrand
 from paintbox.partitions.laws.base import Law
 from paintbox.samplers.arrays import Floats, Ints
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paintbox.partitions.feature_partition import FeaturePartition
-from paintbox.partitions.labels import as_draws
+from paintbox.partitions.labels import block_sizes
 from paintbox.samplers.arrays import Ints
 
 Counts: TypeAlias = FeaturePartition | Iterable[Any]
@@ -61,14 +61,11 @@ def from_labels(labels: ArrayLike | FeaturePartition | Iterable[FeaturePartition
             return _stack([_of_partition(FeaturePartition(entry)) for entry in given], batch=True)
     if len(getattr(given, "shape", ())) != 3:
         return from_counts(given if isinstance(given, FeaturePartition) else FeaturePartition(given))
-    size, items, features = given.shape
+    size, _, features = given.shape
     if 0 in given.shape:
         raise ValueError(f"The labels are empty: their shape (size, items, features) is {given.shape}.")
-    rows = as_draws(np.asarray(given).transpose(0, 2, 1).reshape(-1, items)).astype(np.int64)
-    width = int(rows.max()) + 1
-    rows += width * np.arange(len(rows))[:, None]
-    sizes = np.bincount(rows.ravel(), minlength=len(rows) * width).reshape(-1, width)
-    return BlockCounts(_packed(sizes), np.full(size, features), batch=True)
+    sizes, _ = block_sizes(np.asarray(given).transpose(0, 2, 1))
+    return BlockCounts(sizes, np.full(size, features), batch=True)
 
 
 def _of_partition(partition: FeaturePartition) -> list[Ints]:

@@ -43,23 +43,7 @@ class FactorialPaintbox:
     __slots__ = ("_laws",)
 
     def __init__(self, laws: Law | Iterable[Law], *, features: int | None = None) -> None:
-        if isinstance(laws, Law):
-            if features is None:
-                raise TypeError("With one law for all features, say how many: features=3, for example.")
-            laws = [laws] * check_count("features", features)
-        if not isinstance(laws, Iterable):
-            raise TypeError(f"laws must be a law such as pb.DirichletProcess(1.0), or a list, not {laws!r}.")
-        self._laws = tuple(laws)
-        if not self._laws:
-            raise ValueError("laws is empty. Give a law for each feature.")
-        for feature, law in enumerate(self._laws):
-            if not isinstance(law, Law):
-                raise TypeError(
-                    f"Feature {feature} needs a law, such as pb.DirichletProcess(1.0) or "
-                    f"pb.Paintbox([0.5, 0.3]), not {law!r}."
-                )
-        if features is not None and check_count("features", features) != len(self._laws):
-            raise ValueError(f"features is {features}, but laws lists {len(self._laws)}. Leave features out.")
+        self._laws = each_feature(laws, features)
 
     @classmethod
     def estimate(cls, partition: ArrayLike | FeaturePartition) -> "FactorialPaintbox":
@@ -169,6 +153,28 @@ class FactorialPaintbox:
         if all(law == self._laws[0] for law in self._laws):
             return f"FactorialPaintbox({self._laws[0]!r}, features={len(self._laws)})"
         return f"FactorialPaintbox({list(self._laws)!r})"
+
+
+def each_feature(laws: Law | Iterable[Law], features: int | None) -> tuple[Law, ...]:
+    """A law for each feature, from a list of them or from one law and a number of features."""
+    if isinstance(laws, Law):
+        if features is None:
+            raise TypeError("With one law for all features, say how many: features=3, for example.")
+        laws = [laws] * check_count("features", features)
+    if not isinstance(laws, Iterable):
+        raise TypeError(f"laws must be a law such as pb.DirichletProcess(1.0), or a list, not {laws!r}.")
+    listed = tuple(laws)
+    if not listed:
+        raise ValueError("laws is empty. Give a law for each feature.")
+    for feature, law in enumerate(listed):
+        if not isinstance(law, Law):
+            raise TypeError(
+                f"Feature {feature} needs a law, such as pb.DirichletProcess(1.0) or "
+                f"pb.Paintbox([0.5, 0.3]), not {law!r}."
+            )
+    if features is not None and check_count("features", features) != len(listed):
+        raise ValueError(f"features is {features}, but laws lists {len(listed)}. Leave features out.")
+    return listed
 
 
 def _sample_shared(law: Law, size: int, items: int, features: int, rng: np.random.Generator) -> Ints:

@@ -55,6 +55,21 @@ def as_draws(draws: ArrayLike) -> NDArray[np.integer]:
     return np.stack([canonical(draw) for draw in array])
 
 
+def block_sizes(labels: ArrayLike) -> tuple[Ints, tuple[int, ...]]:
+    """Each partition's block sizes, zero-padded to (batch, blocks), and the shape of the leading axes."""
+    array = np.array(labels, dtype=object) if isinstance(labels, list | tuple) else np.asarray(labels)
+    if array.ndim == 0 or array.shape[-1] == 0:
+        raise ValueError(f"A partition needs one label for each of one or more items, not {labels!r}.")
+    codes = array if array.dtype.kind in "iub" else canonical(array.ravel())
+    ordered = np.sort(codes.reshape(-1, array.shape[-1]), axis=1)
+    blocks = np.zeros(ordered.shape, np.int64)
+    np.cumsum(ordered[:, 1:] != ordered[:, :-1], axis=1, out=blocks[:, 1:])
+    width = int(blocks[:, -1].max(initial=0)) + 1
+    blocks += width * np.arange(len(blocks))[:, None]
+    counts = np.bincount(blocks.ravel(), minlength=width * len(blocks))
+    return counts.reshape(-1, width).astype(np.int64, copy=False), array.shape[:-1]
+
+
 def evenly_spaced(count: int, limit: int) -> Ints:
     """Return the positions of all of `count` things, or of `limit` spread evenly over them."""
     chosen = min(count, limit)

@@ -3,7 +3,8 @@
 import math
 from abc import ABC, abstractmethod
 from collections import Counter
-from typing import Literal, overload
+from collections.abc import Iterable
+from typing import Any, Literal, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -41,28 +42,47 @@ class AllocationLaw(ABC):
         """Draw a `FeaturePartition` with "off" blocks, or `size` binary matrices, (size, items, features).
 
         Where the number of features varies, a batch is padded on the right with empty columns.
+
+        >>> import paintbox as pb
+        >>> pb.FeatureFrequencies([1.0, 0.0]).sample(2, seed=0).to_binary().tolist()
+        [[1, 0], [1, 0]]
         """
         count = 1 if size is None else check_count("size", size)
         matrices = self._sample(check_count("items", items), count, generator(seed))
         return FeaturePartition.from_binary(matrices[0]) if size is None else matrices
 
     def logpmf(
-        self, allocation: FeaturePartition | ArrayLike, *, order: Literal["given", "random", "none"] = "given"
+        self,
+        allocation: FeaturePartition | Iterable[FeaturePartition] | ArrayLike,
+        *,
+        order: Literal["given", "random", "none"] = "given",
     ) -> float | Floats:
         """Return the log probability of an allocation, or of each in a batch.
 
         Parameters
         ----------
-        allocation : FeaturePartition, or binary array_like of shape ([size,] items, features)
+        allocation : FeaturePartition, a list of them, or binary array_like of shape ([size,] items, features)
         order : {"given", "random", "none"}
             What the order of the columns means. "given": they are as `sample` lists them. "random": the
             features that some item has were shuffled, which gives the ordered EFPF where there is one.
             "none": they are a multiset, so K features, with K_h copies of column h, are
             K! / prod_h K_h! times as probable as under "random".
+
+        Examples
+        --------
+        >>> import paintbox as pb
+        >>> model = pb.FeatureFrequencies([0.5, 0.2])
+        >>> [round(math.exp(model.logpmf([[1, 0]], order=order)), 2) for order in ("given", "none")]
+        [0.4, 0.5]
         """
         if order not in _ORDERS:
             raise ValueError(f"There is no order {order!r}. {suggest(order, _ORDERS)}")
-        binary = as_binary(allocation)
+        given: Any = allocation
+        if isinstance(given, Iterable) and not hasattr(given, "shape"):
+            given = list(given)
+            if any(isinstance(one, FeaturePartition) for one in given):  # NumPy would read its labels
+                return np.array([self.logpmf(one, order=order) for one in given])
+        binary = as_binary(given)
         matrices = binary if binary.ndim == 3 else binary[None]
         if order == "given":
             scores = self._log_given(matrices)
@@ -78,6 +98,10 @@ class AllocationLaw(ABC):
 
         That is the probability of any one randomly ordered allocation of `items` items in which feature k
         is held by ``counts[k]`` of them.
+
+        >>> import paintbox as pb
+        >>> round(pb.IndianBuffet(1.0, 1.0, 0.0).log_efpf([1], items=1), 4)  # a Poisson(1) count is 1
+        -1.0
         """
         items, sizes = check_count("items", items), np.asarray(counts)
         if sizes.ndim != 1 or (sizes.size and sizes.dtype.kind not in "iu"):

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from paintbox.options import check_count
 from paintbox.partitions.dependent.base import DependentFeatures, number_rows
 from paintbox.partitions.dependent.given import GivenPaintboxes
 from paintbox.partitions.dependent.step import log_coloured, log_fragmentation, split
+from paintbox.partitions.factorial import each_feature
 from paintbox.partitions.laws.base import Law
 from paintbox.samplers.arrays import Ints
 
@@ -57,23 +57,21 @@ class DependentPaintbox(DependentFeatures):
         colours: Law | None | Iterable[Law | None],
         features: int | None = None,
     ) -> None:
-        if not isinstance(laws, Iterable) and features is None:
-            raise TypeError("With one law for all features, say how many: features=3, for example.")
-        count = None if features is None else check_count("features", features)
-        own = tuple(laws) if isinstance(laws, Iterable) else (laws,) * (count or 0)
-        if not own or count not in (None, len(own)):
-            raise ValueError(f"laws must hold a law for each of {count or 'the'} features, not {len(own)}.")
+        own = each_feature(laws, features)
         shared = tuple(colours) if isinstance(colours, Iterable) else (colours,) * (len(own) - 1)
         if len(shared) != len(own) - 1:
             raise ValueError(
                 f"colours must be one law, or list one for each of the {len(own) - 1} features after the "
                 f"first, not {len(shared)}."
             )
-        for law in own:
-            _check_law("laws", law)
-        for colouring in shared:
-            if colouring is not None:
-                _check_law("colours", colouring)
+        for law in (*own, *shared):
+            if not isinstance(law, Law | None):
+                raise TypeError(f"colours must hold laws, such as pb.DirichletProcess(1.0), not {law!r}.")
+            if law is not None and law.shared and law._learned():
+                raise ValueError(
+                    f"{law} ties its parameters, but here each paintbox draws its own. "
+                    "To tie them, draw a value from the prior and give that number."
+                )
         object.__setattr__(self, "laws", own)
         object.__setattr__(self, "colours", shared)
 
@@ -151,15 +149,3 @@ class FragmentationChain(DependentPaintbox):
 
     def __repr__(self) -> str:
         return f"FragmentationChain({list(self.laws)})"
-
-
-def _check_law(name: str, law: object) -> None:
-    if not isinstance(law, Law):
-        raise TypeError(
-            f"{name} must hold laws of a partition, such as pb.DirichletProcess(1.0), not {law!r}."
-        )
-    if law.shared and law._learned():
-        raise ValueError(
-            f"In {name}, {law} has shared=True, but here each paintbox draws its own parameters. "
-            "To tie them, draw a value from the prior and give that number."
-        )

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from paintbox.options import Seed, check_count, generator
-from paintbox.partitions.labels import canonical
-from paintbox.partitions.laws.batches import block_counts
+from paintbox.partitions.labels import block_sizes, canonical
 from paintbox.samplers.arrays import Floats, Ints
 
 if TYPE_CHECKING:
@@ -54,7 +53,7 @@ class Law(ABC):
 
         Items lie along the last axis. One partition gives a float, and a batch an array of its leading shape.
         """
-        counts, shape = block_counts(labels)
+        counts, shape = block_sizes(labels)
         scores = self._log_eppf(counts)
         return scores.reshape(shape) if shape else float(scores[0])
 
@@ -72,6 +71,10 @@ class Law(ABC):
 
         Exact where `logpmf` is. Otherwise it continues one of `draws` draws, chosen by how well it explains
         the labels.
+
+        >>> import paintbox as pb
+        >>> pb.Paintbox([1.0]).extend(["a", "a"], 3, seed=0)
+        array([0, 0, 0, 0, 0])
         """
         known, items, rng = canonical(labels), check_count("items", items, minimum=0), generator(seed)
         if items == 0:

@@ -1,13 +1,11 @@
-"""Many partitions at once: drawing them on all cores, and counting their blocks."""
+"""Many partitions drawn at once, on all cores."""
 
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from paintbox.partitions.labels import canonical
 from paintbox.samplers.arrays import Ints
 
 LABELS_PER_PART = 2**18
@@ -30,18 +28,3 @@ def fill_in_parts(
     with ThreadPoolExecutor(cores(), "paintbox") as pool:
         list(pool.map(fill, parts, map(np.random.default_rng, seeds)))
     return out
-
-
-def block_counts(labels: ArrayLike) -> tuple[Ints, tuple[int, ...]]:
-    """Each partition's block sizes, zero-padded to (batch, blocks), and the shape of the leading axes."""
-    array = np.array(labels, dtype=object) if isinstance(labels, list | tuple) else np.asarray(labels)
-    if array.ndim == 0 or array.shape[-1] == 0:
-        raise ValueError(f"A partition needs one label for each of one or more items, not {labels!r}.")
-    codes = array if array.dtype.kind in "iub" else canonical(array.ravel())
-    ordered = np.sort(codes.reshape(-1, array.shape[-1]), axis=1)
-    blocks = np.zeros(ordered.shape, np.int64)
-    np.cumsum(ordered[:, 1:] != ordered[:, :-1], axis=1, out=blocks[:, 1:])
-    width = int(blocks[:, -1].max(initial=0)) + 1
-    blocks += width * np.arange(len(blocks))[:, None]
-    counts = np.bincount(blocks.ravel(), minlength=width * len(blocks))
-    return counts.reshape(-1, width).astype(np.int64, copy=False), array.shape[:-1]

@@ -1,6 +1,6 @@
 """Laws with finitely many blocks: a given number, or Gnedin's random one."""
 
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 from scipy.special import gammaln
@@ -22,7 +22,7 @@ def log_v_finite(items: Ints | int, blocks: Ints | int, each: Floats | float, mo
     return np.where(blocks <= most, opened - log_rising(each * most + 1, items - 1), -np.inf)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class FiniteDirichlet(GibbsLaw):
     """The paintbox has m sticks, with weights from a symmetric Dirichlet(a, ..., a).
 
@@ -35,7 +35,7 @@ class FiniteDirichlet(GibbsLaw):
     concentration : float or Prior
         a, for each block. Positive.
     shared : bool
-        Whether all views have the same value of a learned concentration.
+        Whether all features, or views, have the same value of a learned concentration.
 
     Examples
     --------
@@ -46,13 +46,13 @@ class FiniteDirichlet(GibbsLaw):
     blocks: int
     concentration: Parameter = _CONCENTRATION
     _: KW_ONLY
-    shared: bool = field(default=False, repr=False)
+    shared: bool = False
     _kind = FINITE_DIRICHLET
     _parameter_names = ("concentration",)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "blocks", check_count("blocks", self.blocks))
-        object.__setattr__(self, "concentration", check_parameter("concentration", self.concentration))
+        blocks = check_count("blocks", self.blocks)
+        self._settle(blocks=blocks, concentration=check_parameter("concentration", self.concentration))
 
     @property
     def _parameters(self) -> tuple[Parameter, Parameter]:
@@ -68,7 +68,7 @@ class FiniteDirichlet(GibbsLaw):
         return min(items, self.blocks)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Gnedin(GibbsLaw):
     """Finitely many blocks, whose number m has the heavy-tailed probability g (1 - g)_(m - 1) / m!.
 
@@ -80,7 +80,7 @@ class Gnedin(GibbsLaw):
     gamma : float or Prior
         g, in (0, 1): the probability that there is only one block.
     shared : bool
-        Whether all views have the same value of a learned gamma.
+        Whether all features, or views, have the same value of a learned gamma.
 
     Examples
     --------
@@ -90,12 +90,12 @@ class Gnedin(GibbsLaw):
 
     gamma: Parameter = _GAMMA
     _: KW_ONLY
-    shared: bool = field(default=False, repr=False)
+    shared: bool = False
     _kind = GNEDIN
     _parameter_names = ("gamma",)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "gamma", check_parameter("gamma", self.gamma, 0.0, 1.0))
+        self._settle(gamma=check_parameter("gamma", self.gamma, 0.0, 1.0))
 
     @property
     def _parameters(self) -> tuple[Parameter, Parameter]:

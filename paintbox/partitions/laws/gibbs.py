@@ -29,6 +29,18 @@ class GibbsLaw(Law):
 
     _kind: ClassVar[int]
 
+    def __repr__(self) -> str:
+        names = [field.name for field in dataclasses.fields(cast(Any, self)) if field.name != "shared"]
+        shown = [f"{name}={getattr(self, name)!r}" for name in names] + ["shared=True"] * self.shared
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+    def _settle(self, **checked: object) -> None:
+        """Store the checked options of a frozen law, and check `shared`."""
+        if self.shared not in (True, False):
+            raise TypeError(f"shared must be True or False, not {self.shared!r}.")
+        for name, value in {**checked, "shared": bool(self.shared)}.items():
+            object.__setattr__(self, name, value)
+
     @property
     @abstractmethod
     def _parameters(self) -> tuple[Parameter, Parameter]:
@@ -107,11 +119,8 @@ class GibbsLaw(Law):
     def _next(self, counts: Ints, draws: int, rng: np.random.Generator) -> Floats:
         parameters, weights = self._posterior(counts, draws, rng)
         discounts, items, blocks = self._discount(parameters), int(counts.sum()), len(counts)
-        opening, joining = (
-            self._log_opening(items + 1, blocks, parameters),
-            np.log(items - blocks * discounts),
-        )
-        total = np.logaddexp(opening, joining)
+        opening = self._log_opening(items + 1, blocks, parameters)
+        total = np.logaddexp(opening, np.log(items - blocks * discounts))
         scales = weights * np.exp(-total)
         return np.append(counts * scales.sum() - scales @ discounts, weights @ np.exp(opening - total))
 

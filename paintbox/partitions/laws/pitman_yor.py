@@ -1,6 +1,6 @@
 """The Pitman-Yor law, and the Dirichlet process as its case with no discount."""
 
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class _TwoParameter(GibbsLaw):
         return np.asarray(opened - log_rising(concentration + 1, items - 1))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class PitmanYor(_TwoParameter):
     """After n items in k blocks, the next joins a block of size m with weight m - d, or opens one with t + k d.
 
@@ -40,7 +40,7 @@ class PitmanYor(_TwoParameter):
     discount : float or Prior
         d, in [0, 1). The number of blocks grows as n**d.
     shared : bool
-        Whether all views have the same value of each learned parameter.
+        Whether all features, or views, have the same value of each learned parameter.
 
     Examples
     --------
@@ -51,7 +51,7 @@ class PitmanYor(_TwoParameter):
     concentration: Parameter = _CONCENTRATION
     discount: Parameter = _DISCOUNT
     _: KW_ONLY
-    shared: bool = field(default=False, repr=False)
+    shared: bool = False
     _parameter_names = ("concentration", "discount")
 
     def __post_init__(self) -> None:
@@ -60,15 +60,14 @@ class PitmanYor(_TwoParameter):
         concentration = check_parameter(
             "concentration", self.concentration, 0.0 - least, include_low=isinstance(discount, Prior)
         )
-        object.__setattr__(self, "discount", discount)
-        object.__setattr__(self, "concentration", concentration)
+        self._settle(concentration=concentration, discount=discount)
 
     @property
     def _parameters(self) -> tuple[Parameter, Parameter]:
         return self.concentration, self.discount
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class DirichletProcess(_TwoParameter):
     """The next item joins a block of size m with weight m, or opens one with weight `concentration`.
 
@@ -77,21 +76,23 @@ class DirichletProcess(_TwoParameter):
     concentration : float or Prior
         Positive. The number of blocks grows as concentration * log(n).
     shared : bool
-        Whether all views have the same value of a learned concentration.
+        Whether all features, or views, have the same value of a learned concentration.
 
     Examples
     --------
     >>> DirichletProcess(2.0)
     DirichletProcess(concentration=2.0)
+    >>> DirichletProcess(shared=True)
+    DirichletProcess(concentration=Gamma(shape=1.0, rate=1.0), shared=True)
     """
 
     concentration: Parameter = _CONCENTRATION
     _: KW_ONLY
-    shared: bool = field(default=False, repr=False)
+    shared: bool = False
     _parameter_names = ("concentration",)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "concentration", check_parameter("concentration", self.concentration))
+        self._settle(concentration=check_parameter("concentration", self.concentration))
 
     @property
     def _parameters(self) -> tuple[Parameter, Parameter]:

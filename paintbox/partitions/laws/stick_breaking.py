@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import xlogy
 
 from paintbox.options import Seed, generator
+from paintbox.partitions.integrand import log_integrand
 from paintbox.partitions.laws.base import Law, importance
 from paintbox.partitions.laws.realised import RealisedPaintbox
 from paintbox.samplers.arrays import Floats, Ints
@@ -98,9 +98,8 @@ class StickBreaking(Law):
                 ends = itertools.accumulate(passed)
                 yield passed.pop(next((i for i, end in enumerate(ends) if point - left < end), -1))
                 continue
-            for (
-                index
-            ) in indices:  # a point in the unbroken part is on the next stick with its fraction's chance
+            # A point in the unbroken part is on the next stick with its fraction's chance.
+            for index in indices:
                 fraction = self._fraction(index, rng)
                 weight, left = left * fraction, left * (1 - fraction)
                 if rng.random() < fraction:
@@ -138,9 +137,7 @@ class StickBreaking(Law):
 
 def _explaining(frequencies: Floats, counts: Ints) -> Floats:
     """Each draw's weight given the partition: the integrand of Theorem 4."""
-    left = np.maximum(1 - frequencies.cumsum(axis=1)[:, :-1], 0.0)
-    scores = xlogy(counts - 1, frequencies).sum(axis=1) + xlogy(1, left).sum(axis=1)
-    return importance(np.where(frequencies[:, -1] > 0, scores, -np.inf))
+    return importance(np.where(frequencies[:, -1] > 0, log_integrand(counts, frequencies), -np.inf))
 
 
 def _too_slow(sticks: int) -> ValueError:
