@@ -87,6 +87,7 @@ def test_missing_links_are_absent_pairs_or_else_the_unobserved_ones(fit):
 def test_it_describes_itself(fit, tmp_path):
     assert "12 nodes, 29 links" in repr(fit)
     assert "a and b" in repr(fit.summary())
+    assert "2 chains of 30 draws" in repr(fit.summary()).splitlines()[0]
     assert "<u>" not in fit.summary()._repr_html_() + fit.report(tmp_path / "page.html").read_text()
     assert fit.feature_partition() == pb.FeaturePartition(fit.clusters, off=-1)
     assert [partition.shape[0] for partition in fit.draws.feature_partitions()] == [12] * 60

@@ -187,7 +187,7 @@ def test_other_types_are_refused_by_name():
 
 
 def test_bad_options_are_named():
-    with pytest.raises(TypeError, match="features must be a buffet"):
+    with pytest.raises(TypeError, match="features must be a pb.IndianBuffet"):
         pb.LatentFeatures(features=4)
     with pytest.raises(ValueError, match="noise must lie"):
         pb.LatentFeatures(noise=0)

@@ -1,11 +1,14 @@
 """The search that starts each chain of `OverlappingViews`, and the estimate of the evidence that guides it."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import special, stats
 
 import paintbox as pb
+from paintbox.models.overlapping import changes, saving
 from paintbox.models.overlapping.chain import Chain
 from paintbox.models.overlapping.evidence import experts_entropy
 from paintbox.models.overlapping.experts import PRIOR
@@ -68,6 +71,37 @@ def test_a_faint_broad_view_is_grown_beneath_a_strong_one():
     empty = state_for(sampler, np.zeros((0, len(sampler.table.columns)), bool), np.zeros((0, 300), int), rng)
     grown = Polisher(sampler, rng, never, 0.0, 8).grow(settle(Chain(sampler, empty, rng), 4, never))
     assert min(best_match(truth, grown.state.labels) for truth in (strong, faint)) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("rows", "law", "glances"),
+    [
+        (2, pb.DirichletProcess(), np.inf),
+        (30, pb.FiniteDirichlet(2), np.inf),
+        *((30, pb.Gnedin(), glances) for glances in (0, 20, 60, 200)),
+    ],
+)
+def test_an_awkward_table_gets_a_sound_state_whenever_time_runs_out(rows, law, glances):
+    rng, looked = np.random.default_rng(0), itertools.count()
+    groups = np.arange(rows) % 4
+    table = pd.DataFrame({"tied": groups, "near": rng.normal(groups, 0.1), "same": 1.0, "one cell": np.nan})
+    table.loc[0, "one cell"] = 1.0
+    types = dict.fromkeys(table, "real") | {"name": "category"}
+    sampler = pb.OverlappingViews(rows=law, types=types)._bind(table.assign(name=range(rows)), "search")
+    state = sampler.start(rng, lambda: next(looked) >= glances)
+    saving._check_state(state, sampler)
+    assert state.clusters.max() <= law._most_blocks(rows)
+    assert np.isfinite(sampler.advance(state, 2, 0, 1, rng)[1]).all()
+
+
+def test_merging_in_tiles_joins_only_the_halves_of_a_cluster(monkeypatch):
+    monkeypatch.setattr(changes, "_TILE", 50)
+    rng, halves = np.random.default_rng(0), np.arange(80) % 4
+    table = rng.normal(halves[:, None] // 2, 0.1, (80, 3))
+    sampler = pb.OverlappingViews()._bind(table, "search")
+    chain = Chain(sampler, state_for(sampler, np.ones((1, 3), bool), halves[None], rng), rng)
+    assert changes.merge(chain, 1)
+    assert adjusted_rand_index(chain.views.labels[1], halves // 2) == 1
 
 
 def test_log_joint_plus_entropy_is_near_the_evidence_found_by_quadrature():

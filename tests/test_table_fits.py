@@ -50,6 +50,13 @@ def test_answers_carry_the_users_labels(fit):
     assert drawn.columns.equals(NEW.columns) and (drawn["same"] == 1).all() and drawn["c"].median() > 80
 
 
+def test_a_summary_opens_with_the_verdict_and_ends_with_what_was_set_aside(fit):
+    text = repr(fit.summary())
+    assert re.match("(Converged:|Not converged after) 2 chains of 50 draws", text)
+    assert "80 rows x 7 columns: " in text
+    assert text.endswith(f"Set aside\n  same ({fit.set_aside['same']})")
+
+
 def test_conditions_divide_the_density(fit):
     joint, marginal = fit.logpdf(NEW), fit.logpdf(NEW[["a", "g"]])
     np.testing.assert_allclose(fit.logpdf(NEW, given=["a", "g"]), joint - marginal, atol=0.05)

@@ -5,8 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from suiting import column_for
 
 import paintbox as pb
+from paintbox.families.registry import FAMILIES
 from paintbox.models.crosscat.variational import ascent, fitting
 from paintbox.partitions.distances import adjusted_rand_index
 
@@ -148,8 +150,9 @@ GRADED = TABLE[["a"]].assign(grade=pd.Categorical.from_codes(FIRST, ["low", "mid
 
 
 def test_a_guessed_family_with_latents_is_replaced():
-    with pytest.warns(pb.DataWarning, match="'grade' as category, not ordinal"):
+    with pytest.warns(pb.DataWarning, match="'grade' as category, not ordinal") as caught:
         fit = approximate(GRADED, pb.CrossCat())
+    assert {one.filename for one in caught if "not ordinal" in str(one.message)} == {__file__}
     assert fit.types["grade"] == "category"
     assert fit.impute()["grade"].dtype == GRADED["grade"].dtype
 
@@ -161,9 +164,11 @@ def test_a_declared_family_with_latents_is_refused(family):
 
 
 def test_every_other_family_is_taken():
-    names = ["real", "positive", "count", "category", "heavy_tailed", "skewed", "spike", "date", "angle"]
-    table = pd.DataFrame({name: RNG.poisson(np.array([8, 80])[SECOND]) + 1 for name in names})
-    table["category"], table["date"] = SECOND, pd.to_datetime(table["date"], unit="D")
+    names = [name for name, family in FAMILIES.items() if family.unfitted().primitives[0].sources == 1]
+    table = pd.DataFrame(
+        {name: column_for(name, RNG.poisson(np.array([8, 80])[SECOND]) + 1) for name in names}
+    )
+    table["category"] = SECOND
     fit = approximate(table, pb.CrossCat(types={name: name for name in names}, views=1))
     assert fit.types.tolist() == names
     assert adjusted_rand_index(fit.clusters[0], SECOND) > 0.9

@@ -11,7 +11,7 @@ from paintbox.models.attributes.prior import SimulatedNetwork, draw_network, dra
 from paintbox.models.attributes.result import LatentAttributesFit
 from paintbox.models.attributes.sampler import AttributeSampler
 from paintbox.models.model import Model
-from paintbox.options import Seed, check_count, generator
+from paintbox.options import Seed, check_count, generator, suggest
 from paintbox.partitions.allocations.buffet import IndianBuffet
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.partitions.laws.pitman_yor import DirichletProcess
@@ -108,7 +108,7 @@ class LatentAttributes(Model[LatentAttributesFit]):
 
     def _bind(self, data: object, start: str) -> AttributeSampler:
         if start != "search":
-            raise ValueError(f"LatentAttributes has only start='search', not {start!r}. Leave it out.")
+            raise ValueError(f"LatentAttributes has no start={start!r}. {suggest(start, ['search'])}")
         return self._sampler(read_network(data, self.directed))
 
     def _footprint(self, sampler: AttributeSampler) -> Footprint:

@@ -15,6 +15,7 @@ from paintbox.models.attributes.summary import describe, summarise
 from paintbox.models.draws import FeatureDraws
 from paintbox.models.result import Fit
 from paintbox.models.summaries.layout import Summary
+from paintbox.models.summaries.verdict import verdict
 from paintbox.models.summaries.wording import counted
 from paintbox.options import check_count
 from paintbox.partitions.feature_partition import FeaturePartition
@@ -82,7 +83,8 @@ class LatentAttributesFit(Fit[State]):
     def link_probability(self) -> pd.DataFrame:
         """The posterior probability of a link from each row's node to each column's; zero on the diagonal.
 
-        For a pair that was observed, it is the probability of a link if the pair were drawn again.
+        It is the mean over draws of ``expit(bias + sum_m w_m[c_im, c_jm])``. For a pair that was observed, that
+        is the probability of a link if the pair were drawn again.
         """
         return self._by_pair(self._probabilities)
 
@@ -106,7 +108,8 @@ class LatentAttributesFit(Fit[State]):
         return f"{describe(self._network)}; {counted(len(self._estimate[1]), 'feature')}"
 
     def _summarise(self) -> Summary:
-        return summarise(self._network, *self._estimate, self.missing_links(5), self._diagnostics)
+        opening = verdict(self._chains, self._diagnostics)
+        return summarise(self._network, *self._estimate, self.missing_links(5), opening)
 
     def _by_pair(self, values: Floats) -> pd.DataFrame:
         nodes = self._network.nodes

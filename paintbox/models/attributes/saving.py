@@ -9,8 +9,7 @@ from paintbox.inference.run import Run
 from paintbox.inference.saving.archive import require
 from paintbox.inference.saving.registry import register
 from paintbox.models.attributes.sampler import AttributeSampler
-from paintbox.priors import Parameter, Prior
-from paintbox.samplers.arrays import Floats
+from paintbox.models.storage.checks import check_law, check_parameters
 from paintbox.samplers.attributes.state import LARGEST_BIAS, LARGEST_SCALE, OFF, State
 from paintbox.tables.networks import Network
 
@@ -25,11 +24,13 @@ def check(sampler: AttributeSampler, run: Run[Any]) -> None:
         _check_state(state, sampler)
     link = np.array([state.link for state in states])
     require((np.abs(link) <= (LARGEST_BIAS, LARGEST_SCALE)).all(), "its bias or scale is out of range")
-    _check_parameters((sampler.bias, sampler.scale), link)
-    _check_parameters(sampler.law._parameters, np.concatenate([state.law_parameters for state in states]))
+    check_parameters("its bias or scale", (sampler.bias, sampler.scale), link)
+    check_law(sampler.law, np.concatenate([state.law_parameters for state in states]))
     if buffet := sampler.buffet:
         values = np.array([state.buffet for state in states])
-        _check_parameters((buffet.mass, buffet.concentration, buffet.discount), values)
+        check_parameters(
+            "a parameter of the buffet", (buffet.mass, buffet.concentration, buffet.discount), values
+        )
 
 
 def _check_network(network: Network) -> None:
@@ -55,9 +56,3 @@ def _check_state(state: State, sampler: AttributeSampler) -> None:
     for part, shape in zip(state[1:], shapes, strict=True):
         sound = part.dtype == np.float64 and part.shape == shape and np.isfinite(part).all()
         require(sound, "its weights or parameters do not match its subclusters")
-
-
-def _check_parameters(parameters: tuple[Parameter, ...], values: Floats) -> None:
-    for parameter, column in zip(parameters, values.T, strict=True):
-        low, high = parameter.support if isinstance(parameter, Prior) else (parameter, parameter)
-        require(((low <= column) & (column <= high)).all(), "a parameter is out of range")

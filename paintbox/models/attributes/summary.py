@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from paintbox.inference.diagnostics import Diagnostics
 from paintbox.models.summaries.layout import Section, Summary
 from paintbox.models.summaries.wording import counted, listed, name, percent
 from paintbox.samplers.arrays import Floats, Ints
@@ -23,16 +22,17 @@ def describe(network: Network) -> str:
 
 
 def summarise(
-    network: Network, labels: Ints, weights: list[Floats], missing: pd.DataFrame, diagnostics: Diagnostics
+    network: Network, labels: Ints, weights: list[Floats], missing: pd.DataFrame, verdict: Section
 ) -> Summary:
     """`labels` is nodes x features, the largest first."""
     unobserved = int(np.count_nonzero(network.pairs & (network.signs == UNOBSERVED)))
     overview = Section(
         f"{describe(network)}, {counted(unobserved, 'unobserved pair')}: {counted(len(weights), 'feature')}",
-        (_KEY,),
-        footer=f"The {_FEATURES} largest follow. See .clusters for all." if len(weights) > _FEATURES else "",
+        (_KEY,) if weights else (),
     )
     features = [_feature(network, m, labels[:, m], matrix) for m, matrix in enumerate(weights[:_FEATURES])]
+    if len(weights) > _FEATURES:
+        features.append(Section(f"{counted(len(weights) - _FEATURES, 'more feature')}: see .clusters"))
     joint = "to" if network.directed else "and"
     pairs = [
         f"{name(source)} {joint} {name(target)}: {percent(chance)}"
@@ -41,7 +41,7 @@ def summarise(
         )
     ]
     likeliest = [Section("Likeliest missing links", tuple(pairs))] if pairs else []
-    return Summary(Section("Diagnostics", (diagnostics.advice,)), (overview, *features, *likeliest))
+    return Summary(verdict, (overview, *features, *likeliest))
 
 
 def _feature(network: Network, number: int, labels: Ints, weights: Floats) -> Section:
@@ -61,5 +61,5 @@ def _feature(network: Network, number: int, labels: Ints, weights: Floats) -> Se
     return Section(
         f"Feature {number}: {size} in {counted(len(weights), 'subcluster')}",
         tuple(lines),
-        footer=f"And {counted(hidden, 'smaller subcluster')}." if hidden > 0 else "",
+        footer=f"and {counted(hidden, 'more subcluster')}" if hidden > 0 else "",
     )

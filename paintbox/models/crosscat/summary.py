@@ -7,8 +7,8 @@ from paintbox.inference.diagnostics import Diagnostics
 from paintbox.models.crosscat import agreement
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.estimate import PointEstimate
-from paintbox.models.summaries.layout import ClusterLine, Section, Summary
-from paintbox.models.summaries.marks import marks
+from paintbox.models.summaries.layout import Section, Summary
+from paintbox.models.summaries.sections import set_aside, size_of, view_section
 from paintbox.models.summaries.verdict import verdict
 from paintbox.models.summaries.wording import counted, listed, name, percent
 from paintbox.samplers.arrays import Ints
@@ -41,9 +41,8 @@ def summarise(
         if np.minimum(counts[shown], limit).sum() <= _CLUSTERS
     )
 
-    size = f"{counted(len(table.frame), 'row')} x {counted(len(table.columns), 'column')}"
     found = f"{counted(len(clustered), 'view')} with clusters" if shown else "no clusters found"
-    sections = [Section(f"{size}: {found}", (_KEY,) if shown else ())]
+    sections = [Section(f"{size_of(table)}: {found}", (_KEY,) if shown else ())]
     if doubted:
         sections += _shared(table, chains, estimate, shown)
     sections += [_view(table, estimate, view, room) for view in shown]
@@ -56,10 +55,7 @@ def summarise(
         where = f"view{'s' if len(views) > 1 else ''} {listed(views)}"
         heading = f"{counted(len(loose), 'independent column')}: no clusters, and no tie to others ({where})"
         sections.append(Section(heading, (listed(_names(table, loose)),)))
-    if table.set_aside:
-        reasons = [f"{name(column)} ({reason})" for column, reason in table.set_aside.items()]
-        sections.append(Section("Set aside", (listed(reasons, "; "),)))
-    return Summary(verdict(chains, diagnostics), tuple(sections))
+    return Summary(verdict(chains, diagnostics), (*sections, *set_aside(table)))
 
 
 def _shared(
@@ -86,28 +82,8 @@ def _shared(
 
 def _view(table: EncodedTable, estimate: PointEstimate, view: int, room: int) -> Section:
     columns, labels = np.flatnonzero(estimate.views == view), estimate.clusters[:, view]
-    sizes = np.bincount(labels)
-    sure = np.bincount(labels, estimate.row_certainty[:, view]) / sizes
-    lines = tuple(
-        ClusterLine(
-            (
-                str(cluster),
-                f"{sizes[cluster]:,}",
-                percent(sizes[cluster] / len(labels)),
-                percent(sure[cluster]),
-            ),
-            marked or ("no single column",),
-        )
-        for cluster, marked in enumerate(marks(table, columns, labels, min(room, len(sizes))))
-    )
-    rest = int(sizes[room:].sum())
-    footer = f"and {counted(len(sizes) - room, 'more cluster')}, of {counted(rest, 'row')}"
-    return Section(
-        f"View {view}: {counted(len(columns), 'column')}, {counted(len(sizes), 'cluster')}",
-        (_columns(table, estimate, columns),),
-        lines,
-        f"{footer} ({percent(rest / len(labels))})" if rest else "",
-    )
+    about = _columns(table, estimate, columns)
+    return view_section(table, view, columns, about, labels, estimate.row_certainty[:, view], room)
 
 
 def _columns(table: EncodedTable, estimate: PointEstimate, columns: Ints) -> str:

@@ -68,8 +68,7 @@ class LatentFeatures(TableModel[LatentFeaturesFit]):
     def __post_init__(self) -> None:
         if not isinstance(self.features, IndianBuffet):
             raise TypeError(
-                "features must be a buffet, such as pb.IndianBuffet() or pb.IndianBuffet(2.0, 1.0, 0.0); "
-                f"not {self.features!r}. The number of features is learned."
+                f"features must be a pb.IndianBuffet(), not {self.features!r}. The number of features is learned."
             )
         for option in ("noise", "weight_scale"):
             value = check_parameter(option, getattr(self, option))
@@ -82,7 +81,7 @@ class LatentFeatures(TableModel[LatentFeaturesFit]):
                 given = "a Real with priors of its own" if type(family) is Real else repr(family.name)
                 raise DataError(
                     f"LatentFeatures takes only plain 'real' columns, but types= declares {name!r} {given}. "
-                    "Declare it 'real' or drop it, or use pb.CrossCat(), which takes every family."
+                    "Declare it 'real' or drop it, or use pb.CrossCat, which takes every family."
                 )
         object.__setattr__(self, "types", declared or None)
 
@@ -134,6 +133,6 @@ def _real_columns(frame: pd.DataFrame, declared: Mapping[Hashable, Family]) -> d
     if refused:
         raise DataError(
             f"LatentFeatures takes only real columns, and not {listed(refused)}. Drop such columns or turn "
-            "them into numbers, or use pb.CrossCat(), which takes every type."
+            "them into numbers, or use pb.CrossCat, which takes every family."
         )
     return types

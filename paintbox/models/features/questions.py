@@ -22,7 +22,7 @@ class FeatureQuestions(sampled.SampledQuestions[Draw]):
     """Given a draw, a row's density is ``sum_z p(z) prod_d Normal(x_d | b_d + z . a_d, v_d)``."""
 
     _sampler: FeatureSampler
-    _to_get_levels = "pb.CrossCat(), which takes categories"
+    _to_get_levels = "pb.CrossCat, which takes categories"
 
     def _parameters(self, chain: int, draw: int) -> Floats:
         """At a position in the traces, which hold those that are learned."""

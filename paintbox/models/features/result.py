@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from paintbox.families.real import RealEncoding
-from paintbox.inference.arviz import Group, kept_numbers
+from paintbox.inference.arviz import Group
 from paintbox.inference.chains import Chains
 from paintbox.models import export
 from paintbox.models.draws import FeatureDraws
@@ -19,7 +19,6 @@ from paintbox.models.features.summary import summarise
 from paintbox.models.summaries.layout import Summary
 from paintbox.models.summaries.wording import counted
 from paintbox.partitions.feature_partition import FeaturePartition
-from paintbox.partitions.labels import evenly_spaced
 from paintbox.samplers.arrays import Floats
 
 if TYPE_CHECKING:
@@ -100,13 +99,7 @@ class LatentFeaturesFit(FeatureQuestions):
         )
 
     def _replicates(self, chains: Chains[Draw], rng: np.random.Generator) -> Group:
-        table, kept = self._table, chains.kept
-        affordable = max(1, export.PREDICTIVE_CELLS // (table.cells.size * len(kept)))
-        chosen = evenly_spaced(len(kept[0]), affordable)
-        values = np.array([[chain[number].replicate(rng) for number in chosen] for chain in kept])
-        values = np.where(np.isnan(table.cells.T), np.nan, self._centres + self._scales * values)
-        axes = {"chain": pd.RangeIndex(len(kept)), "draw": pd.Index(kept_numbers(chains)[chosen])}
-        return export.as_group(table, axes, lambda place: values[..., place])
+        return export.replicated(self._table, chains, lambda draw: draw.replicate(rng).T)
 
 
 def _partition(draw: Draw) -> FeaturePartition:

@@ -10,8 +10,7 @@ from paintbox.inference.saving.archive import require
 from paintbox.inference.saving.registry import register
 from paintbox.models.features.sampler import FeatureSampler
 from paintbox.models.features.state import Draw, State
-from paintbox.models.storage.checks import check_array, check_table
-from paintbox.priors import Prior
+from paintbox.models.storage.checks import check_array, check_parameters, check_table
 from paintbox.tables import EncodedTable
 
 register("features.draw", Draw)
@@ -42,7 +41,5 @@ def check(sampler: FeatureSampler, run: Run[Any]) -> None:
         check_array("imputed cells", state.imputed, (int(sampler.missing.sum()),), np.float64)
         check_array("parameters", state.parameters, (len(sampler.parameters),), np.float64)
         require(np.isfinite(state.imputed).all(), "an imputed cell is not finite")
-        for parameter, value in zip(sampler.parameters, state.parameters, strict=True):
-            low, high = parameter.support if isinstance(parameter, Prior) else (parameter, parameter)
-            require(np.isfinite(value) and low <= value <= high, "a parameter is out of range")
+        check_parameters("a parameter", sampler.parameters, state.parameters)
         require((state.parameters[:3] > 0).all(), "a parameter is out of range")

@@ -8,7 +8,9 @@ from paintbox.inference.diagnostics import Diagnostics
 from paintbox.models.features.estimate import Estimate
 from paintbox.models.features.state import Draw
 from paintbox.models.summaries.layout import Section, Summary
-from paintbox.models.summaries.wording import counted, listed, name, percent, span
+from paintbox.models.summaries.sections import set_aside, size_of
+from paintbox.models.summaries.verdict import verdict
+from paintbox.models.summaries.wording import counted, name, percent, span
 from paintbox.samplers.arrays import Floats
 from paintbox.tables import EncodedTable
 
@@ -18,7 +20,11 @@ _SURE = 0.9
 
 
 def summarise(
-    table: EncodedTable, chains: Chains[Draw], estimate: Estimate, weights: pd.DataFrame, verdict: Diagnostics
+    table: EncodedTable,
+    chains: Chains[Draw],
+    estimate: Estimate,
+    weights: pd.DataFrame,
+    diagnostics: Diagnostics,
 ) -> Summary:
     found = len(weights)
     low, high = np.quantile(chains.traces["n_features"], [0.05, 0.95], method="nearest")
@@ -29,19 +35,12 @@ def summarise(
         if found
         else "No feature is held by much the same rows from draw to draw."
     )
-    paragraphs = [
-        lead,
-        f"Nine draws in ten have {span(low, high)} features, counting those that come and go.",
-    ]
-    if table.set_aside:
-        paragraphs.append(f"Set aside: {listed([name(column) for column in table.set_aside])}.")
-    size = f"{counted(len(table.frame), 'row')} x {counted(len(table.columns), 'column')}"
-    sections = [Section(f"{size}: {counted(found, 'feature')}", tuple(paragraphs))]
+    spread = f"Nine draws in ten have {span(low, high)} features, counting those that come and go."
+    sections = [Section(f"{size_of(table)}: {counted(found, 'feature')}", (lead, spread))]
     sections += [_feature(k, estimate, weights) for k in range(min(found, _FEATURES))]
     if found > _FEATURES:
-        sections.append(Section(f"And {counted(found - _FEATURES, 'rarer feature')}: see .weights."))
-    heading, _, advice = verdict.advice.partition(". ")
-    return Summary(Section(f"{heading}.", (advice,)) if advice else Section(heading), tuple(sections))
+        sections.append(Section(f"{counted(found - _FEATURES, 'more feature')}: see .features and .weights"))
+    return Summary(verdict(chains, diagnostics), (*sections, *set_aside(table)))
 
 
 def _feature(k: int, estimate: Estimate, weights: pd.DataFrame) -> Section:

@@ -16,6 +16,7 @@ THRIFTY = 2.0  # times the charge for each expert, which favours coarse views
 _MOST_FUSED = 40  # clusters
 _FACTORED_COLUMNS = 60
 _DEPENDENT = 0.05
+_TILE = 1 << 20  # numbers held at once
 _FAINT = 0.1  # the precision with which a new view starts
 
 
@@ -27,13 +28,14 @@ def merge(chain: Chain, view: int) -> bool:
     for column in np.flatnonzero(members[view]).tolist():
         first, width, levels = chain.problem.layout[column]
         totals = chain.totals(column, members[:, column] & others)[:, None]
-        totals = totals + experts[view, first : first + width, :count].T
-        scores += log_scores(totals, chain.problem.cells[column, :, None], levels)
+        own, step = experts[view, first : first + width, :count].T, max(1, _TILE // (count * width))
+        for tile in (slice(start, start + step) for start in range(0, len(scores), step)):
+            scores[tile] += log_scores(totals[tile] + own, chain.problem.cells[column, tile, None], levels)
     crossed = np.eye(count)[labels[view]].T @ scores
     losses = np.maximum(crossed.diagonal()[:, None] - crossed, 1e-3)
-    each = special.gammaln(sizes) - slots_of(chain.problem.layout, members[view]).sum() * _charge(sizes)
-    both = sizes[:, None] + sizes
-    gains = special.gammaln(both) - slots_of(chain.problem.layout, members[view]).sum() * _charge(both)
+    slots, both = slots_of(chain.problem.layout, members[view]).sum(), sizes[:, None] + sizes
+    each = special.gammaln(sizes) - slots * _charge(sizes)
+    gains = special.gammaln(both) - slots * _charge(both)
     gains -= each[:, None] + each + 1 / (1 / losses + 1 / losses.T)  # as if the log likelihood were quadratic
     np.fill_diagonal(gains, -np.inf)
     targets = np.arange(count)

@@ -14,6 +14,7 @@ from paintbox.models.overlapping import encoding, saving
 from paintbox.models.overlapping.result import OverlappingViewsFit
 from paintbox.models.overlapping.sampler import OverlappingSampler
 from paintbox.models.overlapping.state import State
+from paintbox.options import suggest
 from paintbox.partitions.allocations.buffet import IndianBuffet
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.partitions.laws.pitman_yor import DirichletProcess
@@ -73,7 +74,7 @@ class OverlappingViews(TableModel[OverlappingViewsFit]):
 
     def _bind(self, data: object, start: str) -> OverlappingSampler:
         if start != "search":
-            raise ValueError(f"OverlappingViews has no start={start!r}. Use start='search', or pb.CrossCat.")
+            raise ValueError(f"OverlappingViews has no start={start!r}. {suggest(start, ['search'])}")
         declared = declared_families(self.types)
         return OverlappingSampler(
             encoding.encode(read_to_model(data, declared), declared), self.rows, self.columns

@@ -26,10 +26,9 @@ if TYPE_CHECKING:
 SEARCHED_ROWS = 2_000
 _MOST_CLUSTERS = 64  # that the stand-in takes from a view of CrossCat's
 _SETTLING = 8  # sweeps
-_WORK = (
-    0.5e9  # for growing and again for polishing, in the units of `Cost.sweep`, beside what patience allows
-)
-_TRIES = 10  # likewise; patience doubles them
+# For growing and again for polishing, beside what patience allows.
+_WORK = 0.5e9  # in the units of `Cost.sweep`
+_TRIES = 10  # patience doubles them
 
 
 def first_state(

@@ -6,8 +6,8 @@ from paintbox.inference.chains import Chains
 from paintbox.inference.diagnostics import Diagnostics
 from paintbox.models.overlapping.estimate import PointEstimate
 from paintbox.models.overlapping.state import State
-from paintbox.models.summaries.layout import ClusterLine, Section, Summary
-from paintbox.models.summaries.marks import marks
+from paintbox.models.summaries.layout import Section, Summary
+from paintbox.models.summaries.sections import set_aside, size_of, view_section
 from paintbox.models.summaries.verdict import verdict
 from paintbox.models.summaries.wording import counted, listed, name, percent
 from paintbox.samplers.arrays import Bools
@@ -26,17 +26,13 @@ def summarise(
     table: EncodedTable, chains: Chains[State], estimate: PointEstimate, diagnostics: Diagnostics
 ) -> Summary:
     held, views = (estimate.memberships >= 0.5).sum(axis=1), estimate.clusters.shape[1]
-    size = f"{counted(len(table.frame), 'row')} x {counted(len(table.columns), 'column')}"
     found = f"{counted(views, 'view')} with clusters" if views else "no clusters found"
-    sections = [Section(f"{size}: {found}", (_KEY,) if views else ())]
+    sections = [Section(f"{size_of(table)}: {found}", (_KEY,) if views else ())]
     sections += [_view(table, estimate, view) for view in range(min(views, _VIEWS))]
     if views > _VIEWS:
         sections.append(Section(f"{counted(views - _VIEWS, 'more view')}: see .memberships and .clusters"))
     sections += _columns(table, held > 1, "in several views") + _columns(table, held == 0, "in no view")
-    if table.set_aside:
-        reasons = [f"{name(column)} ({reason})" for column, reason in table.set_aside.items()]
-        sections.append(Section("Set aside", (listed(reasons, "; "),)))
-    return Summary(verdict(chains, diagnostics), tuple(sections))
+    return Summary(verdict(chains, diagnostics), (*sections, *set_aside(table)))
 
 
 def _columns(table: EncodedTable, chosen: Bools, where: str) -> list[Section]:
@@ -46,25 +42,10 @@ def _columns(table: EncodedTable, chosen: Bools, where: str) -> list[Section]:
 
 def _view(table: EncodedTable, estimate: PointEstimate, view: int) -> Section:
     chances, labels = estimate.memberships[:, view], estimate.clusters[:, view]
-    columns, sizes = np.flatnonzero(chances >= 0.5), np.bincount(labels)
-    sure = np.bincount(labels, estimate.row_certainty[:, view]) / sizes
-    lines = tuple(
-        ClusterLine(
-            (str(k), f"{sizes[k]:,}", percent(sizes[k] / len(labels)), percent(sure[k])),
-            marked or ("no single column",),
-        )
-        for k, marked in enumerate(marks(table, columns, labels, min(_CLUSTERS, len(sizes))))
-    )
+    columns = np.flatnonzero(chances >= 0.5)
     names = [
         name(table.columns[at]) + ("" if chances[at] >= _SURE else f" ({percent(chances[at])})")
         for at in columns.tolist()
     ]
-    rest = sizes[_CLUSTERS:]
-    return Section(
-        f"View {view}: {counted(len(columns), 'column')}, {counted(len(sizes), 'cluster')}",
-        (f"Columns: {listed(names)}.",),
-        lines,
-        f"and {counted(len(rest), 'more cluster')}, of {counted(int(rest.sum()), 'row')}"
-        if len(rest)
-        else "",
-    )
+    about = f"Columns: {listed(names)}."
+    return view_section(table, view, columns, about, labels, estimate.row_certainty[:, view], _CLUSTERS)

@@ -1,12 +1,13 @@
 """Checks of what a file holds, which the models share: kernels do not check their indices."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from paintbox.inference.saving.archive import Array, require
 from paintbox.partitions.laws.gibbs import GibbsLaw
-from paintbox.priors import Prior
+from paintbox.priors import Parameter, Prior
 from paintbox.samplers.state import CATEGORICAL, NORMAL
 from paintbox.tables import EncodedTable
 
@@ -31,10 +32,15 @@ def check_table(table: EncodedTable) -> None:
 
 
 def check_law(law: GibbsLaw, parameters: Array) -> None:
-    for parameter, values in zip(law._parameters, parameters.T, strict=True):
+    check_parameters("a law's parameter", law._parameters, parameters)
+
+
+def check_parameters(name: str, parameters: Sequence[Parameter], drawn: Array) -> None:
+    """`drawn` has a column for each parameter."""
+    for parameter, values in zip(parameters, drawn.T, strict=True):
         low, high = parameter.support if isinstance(parameter, Prior) else (parameter, parameter)
         inside = np.isfinite(values) & (low <= values) & (values <= high)
-        require(inside.all(), "a law's parameter is out of range")
+        require(inside.all(), f"{name} is out of range")
 
 
 def check_array(name: str, array: Array, shape: tuple[int, ...], dtype: Any) -> None:

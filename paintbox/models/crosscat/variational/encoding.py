@@ -34,7 +34,7 @@ def without_latents(table: EncodedTable, declared: Collection[Hashable]) -> Enco
         f"The variational method takes no family with latent values, so it models {listed(changes, '; ')}."
         " Declare these columns in types= to choose for yourself, or use method='gibbs'.",
         DataWarning,
-        stacklevel=4,
+        stacklevel=5,
     )
     modelled = encode_table(table.frame.loc[:, table.frame.columns.isin(table.columns)], families | stand_ins)
     return replace(modelled, frame=table.frame, set_aside=table.set_aside)

@@ -10,12 +10,12 @@ from functools import cached_property, partial
 import numpy as np
 from scipy.special import entr, softmax
 
-from paintbox.models.crosscat.variational.likelihoods import Block, Mask, log_marginal, make_blocks
+from paintbox.models.crosscat.variational.likelihoods import Block, log_marginal, make_blocks
 from paintbox.models.crosscat.variational.mixture import Mixture
 from paintbox.models.crosscat.variational.sticks import expected_log_weights, log_sticks
 from paintbox.models.crosscat.variational.tuning import improve, penalty
 from paintbox.models.packing import first_latent
-from paintbox.samplers.arrays import Cells, Floats, Ints
+from paintbox.samplers.arrays import Bools, Cells, Floats, Ints
 from paintbox.samplers.state import HYPERPARAMETERS, LATENT, SOURCE, UNIT, Problem
 
 _NEGLIGIBLE = 1e-13  # a column with less chance than this of being in a view is left out of its updates
@@ -152,7 +152,7 @@ def move_columns(field: Field, closed: int | None = None) -> Field:
     return field.with_membership(membership / membership.sum(axis=1, keepdims=True))
 
 
-def learn_hypers(field: Field, units: Mask | None = None, passes: int = 1) -> Field:
+def learn_hypers(field: Field, units: Bools | None = None, passes: int = 1) -> Field:
     """Raise the bound in each learned hyperparameter of these units, by default all."""
     target, hypers = field.target, field.hypers.copy()
     membership = field.membership if units is None else field.membership * units[:, None]

@@ -10,19 +10,17 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import digamma, gammaln
 
-from paintbox.samplers.arrays import Cells, Floats, Ints
+from paintbox.samplers.arrays import Bools, Cells, Floats, Ints
+from paintbox.samplers.maths import LOG_2PI
 from paintbox.samplers.state import CATEGORICAL, KIND, NORMAL, POISSON, SHARES, WIDTH, Data
 
-Mask = NDArray[np.bool_]
 Arrays = Sequence[Floats] | Floats
 
 STATISTICS = {NORMAL: 3, POISSON: 2, CATEGORICAL: 1}  # of a slot
 DENSE_SLOTS = 10  # for each categorical primitive; with more, sparse products are quicker
-_LOG_2PI = float(np.log(2 * np.pi))
 
 
 def log_marginal(kind: int, statistics: Arrays, parameters: Arrays) -> Floats:
@@ -31,7 +29,7 @@ def log_marginal(kind: int, statistics: Arrays, parameters: Arrays) -> Floats:
         _, strength, shape, rate = _normal_posterior(statistics, parameters)
         _, old_strength, old_shape, variance = parameters[:4]
         spread = _log_gamma_integral(shape, rate) - _log_gamma_integral(old_shape, old_shape * variance)
-        return np.asarray(spread + 0.5 * (np.log(old_strength / strength) - statistics[0] * _LOG_2PI))
+        return np.asarray(spread + 0.5 * (np.log(old_strength / strength) - statistics[0] * LOG_2PI))
     if kind == POISSON:
         shape, rate = parameters[0], parameters[0] / parameters[1]
         after = _log_gamma_integral(shape + statistics[1], rate + statistics[0])
@@ -45,7 +43,7 @@ def coefficients(kind: int, statistics: Arrays, parameters: Arrays) -> list[Floa
     if kind == NORMAL:
         mean, strength, shape, rate = _normal_posterior(statistics, parameters)
         precision = shape / rate
-        constant = digamma(shape) - np.log(rate) - _LOG_2PI - 1 / strength - precision * mean**2
+        constant = digamma(shape) - np.log(rate) - LOG_2PI - 1 / strength - precision * mean**2
         return [0.5 * constant, precision * mean, -0.5 * precision]
     if kind == POISSON:
         shape, rate = parameters[0] + statistics[1], parameters[0] / parameters[1] + statistics[0]
@@ -86,7 +84,7 @@ class Block:
         weighted = np.hstack([part * weights for part in coefficients(self.kind, statistics, parameters)])
         return np.asarray(weighted @ self.features)
 
-    def of(self, primitives: Mask) -> "Block":
+    def of(self, primitives: Bools) -> "Block":
         kept = primitives[self.owners]
         if kept.all():
             return self

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import entr
 
-from paintbox.models.crosscat.variational.likelihoods import Block, Mask, log_marginal
+from paintbox.models.crosscat.variational.likelihoods import Block, log_marginal
 from paintbox.models.crosscat.variational.sticks import expected_log_weights, log_sticks
-from paintbox.samplers.arrays import Floats
+from paintbox.samplers.arrays import Bools, Floats
 
 _DELETIONS = 2  # of the smallest clusters, tried in one pass
 _EMPTY = 1e-3  # expected rows
@@ -107,7 +107,7 @@ class Mixture:
                 free[one] = free[other] = kept[other] = False
         return old if kept.all() else self.clustering(chances[kept], entropy)
 
-    def _delete(self, old: Clustering, gone: Mask, steps: int, tolerance: float) -> Clustering:
+    def _delete(self, old: Clustering, gone: Bools, steps: int, tolerance: float) -> Clustering:
         """Hand these clusters' rows to the others, if that raises the bound."""
         if gone.all() or not gone.any():
             return old

@@ -1,0 +1,42 @@
+"""The parts of a summary that several models of a table have."""
+
+import numpy as np
+
+from paintbox.models.summaries.layout import ClusterLine, Section
+from paintbox.models.summaries.marks import marks
+from paintbox.models.summaries.wording import counted, listed, name, percent
+from paintbox.samplers.arrays import Floats, Ints
+from paintbox.tables import EncodedTable
+
+
+def size_of(table: EncodedTable) -> str:
+    return f"{counted(len(table.frame), 'row')} x {counted(len(table.columns), 'column')}"
+
+
+def set_aside(table: EncodedTable) -> list[Section]:
+    """The columns that were not modelled, with the reasons; or no section."""
+    reasons = [f"{name(column)} ({reason})" for column, reason in table.set_aside.items()]
+    return [Section("Set aside", (listed(reasons, "; "),))] if reasons else []
+
+
+def view_section(
+    table: EncodedTable, view: int, columns: Ints, about: str, labels: Ints, certainty: Floats, room: int
+) -> Section:
+    """A view's heading, the text `about` its columns, and a line for each of its `room` largest clusters."""
+    sizes = np.bincount(labels)
+    sure = np.bincount(labels, certainty) / sizes
+    lines = tuple(
+        ClusterLine(
+            (str(k), f"{sizes[k]:,}", percent(sizes[k] / len(labels)), percent(sure[k])),
+            marked or ("no single column",),
+        )
+        for k, marked in enumerate(marks(table, columns, labels, min(room, len(sizes))))
+    )
+    rest = int(sizes[room:].sum())
+    footer = f"and {counted(len(sizes) - room, 'more cluster')}, of {counted(rest, 'row')}"
+    return Section(
+        f"View {view}: {counted(len(columns), 'column')}, {counted(len(sizes), 'cluster')}",
+        (about,),
+        lines,
+        f"{footer} ({percent(rest / len(labels))})" if rest else "",
+    )
