@@ -6,6 +6,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from suiting import column_for
 
 import paintbox as pb
 from paintbox.families.registry import FAMILIES
@@ -108,8 +109,7 @@ def test_new_levels_far_values_and_absent_columns(fit):
 def test_every_family_takes_a_wider_range():
     rng, side = np.random.default_rng(0), np.arange(70) % 2
     values = np.append(1 + 20 * side[:60] + rng.integers(0, 4, 60), 41 + rng.integers(0, 4, 10))
-    frame = pd.DataFrame(dict.fromkeys(FAMILIES, values))
-    frame["date"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(values, unit="D")
+    frame = pd.DataFrame({name: column_for(name, values) for name in FAMILIES})
     frame.loc[::6, "spike"], frame.loc[69, "spike"] = 0, -3  # no longer positive off its spike
     model = pb.CrossCat(types={name: name for name in FAMILIES})
     longer = pb.fit(frame.head(60), model, chains=2, **QUICK).add_rows(frame.tail(10), **QUICK)

@@ -1,4 +1,4 @@
-"""One contract for every family, on a column that suits it."""
+"""One contract for every family, on a column that suits it. Only atoms and odd cases need an entry here."""
 
 import dataclasses
 import json
@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from suiting import column_for
 
 import paintbox as pb
 from paintbox.families import resolve
@@ -18,7 +19,7 @@ FLOATS = USUAL.astype(float)
 LINE = np.sinh(np.linspace(-25, 25, 200_001))
 # The family, its column, and the values that have a probability. None stands for a density elsewhere.
 CASES = {
-    **{name: (name, FLOATS, [None]) for name in ("real", "positive", "heavy_tailed", "skewed")},
+    **{name: (name, column_for(name, FLOATS), [None]) for name in FAMILIES},
     "left skew": ("skewed", -FLOATS, [None]),
     "angle": ("angle", FLOATS * 40 - 30, [None]),
     "date": ("date", pd.to_timedelta(FLOATS, unit="s").astype("m8[ns]"), [None]),
@@ -82,10 +83,6 @@ def masses(encoding, column, support):
             middles = pd.to_timedelta((grid[1:] + grid[:-1]) / 2, unit="s")
         ends, mass = np.r_[ends, grid[1:]], np.r_[mass, density(encoding, column, middles) * np.diff(grid)]
     return ends, mass
-
-
-def test_every_family_has_a_case():
-    assert {name for name, _, _ in CASES.values()} == set(FAMILIES)
 
 
 def test_decoding_undoes_encoding(case):
@@ -158,7 +155,7 @@ def test_prior_simulations_decode_to_possible_values(name):
 def test_inf_is_refused_and_a_constant_is_not(name):
     with pytest.raises(pb.DataError, match="'x' has inf in row 'b'"):
         resolve(name).fit(pd.Series([1, np.inf], index=["a", "b"], name="x"))
-    constant = pd.Series([2.0, 2.0])
+    constant = column_for(name, [2.0, 2.0])
     assert (density(resolve(name).fit(constant), constant, constant) > 0).all()
 
 
@@ -181,6 +178,10 @@ class TestInAFit:
         assert_allclose(observed[:9], [2, 0, np.nan, 3, 0, 4, 1, 0, 5])
         replicates = data["posterior_predictive"]["levels"].sel(level_column="ordinal")
         assert set(np.unique(replicates.fillna(0))) <= set(range(6))
+
+    def test_saving_keeps_every_encoding(self, fit, tmp_path):
+        fit.save(tmp_path / "fit.paintbox")
+        assert pb.load(tmp_path / "fit.paintbox")._table.encodings == fit._table.encodings
 
     def test_answers_are_possible_and_in_the_columns_dtypes(self, fit):
         for answer in fit.impute(), fit.impute(draws=1, seed=0)[0], fit.simulate(200, seed=0):

@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from suiting import column_for
 
 import paintbox as pb
 from paintbox.families.registry import FAMILIES
@@ -102,9 +103,8 @@ def test_a_lone_wild_cell_ranks_first_and_barely_moves_predictions():
 def test_every_familys_predictions_agree_with_its_simulations(family):
     rng = np.random.default_rng(0)
     side = rng.integers(0, 2, 60)
-    values = 1.0 + rng.binomial(5, 0.2 + 0.6 * side) - (rng.random(60) < 0.4) * ("zero" in family)
-    if family == "date":
-        values = pd.Timestamp("2020-01-01") + pd.to_timedelta(values, unit="D")
+    numbers = 1.0 + rng.binomial(5, 0.2 + 0.6 * side) - (rng.random(60) < 0.4) * (family == "spike")
+    values = column_for(family, numbers)
     table = pd.DataFrame({"x": values, "side": np.array(["l", "r"])[side]}).mask(rng.random((60, 2)) < 0.1)
     fit = quick_fit(table, {"x": family})
     assert fit.impute()["x"].notna().all() and fit.impute(draws=1, seed=0)[0]["x"].notna().all()

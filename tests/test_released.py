@@ -1,6 +1,7 @@
 """A program written against a release keeps working: no public name, argument or flag goes away.
 
-`python tests/test_released.py` adds what is public now to released.json. It never removes anything.
+`python tests/test_released.py` adds what is public now to released.json, and what a file may now hold to
+saved/tags.json. It never removes anything.
 """
 
 import argparse
@@ -11,7 +12,10 @@ from pathlib import Path
 
 import pytest
 
+from paintbox.inference.saving.registry import field_names, registered
+
 RELEASED = Path(__file__).with_name("released.json")
+TAGS = Path(__file__).parent / "saved" / "tags.json"
 MODULES = ["", ".datasets", ".eppf", ".families", ".plots", ".priors", ".sklearn", ".tables", ".vote"]
 MODULES += [".vote.bounds", ".vote.expected"]
 
@@ -55,6 +59,10 @@ def interface():
     return found
 
 
+def saved_tags():
+    return {tag: " ".join(sorted(field_names(cls))) for tag, cls in registered().items()}
+
+
 def breaks(released, present):
     """Whether some call that fitted the released arguments does not fit the present ones."""
     if not released:
@@ -96,3 +104,4 @@ if __name__ == "__main__":
     known = json.loads(RELEASED.read_text()) if RELEASED.exists() else {}
     present = {name: now for name, now in interface().items() if not breaks(known.get(name, ""), now)}
     RELEASED.write_text(json.dumps(known | present, indent=0, sort_keys=True) + "\n")
+    TAGS.write_text(json.dumps(saved_tags() | json.loads(TAGS.read_text()), indent=1, sort_keys=True) + "\n")

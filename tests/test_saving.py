@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from test_released import saved_tags
 
 import paintbox as pb
 from paintbox.inference import driver
 from paintbox.inference.run import Chain, Plan, take_step
-from paintbox.inference.saving.registry import field_names, registered
+from paintbox.inference.saving.registry import field_names
 from paintbox.models.storage import saving
 
 pytestmark = pytest.mark.filterwarnings("ignore::paintbox.ConvergenceWarning", "ignore::paintbox.DataWarning")
@@ -134,9 +135,9 @@ def test_version_1_gives_its_stored_answers():
 
 
 def test_tags_and_fields_are_pinned():
-    """Add to tags.json freely. To rename or drop an entry would leave users' files unreadable."""
-    pinned = json.loads((SAVED / "tags.json").read_text())
-    assert {tag: " ".join(sorted(field_names(cls))) for tag, cls in registered().items()} == pinned
+    """To rename or drop an entry would leave users' files unreadable. `test_released.py` records new ones."""
+    pinned, present = json.loads((SAVED / "tags.json").read_text()), saved_tags()
+    assert {tag: present.get(tag) for tag in pinned} == pinned
 
 
 def test_a_failed_save_leaves_the_old_file(fit, path, monkeypatch):

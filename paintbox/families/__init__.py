@@ -7,34 +7,22 @@ prior has it learned.
 'category'
 """
 
-from paintbox.families.angle import Angle
-from paintbox.families.base import Family
-from paintbox.families.category import Category
-from paintbox.families.count import Count
-from paintbox.families.date import Date
-from paintbox.families.ordinal import Ordinal
-from paintbox.families.overdispersed import Overdispersed
-from paintbox.families.positive import Positive
-from paintbox.families.real import Real
+from paintbox.families.angle import Angle as Angle
+from paintbox.families.base import Family as Family
+from paintbox.families.category import Category as Category
+from paintbox.families.count import Count as Count
+from paintbox.families.date import Date as Date
+from paintbox.families.ordinal import Ordinal as Ordinal
+from paintbox.families.overdispersed import Overdispersed as Overdispersed
+from paintbox.families.positive import Positive as Positive
+from paintbox.families.real import Real as Real
+from paintbox.families.registry import register
 from paintbox.families.registry import resolve as resolve
-from paintbox.families.rounded import Rounded
-from paintbox.families.spike import Spike
-from paintbox.families.tied import Tied
-from paintbox.families.warped import HeavyTailed, Skewed
+from paintbox.families.rounded import Rounded as Rounded
+from paintbox.families.spike import Spike as Spike
+from paintbox.families.tied import Tied as Tied
+from paintbox.families.warped import HeavyTailed as HeavyTailed
+from paintbox.families.warped import Skewed as Skewed
 
-__all__ = [
-    "Angle",
-    "Category",
-    "Count",
-    "Date",
-    "Family",
-    "HeavyTailed",
-    "Ordinal",
-    "Overdispersed",
-    "Positive",
-    "Real",
-    "Rounded",
-    "Skewed",
-    "Spike",
-    "Tied",
-]
+# A family's import above is its only registration: it exports the class and gives `types=` the name.
+__all__ = register(globals())  # noqa: PLE0605

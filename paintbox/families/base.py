@@ -22,7 +22,18 @@ else:
 
 @dataclass(frozen=True, kw_only=True)
 class Family(ABC):
-    """A distribution for a column's values within a cluster. Use one of the subclasses in this module."""
+    """A distribution for a column's values within a cluster. Use one of the subclasses in this module.
+
+    A family maps each value x to cells t(x) that are normal, Poisson or categorical within a cluster, under a
+    conjugate prior. Scores on the column's own scale add ``log |t'(x)|``.
+
+    Examples
+    --------
+    >>> import pandas as pd, paintbox as pb
+    >>> cells, log_jacobian = pb.families.Real().fit(pd.Series([1.0, 5.0])).encode(pd.Series([7.0]))
+    >>> cells.tolist(), log_jacobian.round(3).tolist()
+    ([[2.0]], [-0.693])
+    """
 
     name: ClassVar[str]
 

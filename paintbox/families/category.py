@@ -49,7 +49,7 @@ class Category(Family):
         if self.concentration is not None:
             self._check("concentration")
         if self.levels is not None:
-            object.__setattr__(self, "levels", _check_levels(self.levels))
+            object.__setattr__(self, "levels", as_levels(self.levels))
 
     def can_model(self, column: Column) -> bool:
         return bool(self.levels or _declared(column) or column.notna().any())
@@ -62,7 +62,7 @@ class Category(Family):
         if holds_numbers(column):
             to_numbers(column)  # refuses inf
         declared = _declared(column)
-        levels = _check_levels(self.levels) if self.levels else declared or _observed(column)
+        levels = as_levels(self.levels) if self.levels else declared or _observed(column)
         codes = _codes(column, levels)
         refuse(
             column, codes == UNKNOWN, "That is not one of the levels given: correct it, or add it to levels=."
@@ -78,7 +78,7 @@ class Category(Family):
         )
 
     def unfitted(self) -> Encoding:
-        levels = _check_levels(self.levels or ("a", "b", "c"))
+        levels = as_levels(self.levels or ("a", "b", "c"))
         return CategoryEncoding(family=self, dtype="category", levels=levels, categories=levels)
 
 
@@ -119,15 +119,16 @@ class CategoryEncoding(Encoding):
         return labels.take(values[0].astype(np.int64)).reset_index(drop=True)
 
 
-def _check_levels(levels: object) -> tuple[Hashable, ...]:
+def as_levels(levels: object, owner: str = "Category") -> tuple[Hashable, ...]:
+    """The option `levels=` as distinct labels."""
     if isinstance(levels, numbers.Integral):
-        return tuple(range(check_count("Category's levels", levels)))
+        return tuple(range(check_count(f"{owner}'s levels", levels)))
     if isinstance(levels, str | set | frozenset) or not isinstance(levels, Iterable):
-        raise TypeError(f"Category's levels must be a list of labels, or their number; not {levels!r}.")
+        raise TypeError(f"{owner}'s levels must be a list of labels, or their number; not {levels!r}.")
     labels = _plain(levels)
     if not labels or len(set(labels)) < len(labels) or pd.Series(labels, dtype=object).isna().any():
         raise ValueError(
-            f"Category's levels must be one or more distinct labels, none missing; not {levels!r}."
+            f"{owner}'s levels must be one or more distinct labels, none missing; not {levels!r}."
         )
     return labels
 

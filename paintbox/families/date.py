@@ -49,10 +49,6 @@ class DateEncoding(RealEncoding):
 
     unit: str | None = None
 
-    def decode(self, values: Floats) -> Column:
-        with np.errstate(over="ignore"):
-            return self.from_numbers(self.centre + self.scale * values[0])
-
     def from_numbers(self, values: Floats) -> Column:
         times = from_numbers(values, self.dtype)
         return _round(times, self.unit) if self.unit else times

@@ -3,9 +3,8 @@
 import numpy as np
 from scipy import special
 
-from paintbox.families.primitives import NormalPrimitive, Primitive
-from paintbox.families.real import HIGHEST_FLOOR, Real
-from paintbox.priors import LogUniform
+from paintbox.families.primitives import Primitive
+from paintbox.families.real import HIGHEST_FLOOR, Real, normal_primitive
 from paintbox.samplers.arrays import Floats
 
 LOWEST_FLOOR = 0.003
@@ -22,8 +21,7 @@ def latent_normal(family: Real, low: Floats, high: Floats) -> tuple[Primitive, .
     widths = np.clip(high, -OUTERMOST, OUTERMOST) - np.clip(low, -OUTERMOST, OUTERMOST)
     rounding = float((special.ndtr(high) - special.ndtr(low)) @ widths**2 / 12)
     floor = min(max(rounding, LOWEST_FLOOR), HIGHEST_FLOOR)
-    variance = LogUniform(floor, 4) if family.variance is None else family.variance
-    return (NormalPrimitive(family.mean, family.strength, family.shape, variance, interval=True),)
+    return (normal_primitive(family, floor, interval=True),)
 
 
 def interval_cells(low: Floats, high: Floats) -> tuple[Floats, Floats]:

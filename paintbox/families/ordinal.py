@@ -8,7 +8,7 @@ from scipy import special
 
 from paintbox.errors import DataError
 from paintbox.families.base import Column, Encoding, OrderedEncoding
-from paintbox.families.category import Category, CategoryEncoding
+from paintbox.families.category import Category, CategoryEncoding, as_levels
 from paintbox.families.latent import latent_normal
 from paintbox.families.numbers import holds_numbers, is_time, refuse
 from paintbox.families.predictives import Predictive
@@ -41,10 +41,8 @@ class Ordinal(Real):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        try:
-            object.__setattr__(self, "levels", Category(levels=self.levels).levels)
-        except (TypeError, ValueError) as error:
-            raise type(error)(str(error).replace("Category's", "Ordinal's", 1)) from None
+        if self.levels is not None:
+            object.__setattr__(self, "levels", as_levels(self.levels, "Ordinal"))
 
     def can_model(self, column: Column) -> bool:
         return Category(levels=self.levels).can_model(column)

@@ -47,7 +47,7 @@ class PositiveEncoding(RealEncoding):
 
     def decode(self, values: Floats) -> Column:
         with np.errstate(over="ignore"):
-            return from_numbers(np.exp(self.centre + self.scale * values[0]), self.dtype, positive=True)
+            return self.from_numbers(np.exp(self.centre + self.scale * values[0]))
 
     def from_numbers(self, values: Floats) -> Column:
         return from_numbers(values, self.dtype, positive=True)

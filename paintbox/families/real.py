@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from paintbox.families.base import Column, Encoding, Family
-from paintbox.families.numbers import NumberEncoding, from_numbers, number_dtype, to_numbers
+from paintbox.families.numbers import NumberEncoding, number_dtype, to_numbers
 from paintbox.families.predictives import Predictive
 from paintbox.families.primitives import NormalPrimitive, Primitive
 from paintbox.priors import Gamma, LogUniform, Normal, Parameter
@@ -65,6 +65,12 @@ class Real(Family):
         return RealEncoding(family=self, dtype="float64")
 
 
+def normal_primitive(family: Real, floor: float, *, interval: bool = False) -> NormalPrimitive:
+    """The primitive with this family's priors. The default prior on `variance` starts at `floor`."""
+    variance = LogUniform(floor, 4) if family.variance is None else family.variance
+    return NormalPrimitive(family.mean, family.strength, family.shape, variance, interval)
+
+
 @dataclass(frozen=True, kw_only=True)
 class RealEncoding(NumberEncoding):
     """Cells are ``(value - centre) / scale``."""
@@ -97,16 +103,14 @@ class RealEncoding(NumberEncoding):
 
     @property
     def primitives(self) -> tuple[Primitive, ...]:
-        family = self.family
-        variance = LogUniform(self.floor, 4) if family.variance is None else family.variance
-        return (NormalPrimitive(family.mean, family.strength, family.shape, variance),)
+        return (normal_primitive(self.family, self.floor),)
 
     def encode(self, column: Column) -> tuple[Floats, Floats]:
         return self._standardise(to_numbers(column, self.dtype))
 
     def decode(self, values: Floats) -> Column:
         with np.errstate(over="ignore"):
-            return from_numbers(self.centre + self.scale * values[0], self.dtype)
+            return self.from_numbers(self.centre + self.scale * values[0])
 
     def cdf(self, predictives: Sequence[Predictive], values: Floats) -> Floats:
         return predictives[0].cdf(self._standardise(values)[0][0])

@@ -1,36 +1,19 @@
 """The families that can be asked for by name."""
 
-from paintbox.families.angle import Angle
+import inspect
+from collections.abc import Mapping
+
 from paintbox.families.base import Family
-from paintbox.families.category import Category
-from paintbox.families.count import Count
-from paintbox.families.date import Date
-from paintbox.families.ordinal import Ordinal
-from paintbox.families.overdispersed import Overdispersed
-from paintbox.families.positive import Positive
-from paintbox.families.real import Real
-from paintbox.families.rounded import Rounded
-from paintbox.families.spike import Spike
-from paintbox.families.tied import Tied
-from paintbox.families.warped import HeavyTailed, Skewed
 from paintbox.options import suggest
 
-_DEFAULTS = (
-    Real(),
-    Positive(),
-    Count(),
-    Category(),
-    HeavyTailed(),
-    Skewed(),
-    Spike(),
-    Rounded(),
-    Tied(),
-    Overdispersed(),
-    Ordinal(),
-    Date(),
-    Angle(),
-)
-FAMILIES: dict[str, Family] = {family.name: family for family in _DEFAULTS}
+FAMILIES: dict[str, Family] = {}
+
+
+def register(namespace: Mapping[str, object]) -> list[str]:
+    """Let `resolve` find the families among a module's globals, and return their classes' names."""
+    classes = {key: cls for key, cls in namespace.items() if inspect.isclass(cls) and issubclass(cls, Family)}
+    FAMILIES.update({cls.name: cls() for cls in classes.values() if not inspect.isabstract(cls)})
+    return sorted(classes)
 
 
 def resolve(family: object) -> Family:
