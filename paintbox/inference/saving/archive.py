@@ -52,7 +52,7 @@ def write_archive(path: PathLike, content: Mapping[str, Any], arrays: Mapping[st
     header = {"format": FORMAT, "version": VERSION, "written_by": version("factorial-paintbox")}
     manifest = json.dumps({**header, **content}, allow_nan=False, separators=(",", ":"))
     with (
-        _replacing(as_path(path)) as file,
+        replacing(as_path(path)) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
         with archive.open(MANIFEST, "w") as member:
@@ -129,11 +129,11 @@ def as_path(path: object) -> Path:
 
 
 @contextlib.contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
+def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A new file that takes the place of `path` once it is safely on the disk."""
     target = Path(os.path.realpath(path))  # a link stays a link
     if target.exists() and not target.is_file():
-        raise OSError(f"{path} is a folder or a device. Give a file's name, such as 'run.paintbox'.")
+        raise OSError(f"{path} is a folder or a device. Give a file's name.")
     partial = target.with_name(f".paintbox-{secrets.token_hex(8)}.partial")
     try:
         with partial.open("xb") as file:
