@@ -88,6 +88,7 @@ def test_saved_forms_read_alike_without_a_word(read, content):
         ("Sales, by town, 2024\n" + CLEAN, "Row 2 was taken as the header"),
         (CLEAN + "Total,1234.75,1210,\n\nSource: the tills\n", "'Total' at the end"),
         (CLEAN.replace("day\n", "day\n,CHF,pieces,\n"), "Row 2 was left out, as units"),
+        (CLEAN.replace("day\n", "day\n,-,-,\n"), "Row 2 was left out, as units"),
         (CLEAN.replace("1234.5", "$1234.5"), r"sign \$ was dropped"),
         (GERMAN.replace(".2024", ".24"), "two-digit years"),
     ],

@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse
 
 import paintbox as pb
-from paintbox.tables.networks import read_network
+from paintbox.tables.networks import read_network, read_network_file
 
 EDGES = [(0, 1), (1, 2), (3, 1), (2, 3)]
 ONE_WAY = np.zeros((4, 4))
@@ -61,6 +61,15 @@ def test_directed_forms_agree(source, directed):
         ("0,1\n1,2\n3,1\n2,3\n", [0, 1, 2, 3]),
         ("3\t1\n0\t1\n1\t2\n2\t3\n", [0, 1, 2, 3]),
         ("3 1\n0 1\n1 2\n2 3\n", [0, 1, 2, 3]),
+        ("# Directed graph\n# FromNodeId\tToNodeId\n0\t1\n1\t2\n3\t1\n2\t3\n", [0, 1, 2, 3]),
+        ("# A graph\n# Nodes: 4 Edges: 4\n0 1\n1 2\n3 1\n2 3\n", [0, 1, 2, 3]),
+        ("% sym unweighted\n% 4 4 4\n0 1\n1 2\n3 1\n2 3\n", [0, 1, 2, 3]),
+        ("from,to\n0,1.0\n1,2.0\n3,1.0\n2,3.0\n", [0, 1, 2, 3]),
+        ("x,y\n1.1,1.10\n1.10,1.2\n1.3,1.10\n1.2,1.3\n", ["1.1", "1.10", "1.2", "1.3"]),
+        (pd.DataFrame(BOTH_WAYS, NAMES, NAMES).to_csv(index_label="node"), NAMES),
+        (pd.DataFrame(BOTH_WAYS).to_csv(index_label="node"), [0, 1, 2, 3]),
+        (",a,b,c,d\na,x,1,0,0\nb,1,x,1,1\nc,0,1,x,1\nd,0,1,1,x\n", NAMES),
+        (",a,b,c,e\u0308\na,0,1,0,0\nb,1,0,1,1\nc,0,1,0,1\n\u00eb,0,1,1,0\n", list("abc\u00eb")),
         ("a,b\nb,c\nd,b\nc,d\n", NAMES),
         ("x,y\n007,07\n07,7\nNA,07\n7,NA\n", ["007", "07", "7", "NA"]),
         (pd.DataFrame(BOTH_WAYS, NAMES, NAMES).to_csv(), NAMES),
@@ -68,7 +77,7 @@ def test_directed_forms_agree(source, directed):
     ],
 )
 def test_files_lose_no_edge_and_no_name(text, nodes, tmp_path):
-    (tmp_path / "network.csv").write_text(text)
+    (tmp_path / "network.csv").write_text(text, encoding="utf-8")
     network = read_network(tmp_path / "network.csv", None)
     assert (network.nodes.tolist(), network.signs.tolist()) == (nodes, signs_of(BOTH_WAYS))
 
@@ -76,6 +85,43 @@ def test_files_lose_no_edge_and_no_name(text, nodes, tmp_path):
 def test_a_first_row_of_numbers_is_an_edge_even_if_its_nodes_have_no_other(tmp_path):
     (tmp_path / "edges.csv").write_text("4,5\n7,8\n8,9\n")
     assert read_network(tmp_path / "edges.csv", None).nodes.tolist() == [4, 5, 7, 8, 9]
+
+
+def test_a_named_node_may_be_among_numbered_ones(tmp_path):
+    (tmp_path / "edges.csv").write_text(
+        "from,to\n" + "".join(f"{i},{i + 1}\n" for i in range(20)) + "hub,3\n"
+    )
+    assert len(read_network(tmp_path / "edges.csv", None).nodes) == 22
+
+
+def test_reading_options_lose_no_edge(tmp_path):
+    (tmp_path / "edges.txt").write_text("a b\nb c\nd b\nc d\n")
+    frame = read_network_file(tmp_path / "edges.txt", delimiter=" ")
+    assert read_network(frame, None).signs.tolist() == signs_of(BOTH_WAYS)
+
+
+def test_parquet_has_no_header_to_doubt(tmp_path):
+    pytest.importorskip("pyarrow")
+    pd.DataFrame(EDGES, columns=["0", "1"]).to_parquet(tmp_path / "edges.parquet")
+    assert read_network(tmp_path / "edges.parquet", None).signs.tolist() == signs_of(BOTH_WAYS)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("from,to\n1,2\nNaN,3\n2,3\n", "Edge 1 lacks a node"),
+        (",a,b,c,d\na,0,1,0,0\nb,1,0,1,1\nc,0,1,0,1\nd,nil?,1,1,0\n", "'d', 'a' has the value 'nil"),
+    ],
+)
+def test_a_faulty_cell_in_a_file_is_named(text, message, tmp_path):
+    (tmp_path / "network.csv").write_text(text)
+    with pytest.raises(pb.DataError, match=message):
+        read_network(tmp_path / "network.csv", None)
+
+
+def test_nodes_spelt_almost_alike_give_notice():
+    with pytest.warns(pb.DataWarning, match="'BOB' and 'Bob'"):
+        read_network([("Ann", "Bob"), ("BOB", "Eve")], None)
 
 
 def test_graphs_keep_their_direction_and_their_lone_nodes():

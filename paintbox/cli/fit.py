@@ -9,6 +9,7 @@ import paintbox as pb
 from paintbox.cli import models, output, results, tables
 from paintbox.models.crosscat.search import STARTS
 from paintbox.models.fitting import METHODS
+from paintbox.tables.networks import read_network_file
 
 
 def register(commands: "argparse._SubParsersAction[Any]") -> None:
@@ -118,8 +119,8 @@ def _model(arguments: argparse.Namespace) -> Any:
 
 
 def _data(arguments: argparse.Namespace) -> object:
-    if arguments.model == "attributes" and not tables.reading_options(arguments):
-        return arguments.table  # the model's own reader knows edge lists without a header
+    if arguments.model == "attributes":
+        return read_network_file(arguments.table, **tables.reading_options(arguments))
     return tables.read(arguments.table, arguments, tables.declared_types(arguments))
 
 

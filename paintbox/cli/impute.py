@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
         )
     output.check_file(arguments.out, sources=[arguments.fit, arguments.rows])
     fit = models.load_for("impute", arguments.fit)
-    rows = [] if arguments.rows is None else [tables.read_like(arguments.rows, arguments, fit._table.frame)]
+    rows = [] if arguments.rows is None else [tables.read_like(arguments.rows, arguments, fit.table)]
     filled = fit.impute(*rows, draws=arguments.draws, seed=arguments.seed)
     if arguments.draws is None:
         output.write_csv(filled, arguments.out, index=_labels_rows(filled.index))

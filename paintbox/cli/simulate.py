@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
     fit = models.load_for("simulate", arguments.fit)
     given: dict[Hashable, Any] = {}
     for condition in arguments.given:
-        name, text = _split(condition, fit._table.frame.columns)
+        name, text = _split(condition, fit.table.columns)
         if name in given:
             raise ValueError(f"--given names {name!r} twice. Keep one.")
         given[name] = _value(text, name, fit._table)

@@ -1,27 +1,23 @@
 """Whatever the user gives as a table, as a DataFrame."""
 
 import os
-import sys
 import warnings
 from collections.abc import Collection, Hashable, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype
 
 from paintbox.errors import DataError, DataWarning
-from paintbox.families import Category, Family
+from paintbox.families import Family
 from paintbox.families.base import Column
 from paintbox.options import suggest
-from paintbox.tables.files.cells import FEW, Context, TextColumn
+from paintbox.tables.files.cells import Context, TextColumn
 from paintbox.tables.files.delimited import read_delimited
-from paintbox.tables.files.foreign import from_arrow, is_workbook, read_parquet, read_workbook
+from paintbox.tables.files.foreign import is_parquet, is_workbook, read_parquet, read_workbook
 from paintbox.tables.files.header import check_unique
-from paintbox.tables.files.numbers import decimal_marks
 from paintbox.tables.files.options import Note, ReadOptions
-from paintbox.tables.limits import check_size
+from paintbox.tables.frames import as_frame, holds_labels, holds_text, parse_text, row_locator, with_column
 
 MOST_NOTES = 20  # in one warning
 SENTINELS = (-99, -999, -9999, -99999)
@@ -97,9 +93,7 @@ def read_to_model(source: object, declared: Mapping[Hashable, Family], **options
 
 def label_columns(declared: Mapping[Hashable, Family]) -> list[Hashable]:
     """The columns whose declared family takes labels."""
-    return [
-        name for name, family in declared.items() if isinstance(family, Category) or hasattr(family, "levels")
-    ]
+    return [name for name, family in declared.items() if hasattr(family, "levels")]
 
 
 def read_rows(source: object, like: pd.DataFrame, **options: Any) -> pd.DataFrame:
@@ -108,13 +102,13 @@ def read_rows(source: object, like: pd.DataFrame, **options: Any) -> pd.DataFram
     if isinstance(source, str | os.PathLike):
         frame = _read_like(_path(source), like, options, notes)
     else:
-        frame = _as_frame(source)
+        frame = as_frame(source)
     check_unique(frame.columns)
-    context = Context(ReadOptions(**options), notes, _locator(frame))
+    context = Context(ReadOptions(**options), notes, row_locator(frame))
     for place, (name, column) in enumerate(frame.items()):
-        if _holds_text(column) and name in like and like[name].dtype.kind in "iufmM":
+        if holds_text(column) and name in like and like[name].dtype.kind in "iufmM":
             values = TextColumn(column, context).as_values(in_file=False)
-            frame = _with_column(frame, place, _in_zone(values, like[name]))
+            frame = with_column(frame, place, _in_zone(values, like[name]))
     return _announce(frame, notes)
 
 
@@ -125,7 +119,7 @@ def read_noting(source: object, options: ReadOptions) -> tuple[pd.DataFrame, lis
         frame = _read_file(_path(source), options, notes)
     else:
         _refuse_unused(options, "a table in memory", "delimiter", "encoding", "header_row", "sheet")
-        frame = _parse_text(_as_frame(source), options, notes)
+        frame = parse_text(as_frame(source), options, notes)
     for name in options.text:
         _check_present(name, frame)
     return _with_index(frame, options.index), notes
@@ -165,10 +159,10 @@ def _path(source: "str | os.PathLike[str]") -> Path:
 def _read_file(path: Path, options: ReadOptions, notes: list[Note]) -> pd.DataFrame:
     """A file's first bytes give its format, since names often mislead."""
     with path.open("rb") as file:
-        magic = file.read(5)
-    if magic == b"PAR1\x15" or (magic.startswith(b"PAR1") and path.suffix.lower() == ".parquet"):
+        magic = file.read(4)
+    if is_parquet(path):
         _refuse_unused(options, "a Parquet file", "delimiter", "encoding", "header_row", "sheet")
-        return _parse_text(read_parquet(path), options, notes)
+        return parse_text(read_parquet(path), options, notes)
     if magic.startswith(b"\xd0\xcf\x11\xe0"):
         raise DataError(f"{path} is an old or password-protected workbook. Save it as plain xlsx or CSV.")
     if magic.startswith(b"PK") and is_workbook(path):
@@ -182,14 +176,14 @@ def _read_file(path: Path, options: ReadOptions, notes: list[Note]) -> pd.DataFr
 
 
 def _read_like(path: Path, like: pd.DataFrame, given: dict[str, Any], notes: list[Note]) -> pd.DataFrame:
-    labels = [name for name, column in like.items() if _holds_labels(column)]
+    labels = [name for name, column in like.items() if holds_labels(column)]
     options = ReadOptions(**given)
     options.text = [*options.text, *labels]
     frame = _read_file(path, options, notes)
     for name in (name for name in labels if name in frame):
         # A spelling that the fitted table has as a label is one; the others are read as any file's are.
         written = frame[name].astype(object)
-        context = Context(options, [], _locator(frame))
+        context = Context(options, [], row_locator(frame))
         tidied = TextColumn(written, context).as_labels().astype(object)
         frame[name] = written.where(written.isin(like[name].dropna().unique()), tidied).infer_objects()
     for name in (name for name in frame if name in like):
@@ -217,105 +211,3 @@ def _note_sentinels(frame: pd.DataFrame, notes: list[Note]) -> None:
         if lowest in SENTINELS and column[column > lowest].min() > lowest / 4:
             advice = "If it stands for no value, list it in missing=."
             notes.append(Note(name, f"{lowest:g} was read as a number. {advice}"))
-
-
-def _as_frame(source: Any) -> pd.DataFrame:
-    if isinstance(source, pd.DataFrame):
-        check_size(*source.shape)
-        return source
-    if isinstance(source, pd.Series):
-        return source.to_frame()
-    if type(source).__module__.startswith("polars"):
-        source = source.collect() if hasattr(source, "collect") else source
-        return from_arrow(source.to_frame() if hasattr(source, "to_frame") else source)
-    if hasattr(source, "__arrow_c_stream__"):
-        return from_arrow(source)
-    if (sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(source):
-        if source.ndim == 2:
-            check_size(*source.shape)
-        source = source.toarray()
-    if not isinstance(source, np.ndarray | list | tuple | Mapping):
-        raise TypeError(
-            "A table must be a pandas, Polars or Arrow table, a 2-D array, a sparse matrix or a file's path, "
-            f"not {type(source).__name__}."
-        )
-    if isinstance(source, np.ndarray) and source.dtype.names is None:
-        if source.ndim != 2:
-            raise DataError(
-                f"An array must have two dimensions, rows and columns, not shape {source.shape}. "
-                "For a single column, use array.reshape(-1, 1)."
-            )
-        check_size(*source.shape)
-    uneven = "That is not a table with one cell per column in each row"
-    if isinstance(source, list | tuple) and all(isinstance(row, list | tuple) for row in source):
-        for place, row in enumerate(source):
-            if len(row) != len(source[0]):
-                raise DataError(
-                    f"{uneven}: row {place} has length {len(row)}, and row 0 has {len(source[0])}."
-                )
-    try:
-        return _as_frame(
-            pd.DataFrame(dict(source) if isinstance(source, Mapping) else source).infer_objects()
-        )
-    except DataError:
-        raise
-    except ValueError as error:
-        raise DataError(f"{uneven}: {error}") from error
-
-
-def _parse_text(frame: pd.DataFrame, options: ReadOptions, notes: list[Note]) -> pd.DataFrame:
-    """A typed table, in which text that is plainly numbers or dates has become them."""
-    check_unique(frame.columns)
-    texts = {name: column for name, column in frame.items() if _holds_text(column)}
-    marks = decimal_marks(
-        cell for column in texts.values() for cell in column.head(200) if isinstance(cell, str)
-    )
-    context = Context(options, notes, _locator(frame), marks)
-    asked = options.decimal or options.thousands or options.dayfirst is not None
-    listed = [*options.missing, *pd.to_numeric(pd.Series(list(options.missing)), errors="coerce").dropna()]
-    for place, (name, column) in enumerate(frame.items()):
-        read = column.mask(column.isin(listed)) if listed and column.dtype.kind in "iufO" else None
-        if name in options.text:
-            read = (column if read is None else read).astype("category")
-        elif name in texts and name not in options.labels:
-            text = TextColumn(column, context)
-            values = text.as_values(in_file=False) if asked or len(text.filled) > FEW else None
-            if values is not None:
-                read, kind = values, {"M": "dates", "m": "durations"}.get(values.dtype.kind, "numbers")
-                if not asked:
-                    notes.append(
-                        Note(
-                            name,
-                            f"its text was read as {kind}. To keep it, declare it a 'category' in types=.",
-                        )
-                    )
-        frame = _with_column(frame, place, read)
-    return frame
-
-
-def _with_column(frame: pd.DataFrame, place: int, column: Column | None) -> pd.DataFrame:
-    if column is None:
-        return frame
-    frame = frame.copy(deep=False)
-    frame.isetitem(place, column.array)
-    return frame
-
-
-def _holds_text(column: Column) -> bool:
-    """Whether some cells are strings and the others, as after a spreadsheet, at most numbers."""
-    if column.dtype.kind not in "OU":
-        return False
-    held = infer_dtype(column)
-    if held in ("mixed", "mixed-integer"):
-        return all(isinstance(cell, str | int | float) for cell in column.dropna())
-    return held == "string"
-
-
-def _holds_labels(column: Column) -> bool:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return infer_dtype(column.cat.categories) == "string"
-    return _holds_text(column)
-
-
-def _locator(frame: pd.DataFrame) -> Any:
-    return lambda position: f"row {frame.index[[position]].tolist()[0]!r}"

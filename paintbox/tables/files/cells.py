@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
@@ -47,6 +47,16 @@ class Context:
 def lacks_value(text: str) -> bool:
     """Whether stripped text, among numbers or dates, stands for a missing cell."""
     return not text or text.lower() in _NO_VALUE
+
+
+def find_twins(labels: Iterable[str]) -> tuple[str, str] | None:
+    """The first two labels that differ only in case, in Unicode form or by a final point."""
+    first: dict[str, str] = {}
+    for text in labels:
+        twin = first.setdefault(unicodedata.normalize("NFKC", text).casefold().rstrip("."), text)
+        if twin != text:
+            return twin, text
+    return None
 
 
 class TextColumn:
@@ -95,18 +105,9 @@ class TextColumn:
             return truths if truths.hasnans else truths.astype(bool)
         if lowered <= _ANSWERS.keys() and len({_ANSWERS[text] for text in lowered}) == 2:
             labels = self._one_spelling(labels)
-        else:
-            self._note_twins(labels.values())
+        elif twins := find_twins(labels.values()):
+            self._note(f"{twins[0]!r} and {twins[1]!r} are spelt almost alike, and were kept as two labels.")
         return self._spread(labels, pd.Series(list(labels.values())))
-
-    def _note_twins(self, labels: Collection[str]) -> None:
-        first: dict[str, str] = {}
-        for text in labels:
-            twin = first.setdefault(unicodedata.normalize("NFKC", text).casefold().rstrip("."), text)
-            if twin != text:
-                return self._note(
-                    f"{twin!r} and {text!r} are spelt almost alike, and were kept as two labels."
-                )
 
     def _missing_labels(self) -> set[str]:
         present, others = set(self.given.values()), set(self.filled.values())
@@ -257,9 +258,8 @@ class TextColumn:
         """A value for each row, from one for each kept text."""
         positions = np.full(len(self.texts) + 1, -1)
         positions[list(kept)] = np.arange(len(kept))
-        spread = values.reindex(positions[self.codes]).set_axis(self.index)
-        spread.name = self.name
-        return spread
+        spread = values.array.take(positions[self.codes], allow_fill=True)
+        return pd.Series(spread, self.index, name=self.name)
 
     def _locate(self, at: int) -> str:
         return self.context.locate(int((self.codes == at).argmax()))

@@ -17,12 +17,13 @@ import pandas as pd
 from paintbox.errors import DataError
 from paintbox.tables.files.cells import MISSING, Context, read_cells
 from paintbox.tables.files.decoding import read_utf8
-from paintbox.tables.files.header import Row, find_header, is_footer, is_units, name_columns, settle_unnamed
+from paintbox.tables.files.header import COMMENT, Row, find_table, is_footer, name_columns, settle_unnamed
 from paintbox.tables.files.numbers import CODE, PLAIN, decimal_marks, to_number
 from paintbox.tables.files.options import Note, ReadOptions
 from paintbox.tables.limits import check_size
 
 TOP_ROWS = 200
+_CHUNK = 2**18  # bytes that are scanned at once, within the cache
 _BLANK = ["", *sorted(MISSING)]
 
 
@@ -58,6 +59,12 @@ class Body:
             start = self.data.index(b"\n", start) + 1
         return Body(self.data[start:], self.delimiter, number - 1)
 
+    def count(self, character: str) -> int:
+        """Several times as fast as `bytes.count`."""
+        data = np.frombuffer(self.data, np.uint8)
+        parts = (data[start : start + _CHUNK] for start in range(0, len(data), _CHUNK))
+        return sum(int(np.count_nonzero(part == ord(character))) for part in parts)
+
     def locate(self, position: int) -> str:
         return f"row {next(islice(self.rows(), position, None))[0]} of the file"
 
@@ -82,17 +89,15 @@ def read_delimited(path: Path, options: ReadOptions, notes: list[Note]) -> pd.Da
     top = whole.top(TOP_ROWS + (options.header_row or 0))
     if not top:
         raise DataError(f"{path} is empty. It needs a header line and at least two rows.")
-    position = find_header(top, options, notes)
-    if position + 1 == len(top):
+    header, start = find_table(top, options, notes)
+    if start == len(top):
         raise DataError(f"{path} has a header and no rows. It needs at least two.")
-    units = position >= 0 and is_units(top[position + 1 :], notes)
-    body = whole.starting_at(top[position + 1 + units][0])
-    header = top[position][1] if position >= 0 else [""] * len(top[0][1])
+    body = whole.starting_at(top[start][0])
     if len(header) > 1:
         _drop_footer(body, notes)
     sample = [cells for _, cells in body.top(TOP_ROWS)]
     header = _with_row_labels(header, sample, body)
-    check_size(body.data.count(b"\n"), len(header))
+    check_size(body.count("\n"), len(header))
     names = name_columns(header)
 
     marks = decimal_marks({cell for cells in sample for cell in cells})
@@ -137,7 +142,8 @@ def _split(data: bytes, path: Path, options: ReadOptions) -> Body:
 
 def _lone_delimiter(data: bytes) -> str:
     """For a file with none of the usual delimiters: spaces if they part numbers, or else one column."""
-    rows = [line.split() for line in data[: 2**16].decode(errors="ignore").splitlines()[:20] if line.strip()]
+    lines = data[: 2**16].decode(errors="ignore").splitlines()
+    rows = [line.split() for line in lines if line.strip() and not COMMENT.match(line)][:20]
     even = len({len(cells) for cells in rows}) == 1 and len(rows[0]) > 1
     return " " if even and any(map(PLAIN["."].fullmatch, rows[-1])) else ","
 
@@ -183,7 +189,7 @@ def _read_columns(
         if name in options.text
         or not _plain({cells[place] for cells in sample if place < len(cells)}, decimal, settled)
     }
-    kinds = dict.fromkeys(texts, object)
+    kinds = dict.fromkeys(texts, object)  # "category" is quicker, but may turn 1.10 into 1.1
     blanks = {place: [] if place in texts else _BLANK for place in range(width)}
     try:
         frame = body.parse(width, dtype=kinds, na_values=blanks, decimal=decimal)
@@ -223,7 +229,7 @@ def _is_regular(body: Body, frame: pd.DataFrame) -> bool:
     unfilled = last.hasnans or (
         last.dtype.kind == "O" and not all(str(cell).strip() for cell in last.unique())
     )
-    counted = body.data.count(body.delimiter.encode()) == rows * (width - 1)
+    counted = body.count(body.delimiter) == rows * (width - 1)
     if counted and not unfilled:
         return True
     if counted and b'"' not in body.data:
@@ -249,10 +255,10 @@ def _tidy(body: Body, width: int) -> Body:
 
 def _has_leading_zeros(body: Body) -> bool:
     """Whether some cell may start as 007 does. A regular expression would take as long as the parsing."""
-    data, step = np.frombuffer(body.data, np.uint8), 2**18
+    data = np.frombuffer(body.data, np.uint8)
     before = np.frombuffer(f'{body.delimiter}\n" '.encode(), np.uint8)
-    for start in range(0, len(data), step):
-        part = data[start : start + step + 2]
+    for start in range(0, len(data), _CHUNK):
+        part = data[start : start + _CHUNK + 2]
         digit = part - np.uint8(ord("0")) < 10
         suspects = (part[1:-1] == ord("0")) & digit[2:] & ~digit[:-2]
         if np.isin(part[:-2][suspects], before).any():

@@ -16,9 +16,8 @@ from paintbox.families.base import Column
 from paintbox.tables.files.cells import Context, read_cells
 from paintbox.tables.files.header import (
     check_unique,
-    find_header,
+    find_table,
     is_footer,
-    is_units,
     name_columns,
     settle_unnamed,
 )
@@ -59,6 +58,12 @@ def from_arrow(source: Any) -> pd.DataFrame:
     return frame
 
 
+def is_parquet(path: Path) -> bool:
+    with path.open("rb") as file:
+        magic = file.read(5)
+    return magic == b"PAR1\x15" or (magic.startswith(b"PAR1") and path.suffix.lower() == ".parquet")
+
+
 def read_parquet(path: Path) -> pd.DataFrame:
     parquet = _require("pyarrow.parquet", "arrow", "Parquet")
     try:
@@ -88,12 +93,10 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[Note]) -> pd.Dat
     check_size(len(rows), width)
     rows = [(number, [*cells, *[None] * (width - len(cells))]) for number, cells in rows]
     top = [(number, _texts(cells)) for number, cells in rows[: 200 + (options.header_row or 0)]]
-    position = find_header(top, options, notes)
-    header = top[position][1] if position >= 0 else [""] * width
-    if position + 1 == len(rows):
+    header, start = find_table(top, options, notes)
+    if start == len(rows):
         raise DataError(f"The sheet in {path} has a header and no rows. It needs at least two.")
-    units = position >= 0 and is_units(top[position + 1 :], notes)
-    body = rows[position + 1 + units :]
+    body = rows[start:]
     while width > 1 and len(body) > 1 and is_footer(_texts(body[-1][1]), notes):
         body.pop()
     marks = decimal_marks(cell for _, cells in body[:200] for cell in cells if isinstance(cell, str))

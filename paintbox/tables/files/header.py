@@ -17,20 +17,34 @@ Row = tuple[int, list[str]]  # its number in the file, from 1, and its stripped 
 _FOOTNOTE = re.compile(
     r"#|\*|©|\(?\d+ (rows|records)|(sources?|notes?|generated|exported|printed|end of)\b", re.IGNORECASE
 )
+COMMENT = re.compile(r"[#%]+(\s|$)")
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 
 
-def check_unique(names: "pd.Index[str]") -> None:
+class HeaderError(DataError):
+    """The row that was taken as the header cannot be one."""
+
+
+def check_unique(names: "pd.Index[str]", error: type[DataError] = DataError) -> None:
     """Refuse repeated column names."""
     if names.has_duplicates:
         repeated = ", ".join(repr(name) for name in names[names.duplicated()].unique().tolist())
-        raise DataError(f"More than one column is called {repeated}. Give each column its own name.")
+        raise error(f"More than one column is called {repeated}. Give each column its own name.")
 
 
-def find_header(rows: Sequence[Row], options: ReadOptions, notes: list[Note]) -> int:
-    """The header's position among the first rows that are not empty, or -1 if there is to be none."""
+def find_table(rows: Sequence[Row], options: ReadOptions, notes: list[Note]) -> tuple[list[str], int]:
+    """Among the first rows that are not empty: the header's cells, and the position of the first row of data."""
     if options.header_row is False:
-        return -1
+        start = next((at for at, (_, cells) in enumerate(rows) if not COMMENT.match(cells[0])), 0)
+        if start:
+            notes.append(Note(None, f"The comments above row {rows[start][0]} were left out."))
+        return [""] * len(rows[start][1]), start
+    position = _find_header(rows, options, notes)
+    below = rows[position + 1 :]
+    return rows[position][1], position + 1 + (bool(below) and _is_units(below, notes))
+
+
+def _find_header(rows: Sequence[Row], options: ReadOptions, notes: list[Note]) -> int:
     if options.header_row is not None:
         for position, (number, _) in enumerate(rows):
             if number == options.header_row:
@@ -67,6 +81,7 @@ def _is_title(rows: Sequence[Row], at: int, width: int, used: int) -> bool:
     names_below = len(below) == width and not any(map(_is_value, below))
     return (
         cells[0].startswith("#")
+        or bool(COMMENT.match(cells[0]))
         or _filled(below) < used - 1
         and len(below) != width
         or names_below
@@ -93,14 +108,14 @@ def _check_names(header: Row, body: list[list[str]], notes: list[Note]) -> None:
             )
         )
         return
-    raise DataError(
+    raise HeaderError(
         f"Row {number} looks like data, not names: it has {above[0]!r}. If there is no header, give "
         f"header_row=False. If these are the names, give header_row={number}."
     )
 
 
-def is_units(rows: Sequence[Row], notes: list[Note]) -> bool:
-    """Whether the first row under a header has words over columns of values, which is then noted."""
+def _is_units(rows: Sequence[Row], notes: list[Note]) -> bool:
+    """Whether the first row under a header has words or only dashes over columns of values, which is noted."""
     number, first = rows[0]
     below = [cells for _, cells in rows[1:21] if len(cells) == len(first)]
     above = [
@@ -110,6 +125,9 @@ def is_units(rows: Sequence[Row], notes: list[Note]) -> bool:
         and any(map(_is_value, cells))
         and all(_is_value(x) or lacks_value(x) for x in cells)
     ]
+    # Where dashes are the file's way to leave a cell empty, they come again below.
+    if set(first) <= {"", "-"} and _filled(first) > 1 and len(below) > 1 and not any("-" in x for x in below):
+        above = [cell for cell in first if cell]
     alone = len(above) == 1 and not (above[0][0] in "([" and _filled(first) == 1)  # more likely a stray word
     if not above or alone or any(map(_is_value, above)):
         return False
@@ -134,7 +152,7 @@ def is_footer(cells: Sequence[str], notes: list[Note]) -> bool:
 def name_columns(header: Sequence[str]) -> list[Hashable]:
     """The header's names. A column with none is called by its place, from 1."""
     names: list[Hashable] = [name or f"column {place}" for place, name in enumerate(header, 1)]
-    check_unique(pd.Index(names))
+    check_unique(pd.Index(names), HeaderError)
     return names
 
 

@@ -67,8 +67,10 @@ def is_number(text: str) -> bool:
 
 def decimal_marks(texts: Iterable[str]) -> set[str]:
     """The decimal marks that some text proves: "1.5" and "1,234,567" prove a point, and "1.234" nothing."""
-    marks = set()
+    marks = set[str]()
     for text in texts:
+        if "." in marks and "," not in text and text.count(".") < 2:
+            continue  # it can only prove a point again
         if "." in text or "," in text:
             digits = undress(text)[0]
             fitting = [mark for mark in ".," if to_number(digits, mark) is not None]

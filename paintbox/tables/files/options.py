@@ -1,7 +1,7 @@
 """The options that settle how a table is read, and the notes that reading leaves."""
 
 import codecs
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Container, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -32,7 +32,7 @@ class ReadOptions:
     sheet: str | int | None = None
     index: Hashable = None
     text: Collection[Hashable] = ()
-    labels: Collection[Hashable] = ()
+    labels: Container[Hashable] = ()
 
     def __post_init__(self) -> None:
         self.missing = {str(spelling).strip() for spelling in _several(self.missing)}

@@ -1,0 +1,88 @@
+"""A network given by its links: an edge list or a graph."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paintbox.errors import DataError, DataWarning
+from paintbox.samplers.attributes.state import LINK, NO_LINK, Signs
+from paintbox.tables.files.cells import find_twins
+from paintbox.tables.networks.network import Network, check_nodes, from_signs, not_binary, to_signs
+
+
+def is_edge_list(frame: pd.DataFrame) -> bool:
+    """Two or three columns, unless they could only be a matrix."""
+    if frame.shape[1] not in (2, 3):
+        return False
+    named = len(frame) == frame.shape[1] and not isinstance(frame.index, pd.RangeIndex)
+    if named and set(map(str, frame.index)) == set(map(str, frame.columns)):
+        return False
+    return bool(frame.empty or to_signs(frame.iloc[:, :2].to_numpy().ravel())[1].any())
+
+
+def from_graph(graph: Any, directed: bool | None) -> Network:
+    """Edges' attributes, such as weights, are ignored."""
+    nodes = pd.Index(list(graph.nodes), tupleize_cols=False)
+    check_nodes(len(nodes))
+    places = {node: place for place, node in enumerate(graph.nodes)}
+    signs = np.full((len(nodes), len(nodes)), NO_LINK, np.int8)
+    directed = bool(graph.is_directed()) if directed is None else directed
+    both_ways = not (directed and graph.is_directed())
+    for source, target, *_ in graph.edges:
+        signs[places[source], places[target]] = LINK
+        if both_ways:
+            signs[places[target], places[source]] = LINK
+    return from_signs(nodes, signs, directed)
+
+
+def from_edge_list(frame: pd.DataFrame, directed: bool | None) -> Network:
+    """Pairs that are not listed have no link. A node paired with itself is only named."""
+    ends = frame.iloc[:, :2].astype(object).to_numpy()
+    if (blank := pd.isna(ends).any(axis=1)).any():
+        edge = int(blank.argmax())
+        raise DataError(
+            f"Edge {frame.index.tolist()[edge]!r} lacks a node: it has {ends[edge].tolist()}. Name both ends in "
+            "the first two columns, or drop it."
+        )
+    codes, names = pd.factorize(ends.ravel())
+    nodes = pd.Index(list(names), tupleize_cols=False)
+    check_nodes(len(nodes))
+    if nodes.dtype.kind == "f" and (nodes % 1 == 0).all():  # an array with NaN in its third column
+        nodes = nodes.astype(np.int64)
+    if nodes.inferred_type in ("integer", "floating", "string"):
+        order = nodes.argsort()
+        nodes, codes = nodes[order], np.argsort(order)[codes]
+    if twins := find_twins(name for name in nodes if isinstance(name, str)):
+        message = f"{twins[0]!r} and {twins[1]!r} are spelt almost alike, and were kept as two nodes."
+        warnings.warn(message, DataWarning, stacklevel=5)
+    sources, targets = codes.reshape(-1, 2).T
+    given = frame.iloc[:, 2].to_numpy() if frame.shape[1] == 3 else np.ones(len(frame))
+    values, wrong = to_signs(given)
+    if wrong.any():
+        source, target = ends[wrong.argmax()]
+        raise not_binary(source, target, given[wrong.argmax()])
+    signs = np.full((len(nodes), len(nodes)), NO_LINK, np.int8)
+    signs[sources, targets] = values
+    if directed is None:
+        _warn_if_directed(signs)
+    if not directed:
+        signs[targets, sources] = values
+    if (clash := (signs[sources, targets] != values) & (sources != targets)).any():
+        source, target = ends[clash.argmax()]
+        remedy = "Keep one" if directed else "Keep one, or give directed=True"
+        raise DataError(f"The pair {source!r}, {target!r} is listed with different values. {remedy}.")
+    return from_signs(nodes, signs, bool(directed))
+
+
+def _warn_if_directed(signs: Signs) -> None:
+    links = signs == LINK
+    np.fill_diagonal(links, False)
+    if 0 < np.count_nonzero(links & links.T) < np.count_nonzero(links):
+        warnings.warn(
+            "The edge list has some links both ways and others one way, and was taken as undirected. Say which "
+            "it is with LatentAttributes(directed=True) or directed=False.",
+            DataWarning,
+            stacklevel=6,
+        )
