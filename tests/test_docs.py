@@ -2,32 +2,50 @@
 
 import re
 import runpy
+import shlex
 import sys
 import textwrap
 from pathlib import Path
 
 import pytest
 
+from paintbox import cli
+
 ROOT = Path(__file__).parents[1]
 MANUAL = sorted((ROOT / "docs").glob("*.md"))
 PAGES = [ROOT / "README.md", *MANUAL]
-PYTHON_BLOCK = re.compile(r"^( *)```(?:python|py)\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^( *)```(\w*)\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
 
 
 def run_page(page):
-    """Run a page's Python blocks in order, in one namespace, with the page's line numbers in tracebacks."""
+    """Run a page's blocks in order: Python in one namespace, with the page's line numbers in tracebacks."""
     text, namespace = page.read_text(encoding="utf-8"), {"__name__": "__main__"}
-    for block in PYTHON_BLOCK.finditer(text):
-        padding = "\n" * text.count("\n", 0, block.start(2))
-        exec(compile(padding + textwrap.dedent(block[2]), str(page), "exec"), namespace)  # noqa: S102
+    for block in BLOCK.finditer(text):
+        language, code = block[2], textwrap.dedent(block[3])
+        if language == "python":
+            padding = "\n" * text.count("\n", 0, block.start(3))
+            exec(compile(padding + code, str(page), "exec"), namespace)  # noqa: S102
+        elif language == "sh":
+            for line in filter(None, code.splitlines()):
+                assert command_works(*shlex.split(line, comments=True)), line
+        else:
+            assert language == "text", "Mark a block as python or sh, or as text if it is not code."
 
 
-@pytest.mark.parametrize(
-    "page",
-    [page for page in PAGES if PYTHON_BLOCK.search(page.read_text(encoding="utf-8"))],
-    ids=lambda page: page.name,
-)
-def test_python_blocks_run(page, tmp_path, monkeypatch):
+def command_works(program, *words):
+    """Run a `paintbox` command. The others take minutes, so check only that what they name exists."""
+    if program == "paintbox":
+        return cli.main(words) == 0
+    if program == "make":
+        return f"\n{words[0]}:" in (ROOT / "Makefile").read_text(encoding="utf-8")
+    if program == "python":
+        script = (ROOT / words[0]).read_text(encoding="utf-8")
+        return all(f'"{word}"' in script for word in words if word.startswith("--"))
+    return (program, *words) == ("pip", "install", ".")  # as .ci/check-installed does
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_blocks_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_page(page)
 
@@ -40,11 +58,28 @@ def test_a_broken_block_fails_at_its_line(tmp_path):
     assert error.traceback[-1].lineno + 1 == 6
 
 
+@pytest.mark.parametrize(
+    "line", ["paintbox inspect absent.csv", "make absent", "python benchmarks/digits.py --absent", "absent"]
+)
+def test_a_broken_command_fails(line, tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text(f"```sh\n{line}\n```\n")
+    with pytest.raises(AssertionError, match=line):
+        run_page(page)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", BLOCK.sub("", page.read_text(encoding="utf-8")), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_to_files_lead_somewhere(page):
+def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!\w+:)([^)#\s]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)", prose):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
 
 
 def test_the_readme_lists_every_page():
