@@ -42,6 +42,10 @@ OTHERS = {
     "longitude": (RNG.uniform(-3.1, 3.1, ROWS), "angle"),
     "longitude in one country": (RNG.uniform(6, 15, ROWS), "real"),
     "height": (RNG.uniform(0, 360, ROWS), "real"),
+    "years of school": (np.where(OFTEN, 12, RNG.integers(6, 19, ROWS)), "rounded"),
+    "bathrooms": (np.where(OFTEN, 2, RNG.integers(2, 12, ROWS) / 2), "rounded"),
+    "a term in months": (RNG.choice([6, 12, 24, 36, 48, 60], ROWS), "rounded"),
+    "counts with extra zeros": (np.where(OFTEN, 0, RNG.poisson(6, ROWS)), "count"),
 }
 
 
@@ -56,6 +60,29 @@ def test_shapes_in_any_units(case, scale, offset):
 def test_guesses_that_rest_on_zero_a_dtype_or_a_name(case):
     values, expected = OTHERS[case]
     assert guess(pd.Series(values, name=case)).family.name == expected
+
+
+@pytest.mark.parametrize("centre", [1.5, 2.5, 3.5, 4.5, 5.5])
+def test_answers_on_one_scale_get_one_family_wherever_they_lean(centre):
+    answers = np.clip(np.rint(centre + 1.6 * NORMAL), 1, 6)
+    assert guess(pd.Series(answers)).family.name == "rounded"
+
+
+@pytest.mark.parametrize("rows", [50, 300, 20_000])
+def test_mixtures_of_poissons_stay_counts_at_any_length(rows):
+    rng = np.random.default_rng(rows)
+    for rates in [1.5, 2.5], [0.3, 4], [1, 5, 12], [2, 20]:
+        assert guess(pd.Series(rng.poisson(rng.choice(rates, rows)))).family.name == "count"
+
+
+def test_row_numbers_are_set_aside_with_gaps_and_in_any_order():
+    rng = np.random.default_rng(2)
+    assert guess(pd.Series(61_000 + rng.choice(3 * ROWS, ROWS, replace=False))).family is None
+    sparse = rng.choice(10**6, ROWS, replace=False)
+    for name in "rownames", "index", "Unnamed: 0":
+        assert guess(pd.Series(sparse, name=name)).family is None
+    # Whole measurements that never repeat are far apart, even in a table that is sorted by them.
+    assert guess(pd.Series(np.sort(sparse), name="population")).family.name == "real"
 
 
 @pytest.mark.parametrize("workload", ["small", "medium", "real", "wide"])

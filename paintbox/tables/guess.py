@@ -14,7 +14,7 @@ from paintbox.families.numbers import holds_numbers, is_time, to_numbers
 from paintbox.tables.shapes import Shape
 
 FEWEST_IDENTIFIERS = 10  # among fewer rows, values often all differ by chance
-IDENTIFIER_NAME = re.compile(r"(^|[\W_])(?i:id)$|[a-z]I[dD]$")
+IDENTIFIER_NAME = re.compile(r"(^|[\W_])(?i:id)$|[a-z]I[dD]$|^(index|Unnamed: 0|(?i:row[\W_]?(names?)?))$")
 ANGLE_NAME = re.compile(
     r"(?i)angle|azimuth|bearing|heading|direction|longitude|radian|(^|[\W_])(lon|lng|dir|phase|hue)($|[\W_])"
 )
@@ -72,7 +72,7 @@ def _guess_numbers(shape: Shape, name: str, pixels: bool) -> Guess:
     if distinct <= 3 and distinct < seen:
         return Guess(Category(), f"only {distinct} distinct numbers")
     unique = shape.whole and distinct == seen >= FEWEST_IDENTIFIERS
-    if unique and (shape.highest == shape.lowest + (distinct - 1) or IDENTIFIER_NAME.search(name)):
+    if unique and (shape.like_row_numbers() or IDENTIFIER_NAME.search(name)):
         return Guess(None, "an identifier: it numbers the rows")
     if ANGLE_NAME.search(name) and (period := shape.period()):
         unit = "degrees" if period == 360 else "radians"
@@ -83,8 +83,11 @@ def _guess_numbers(shape: Shape, name: str, pixels: bool) -> Guess:
         if shape.counts[0] > seen / 2:
             return Guess(families.Spike(at=shape.lowest), "grey levels, mostly the darkest")
         return Guess(families.Real(), "grey levels, like most of the table")
-    if shape.like_counts():
+    step = shape.coarse_step()
+    if shape.like_counts() and not (step and shape.unlike_poissons()):
         return Guess(families.Count(), "whole numbers from near zero, spread as counts are")
+    if step:
+        return Guess(families.Rounded(), f"few distinct values, in steps of {step:g}")
     return _guess_tied(shape) or _guess_continuous(shape)
 
 
@@ -95,8 +98,6 @@ def _guess_tied(shape: Shape) -> Guess | None:
     heaped = float(shares[shape.heaps].sum())
     if shape.heaps[shares.argmax()] and top >= HEAPED / 2 and heaped - top < min(HEAPED, top) / 2:
         return Guess(families.Spike(at=commonest), f"{top:.0%} of the values are exactly {commonest:g}")
-    if not shape.has_outliers() and (step := shape.coarse_step()):
-        return Guess(families.Rounded(), f"few distinct values, in steps of {step:g}")
     if heaped >= HEAPED:
         return Guess(families.Tied(), f"{heaped:.0%} of the values pile up on {shape.heaps.sum()} numbers")
     tied = shape.distinct.size < 0.75 * shape.values.size

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy import special
 
 from paintbox.families.angle import usual_period
 from paintbox.families.rounded import grid_step
@@ -11,6 +12,7 @@ from paintbox.samplers.arrays import Bools, Floats
 
 FEWEST = 20  # values, for a shape to be more than chance
 COARSEST_GRID = 40  # steps from the lowest value to the highest
+POISSON_LOSS = 0.03  # nats a cell, below which counts are not worth a latent value each
 
 
 class Shape:
@@ -49,6 +51,29 @@ class Shape:
             return False
         return bool(0.6 <= dispersion <= (30 if high <= 80 else 5))
 
+    def unlike_poissons(self) -> bool:
+        """Whether the best mixture of Poissons fits these whole numbers clearly worse than their frequencies do.
+
+        It cannot end abruptly, skip values or favour one, as scales from 1 to 5 and terms in months do.
+        """
+        shares, rates = self.counts / self.values.size, np.linspace(0, np.sqrt(self.highest), 40) ** 2
+        values = self.distinct[:, None]
+        masses = np.exp(special.xlogy(values, rates) - rates - special.gammaln(values + 1))
+        weights = np.full(rates.size, 1 / rates.size)
+        for _ in range(60):  # expectation-maximisation
+            weights *= (shares / (masses @ weights)) @ masses
+        loss = shares @ np.log(shares / (masses @ weights))
+        # By chance alone, the frequencies gain about half a nat in all for each possible value.
+        return bool(loss > POISSON_LOSS + (self.highest + 5) / self.values.size)
+
+    def like_row_numbers(self) -> bool:
+        """Whether these whole numbers never repeat, though so many are consecutive that measurements would."""
+        if not self.whole or self.distinct.size < self.values.size:
+            return False
+        # Independent values tie half as often as they differ by one, so 30 such pairs hardly ever come without.
+        gaps = np.diff(self.distinct)
+        return bool((gaps == 1).sum() >= min(gaps.size, max(30, gaps.size / 10)))
+
     def from_near_zero(self) -> bool:
         """Whether these are whole numbers that start at zero, or close to it."""
         return self.whole and 0 <= self.lowest <= max(0.4 * float(self.values[self.values.size // 2]), 1)
@@ -86,8 +111,8 @@ class Shape:
         return self.values.size >= FEWEST // 2 and bool(beyond > 4 * (high - low) > 0)
 
     def coarse_step(self) -> float:
-        """The spacing of a grid so coarse that most values are tied, or 0."""
-        if self.distinct.size > min(COARSEST_GRID + 1, self.values.size / 2):
+        """The spacing of a grid so coarse that most values are tied, and with no outliers; or 0."""
+        if self.distinct.size > min(COARSEST_GRID + 1, self.values.size / 2) or self.has_outliers():
             return 0.0
         step = grid_step(self.distinct)
         if self.highest - self.lowest >= (COARSEST_GRID + 0.5) * step:
