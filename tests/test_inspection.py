@@ -31,6 +31,18 @@ def test_every_refusal_is_shown_at_once():
     assert "inf in row 1" in found.loc["a", "reason"]
 
 
+def test_reasons_and_notes_are_shown_whole(path):
+    found = pb.inspect(path, decimal=",")
+    assert found.loc["land", "notes"] in repr(found) and "notes" in found.columns
+    counts = np.random.default_rng(0).poisson(4, (50, 70))
+    found = pb.inspect(pd.DataFrame(counts).add_prefix("<b>"))
+    reason = found["reason"].iloc[0]
+    assert len(reason) >= pd.get_option("display.max_colwidth")
+    for shown in repr(found), repr(found[["family", "reason"]]), found._repr_html_():
+        assert reason in shown and "..." not in shown
+    assert "<b>" not in found._repr_html_()
+
+
 def test_the_command_names_the_flag_and_then_shows_the_table(path, capsys):
     assert main(["inspect", str(path)]) == 1
     assert "1200 with --decimal ','" in capsys.readouterr().err

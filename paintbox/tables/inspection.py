@@ -1,6 +1,7 @@
 """What a fit would make of each column, without fitting."""
 
 from collections.abc import Hashable, Mapping
+from contextlib import AbstractContextManager
 from typing import Any
 
 import pandas as pd
@@ -14,6 +15,34 @@ from paintbox.tables.guess import holds_pixels
 from paintbox.tables.reading import label_columns, read_noting, warn_of
 
 SET_ASIDE, REFUSED = "set aside", "refused"
+MOST_SHOWN = 100  # of a table's columns
+
+
+class Inspection(pd.DataFrame):
+    """A DataFrame that shows its text whole, where pandas would cut the reasons short or leave them out."""
+
+    @property
+    def _constructor(self) -> type["Inspection"]:
+        return Inspection
+
+    def __repr__(self) -> str:
+        shown, notes = pd.DataFrame(self), []
+        if list(shown.columns).count("notes") == 1 and shown.shape[1] > 1:  # too long to share a line
+            notes = [f"{name}: {text}" for name, text in shown.pop("notes").items() if text]
+        with _shown_whole():
+            return "\n".join([repr(shown), *([""] if notes else []), *notes])
+
+    def _repr_html_(self) -> str | None:
+        with _shown_whole():
+            page: str | None = pd.DataFrame(self)._repr_html_()  # type: ignore[operator]
+        return page
+
+
+def _shown_whole() -> AbstractContextManager[object]:
+    return pd.option_context(
+        *("display.max_columns", 20, "display.expand_frame_repr", False, "display.max_colwidth", 400),
+        *("display.max_rows", MOST_SHOWN, "display.min_rows", MOST_SHOWN),
+    )
 
 
 def inspect(source: object, types: Mapping[Any, str | Family] | None = None, **options: Any) -> pd.DataFrame:
@@ -61,7 +90,7 @@ def inspect_table(source: object, types: object, options: Mapping[str, Any]) -> 
     ]
     headings = ["family", "reason", "missing", "distinct", "example", "notes"]
     names = frame.columns if frame.columns.nlevels > 1 else frame.columns.rename("column")
-    found = pd.DataFrame(rows, index=names, columns=headings, dtype=object)
+    found = Inspection(rows, index=names, columns=headings, dtype=object)
     return len(frame), found.astype(
         {name: int if name in ("missing", "distinct") else str for name in headings if name != "example"}
     )
