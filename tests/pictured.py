@@ -1,5 +1,7 @@
 """Hand-made fits for the tests of pictures and of the report."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from handmade import make_fit
 
 import paintbox as pb
 
+SAVED = Path(__file__).with_name("saved")
 SCRIPT = "<script>document.title='run'</script>"
 AWKWARD = [SCRIPT, "$x$", "=1+1", "_hidden", r"$\frac{$", "企鹅 {{ 7*7 }}"]
 LEVELS = ["<img src=x>", "$a$"]

@@ -1,6 +1,8 @@
 """A fit's pictures show what the fit holds, keep users' text, and stay legible on large tables."""
 
+import re
 from itertools import combinations
+from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -8,7 +10,7 @@ import pandas as pd
 import pytest
 from handmade import make_fit
 from matplotlib.figure import Figure
-from pictured import AWKWARD, HALVES, THIRDS, awkward_fit, large_fit
+from pictured import AWKWARD, HALVES, SAVED, THIRDS, awkward_fit, large_fit
 
 import paintbox as pb
 
@@ -158,3 +160,40 @@ def test_mistakes_are_named_and_leave_no_figure(fit, call, error, message):
     with pytest.raises(error, match=message):
         call(fit)
     assert plt.get_fignums() == []
+
+
+@pytest.mark.parametrize("saved", ["overlapping_1", "latent_features_1", "attributes_1"])
+def test_a_picture_that_does_not_suit_a_model_names_those_that_do(saved):
+    fit, suited = pb.load(SAVED / f"{saved}.paintbox"), {"feature_partition", "traces"}
+    if saved == "overlapping_1":
+        suited |= {"profiles", "crossing"}
+    for name in {draw.__name__ for draw in [*ONE_PANEL, pb.plots.predictive_checks]} - suited:
+        with pytest.raises(TypeError, match=f"not {type(fit).__name__}") as refusal:
+            getattr(pb.plots, name)(fit)
+        assert {*re.findall(r"\w+", str(refusal.value).partition("For this fit")[2])} & {
+            *pb.plots.__all__
+        } == suited
+    assert plt.get_fignums() == []
+
+
+def test_overlapping_views_have_profiles_and_cross():
+    fit = pb.load(SAVED / "overlapping_1.paintbox")
+    held = fit.memberships[1] >= 0.5
+    assert set(texts(pb.plots.profiles(fit, 1).get_xticklabels())) == set(map(str, held.index[held]))
+    counts = [int(text) for text in texts(pb.plots.crossing(fit).texts)]
+    assert counts == pd.crosstab(fit.clusters[0], fit.clusters[1]).to_numpy().ravel().tolist()
+
+
+def test_a_small_fit_names_its_items():
+    frame = pd.DataFrame({"x": [0.1, 0.4, 9.2]}, ["ant", "bee", "a very long name indeed, for an elephant"])
+    ax = pb.plots.feature_partition(make_fit(frame, [[([0], [[0, 0, 1]])]], types={"x": "real"}))
+    ax.figure.draw_without_rendering()
+    assert texts(ax.get_yticklabels()) == list(frame.index)
+    assert ax.get_yticklabels()[2].get_window_extent().x0 >= 0
+
+
+def test_pictures_and_the_report_reach_into_a_fit_only_through_one_module():
+    package = Path(pb.__file__).parent
+    sources = [path for folder in ("plots", "report") for path in (package / folder).glob("*.*")]
+    reaching = {path.name for path in sources if re.search(r"(?<!self)\._[a-z]", path.read_text("utf-8"))}
+    assert reaching == {"sticks.py"}  # which draws laws; for fits, see models/insides.py

@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from handmade import make_fit
-from pictured import AWKWARD, LEVELS, SCRIPT, awkward_fit
+from pictured import AWKWARD, LEVELS, SAVED, SCRIPT, awkward_fit
 
-from paintbox.models.result import Fit
+import paintbox as pb
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 QUIET = (
@@ -119,17 +119,32 @@ def test_a_converged_fit_without_clusters_says_so_and_repeats(bare, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["a.html"]
 
 
-def test_any_model_has_a_report(bare, tmp_path):
-    class Other(Fit):
-        feature_partition = staticmethod(bare.feature_partition)
-        _groups = None
+@pytest.mark.parametrize(
+    ("saved", "sections"),
+    [
+        ("overlapping_1", {"view-0", "columns"}),
+        ("latent_features_1", {"columns"}),
+        ("attributes_1", set()),
+    ],
+)
+def test_other_models_have_the_sections_that_suit_them(saved, sections, tmp_path):
+    fit = pb.load(SAVED / f"{saved}.paintbox")
+    page = fit.report(tmp_path / "a.html").read_text(encoding="utf-8")
+    found = set(re.findall('<section id="(.*?)"', page))
+    assert found - {"view-1", "view-2"} == {"findings", "details", "whole", "checks"} | sections
+    assert set(re.findall('href="#(.*?)"', page)) == found - {"findings"}
+    overview, first = (part.splitlines()[0] for part in repr(fit.summary()).split("\n\n")[1:3])
+    assert overview in section(page, "findings") and first in section(page, "details")
 
-        def __repr__(self):
-            return "<Other: 1 feature>"
 
-    page = Other(None, bare._sampler, bare._run).report(tmp_path / "a.html").read_text(encoding="utf-8")
-    assert "&lt;Other: 1 feature&gt;" in page
-    assert page.count("<img") == 2
+@pytest.mark.skipif(os.name != "posix", reason="needs links and modes")
+def test_a_private_page_stays_private_and_a_link_a_link(bare, tmp_path):
+    page, link = tmp_path / "page.html", tmp_path / "link.html"
+    page.touch(0o600)
+    link.symlink_to(page)
+    bare.report(link)
+    assert link.is_symlink() and page.stat().st_mode & 0o777 == 0o600
+    assert "No clusters" in page.read_text(encoding="utf-8")
 
 
 def test_a_bad_path_is_named(bare, tmp_path):

@@ -4,7 +4,8 @@ A picture of one panel draws on `ax=`, or on a new figure, and returns the axes.
 `figure=`, or on a new one, and returns the figure.
 """
 
-from paintbox.plots.checks import predictive_checks, traces
+from paintbox.plots.chains import traces
+from paintbox.plots.checks import predictive_checks
 from paintbox.plots.clusters import crossing, profiles
 from paintbox.plots.matrices import feature_partition
 from paintbox.plots.paintboxes import nested_paintboxes, paintbox

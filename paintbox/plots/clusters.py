@@ -7,13 +7,13 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import QuadMesh
 
-from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.summaries.wording import counted, percent
 from paintbox.options import check_count
-from paintbox.plots import lettering
-from paintbox.plots.columns import Values, check_fit, choose_view, positions_of, read, telling
+from paintbox.plots import lettering, style
+from paintbox.plots.columns import Values, positions_of, read, telling
 from paintbox.plots.lettering import NOTE, SMALL
 from paintbox.plots.style import ink_on
+from paintbox.plots.views import WithViews, check_fit, choose_view, members
 from paintbox.samplers.arrays import Floats, Ints
 
 _COLUMNS = 7
@@ -25,7 +25,7 @@ _Cell = tuple[Floats, str, str]  # a colour, a typical value, and a note under i
 
 
 def profiles(
-    fit: CrossCatFit,
+    fit: WithViews,
     view: int | None = None,
     *,
     columns: Iterable[Hashable] | None = None,
@@ -39,6 +39,7 @@ def profiles(
 
     Parameters
     ----------
+    fit : a fit of CrossCat or OverlappingViews
     view : int, optional
         By default, the first that has clusters.
     columns : list, optional
@@ -53,22 +54,22 @@ def profiles(
     >>> pb.plots.profiles(fit, 0).get_title("left")
     'View 0: what each cluster is like'
     """
-    check_fit(fit)
+    check_fit(fit, overlapping=True)
     view, clusters = choose_view(fit, view), check_count("clusters", clusters)
-    labels, members = fit.clusters[view].to_numpy(), np.flatnonzero(fit.views == view)
-    shown = telling(fit, members, labels)[:_COLUMNS] if columns is None else positions_of(fit, columns)
+    labels, own = fit.clusters[view].to_numpy(), members(fit, view)
+    shown = telling(fit, own, labels)[:_COLUMNS] if columns is None else positions_of(fit, columns)
     sizes = np.bincount(labels)
     count = min(clusters, len(sizes))
     grid = [_cells(values, labels, count) for values in read(fit, shown)]
 
-    ax = lettering.canvas(ax, size=(max(1.2 + 1.15 * len(shown), 5.5), 1.5 + 0.4 * count))
+    ax = style.axes(ax, size=(max(1.2 + 1.15 * len(shown), 5.5), 1.5 + 0.4 * count))
     _tiles(ax, np.array([[cell[0] for cell in cells] for cells in grid]).swapaxes(0, 1))
     for x, cells in enumerate(grid):
         for y, (colour, typical, note) in enumerate(cells):
             ink = ink_on(colour)
             ax.text(x, y - 0.15 * bool(note), typical, ha="center", va="center", size=SMALL, color=ink)
             ax.text(x, y + 0.22, note, ha="center", va="center", size=6.5, color=ink)
-    ax.set_xticks(range(len(shown)), [lettering.folded(name) for name in fit.views.index[shown]])
+    ax.set_xticks(range(len(shown)), [lettering.folded(name) for name in fit.types.index[shown]])
     ax.set_yticks(range(count), [f"cluster {k}\n{counted(int(sizes[k]), 'row')}" for k in range(count)])
     ax.xaxis.tick_top()
     lettering.bare(ax)
@@ -80,8 +81,8 @@ def profiles(
     if count < len(sizes):
         rest = percent(sizes[count:].sum() / len(labels))
         notes.append(f"Not shown: {counted(len(sizes) - count, 'smaller cluster')}, with {rest} of the rows.")
-    if columns is None and len(shown) < len(members):
-        notes.append(f"These are the {len(shown)} most telling of the view's {len(members):,} columns.")
+    if columns is None and len(shown) < len(own):
+        notes.append(f"These are the {len(shown)} most telling of the view's {len(own):,} columns.")
     ax.set_xlabel("\n".join(notes), fontsize=SMALL, color=NOTE)
     lettering.title(ax, f"View {view}: what each cluster is like")
     return ax
@@ -114,7 +115,7 @@ def _cells(values: Values, labels: Ints, count: int) -> list[_Cell]:
 
 
 def crossing(
-    fit: CrossCatFit, first: int | None = None, second: int | None = None, *, ax: Axes | None = None
+    fit: WithViews, first: int | None = None, second: int | None = None, *, ax: Axes | None = None
 ) -> Axes:
     """Count the rows in each pair of clusters of two views: by default, the first two that have clusters.
 
@@ -129,7 +130,7 @@ def crossing(
     >>> sum(int(text.get_text()) for text in pb.plots.crossing(fit).texts)
     200
     """
-    check_fit(fit)
+    check_fit(fit, overlapping=True)
     first = choose_view(fit, first, besides=second)
     second = choose_view(fit, second, besides=first)
     (down, rows), (across, columns) = (_pooled(fit.clusters[view].to_numpy()) for view in (first, second))
@@ -137,7 +138,7 @@ def crossing(
     np.add.at(counts, (down, across), 1)
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
 
-    ax = lettering.canvas(ax, size=(max(2.2 + 0.5 * len(columns), 5.5), max(1.2 + 0.36 * len(rows), 3.2)))
+    ax = style.axes(ax, size=(max(2.2 + 0.5 * len(columns), 5.5), max(1.2 + 0.36 * len(rows), 3.2)))
     image = _tiles(ax, np.log2((counts + 1) / (expected + 1)))
     image.set(cmap="RdBu_r", clim=(-3.5, 3.5))
     shades = image.to_rgba(np.asarray(image.get_array()))

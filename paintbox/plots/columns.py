@@ -1,7 +1,6 @@
 """A fit's columns as pictures need them: as numbers or levels, and ranked when only some can be shown."""
 
 import math
-import numbers
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -12,11 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paintbox.errors import DataError
 from paintbox.families.base import Column, Encoding, OrderedEncoding
 from paintbox.families.numbers import is_time, to_numbers
-from paintbox.models.crosscat.result import CrossCatFit
-from paintbox.options import suggest
+from paintbox.models import insides
+from paintbox.models.table import TableFit
 from paintbox.partitions.labels import evenly_spaced
 from paintbox.samplers.arrays import Floats, Ints
 
@@ -86,55 +84,24 @@ def _positions(column: Column, levels: "pd.Index[Any]") -> Floats:
     return found[np.asarray(codes, dtype=np.int64)]
 
 
-def check_fit(fit: object) -> None:
-    if not isinstance(fit, CrossCatFit):
-        raise TypeError(f"This picture needs a CrossCat fit, from pb.fit(table); not {type(fit).__name__}.")
-
-
-def clustered_views(fit: CrossCatFit) -> list[int]:
-    """The views with more than one cluster."""
-    return [int(view) for view in np.flatnonzero(fit.clusters.max() > 0)]
-
-
-def choose_view(fit: CrossCatFit, view: object, *, besides: int | None = None) -> int:
-    """The view asked for, or by default the first that has clusters."""
-    count = int(fit.views.max()) + 1
-    if view is None:
-        others = [other for other in (*clustered_views(fit), *range(count)) if other != besides]
-        if not others:
-            raise ValueError("This fit has only one view, and the picture needs two.")
-        return others[0]
-    if isinstance(view, bool) or not isinstance(view, numbers.Integral):
-        raise TypeError(f"A view is a number, not {view!r}. A column's view is fit.views[column].")
-    if not 0 <= int(view) < count:
-        raise ValueError(f"There is no view {view}: they are numbered from 0 to {count - 1}.")
-    return int(view)
-
-
-def positions_of(fit: CrossCatFit, columns: Iterable[Hashable]) -> list[int]:
+def positions_of(fit: TableFit[Any], columns: Iterable[Hashable]) -> list[int]:
     """The places among the modelled columns of those that a user named."""
-    known = {name: place for place, name in enumerate(fit.views.index)}
     names = [columns] if isinstance(columns, str) or not isinstance(columns, Iterable) else list(columns)
     if not names:
         raise ValueError("columns= is empty. Name at least one column, or leave it out.")
-    for name in names:
-        if reason := fit.set_aside.get(name):
-            raise DataError(f"Column {name!r} was set aside ({reason}). To model it, declare it in types=.")
-        if name not in known:
-            raise DataError(f"There is no column {name!r}. {suggest(name, known)}")
-    return [known[name] for name in names]
+    return [insides.position(fit, name) for name in names]
 
 
-def read(fit: CrossCatFit, positions: Iterable[int], rows: Ints | None = None) -> list[Values]:
+def read(fit: TableFit[Any], positions: Iterable[int], rows: Ints | None = None) -> list[Values]:
     """These modelled columns, for all rows or for those at some positions."""
-    frame, names, encodings = fit.table, fit.views.index, fit._table.encodings
+    frame, names, encodings = fit.table, fit.types.index, insides.encodings(fit)
     columns = ((frame[names[place]], encodings[place]) for place in positions)
     return [
         Values.of(column if rows is None else column.iloc[rows], encoding) for column, encoding in columns
     ]
 
 
-def telling(fit: CrossCatFit, positions: Ints, labels: Ints) -> list[int]:
+def telling(fit: TableFit[Any], positions: Ints, labels: Ints) -> list[int]:
     """These columns, those that differ most between the clusters first."""
     rows = evenly_spaced(len(labels), _RANKING_ROWS)
     shares = [_explained(values, labels[rows]) for values in read(fit, positions, rows)]

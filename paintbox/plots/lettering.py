@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 
-from paintbox.plots.style import INK, axes, plain
+from paintbox.plots.style import INK, plain
 from paintbox.samplers.arrays import Ints
 
 SMALL = 8
@@ -38,6 +38,10 @@ def folded(name: object, width: int = 15) -> str:
 
 def title(ax: Axes, text: str, *, pad: float = 6) -> None:
     ax.set_title(text, loc="left", fontsize=11, color=INK, pad=pad)
+
+
+def heading(figure: Figure, text: str) -> None:
+    figure.suptitle(text, x=0.01, ha="left", fontsize=11, color=INK)
 
 
 def bare(ax: Axes) -> None:
@@ -85,14 +89,3 @@ def numbered(labels: Ints) -> dict[float, str]:
         if end - start >= _THINNEST * len(labels) and middle - last >= _APART * len(labels):
             found[last := middle] = str(label)
     return found
-
-
-def canvas(ax: Axes | None, *, size: tuple[float, float]) -> Axes:
-    """The user's axes, or those of a new figure, of this size in inches."""
-    if isinstance(ax, Axes) and isinstance(ax.figure, Sheet):
-        ax.figure.set_size_inches(size)
-    return axes(ax, size=size)
-
-
-class Sheet(Figure):
-    """A figure that pyplot does not know of, and that takes the size which its picture asks for."""

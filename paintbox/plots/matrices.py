@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator
 
+from paintbox.models.result import Fit
 from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.plots import style
 
@@ -31,7 +32,7 @@ def feature_partition(
     Parameters
     ----------
     partition : FeaturePartition, a fit, or labels of shape (items, features)
-        A DataFrame also gives the names. In a boolean matrix, False is off.
+        A fit or a DataFrame also gives names. In a boolean matrix, False is off.
     sort : bool
         Whether to sort the rows by their blocks, the first feature's first.
     items, features : sequence, optional
@@ -48,6 +49,7 @@ def feature_partition(
         items = partition.index if items is None else items
         features = partition.columns if features is None else features
     elif hasattr(partition, "feature_partition"):
+        items = partition.draws.index if items is None and isinstance(partition, Fit) else items
         partition = partition.feature_partition()
     binary = isinstance(partition, np.ndarray | pd.DataFrame) and np.asarray(partition).dtype == bool
     value = FeaturePartition(partition, off=False if binary else None)
@@ -60,7 +62,8 @@ def feature_partition(
     order = np.lexsort(codes.T[::-1]) if sort and width else np.arange(height)
     codes = codes[order]
 
-    ax = style.axes(ax, size=(min(1.5 + 0.5 * width, 8), min(1.2 + 0.35 * height, 5)))
+    letters = max((len(style.plain(name)) for name in row_names), default=0) if height <= _MOST_NAMED else 0
+    ax = style.axes(ax, size=(min(1.5 + 0.5 * width, 8) + 0.09 * letters, min(1.2 + 0.35 * height, 5)))
     ax.set(xlabel="feature", ylabel="item, sorted" if sort else "item")
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0)

@@ -7,8 +7,9 @@ from matplotlib.patches import Rectangle
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.options import check_count
 from paintbox.partitions.labels import evenly_spaced
-from paintbox.plots import columns, lettering
+from paintbox.plots import lettering, style
 from paintbox.plots.style import PALETTE
+from paintbox.plots.views import check_fit, choose_view
 from paintbox.samplers.arrays import Floats, Ints
 
 _NAMED = 50  # columns
@@ -29,11 +30,11 @@ def dependence(fit: CrossCatFit, *, ax: Axes | None = None) -> Axes:
     >>> pb.plots.dependence(fit).images[0].get_array().shape
     (4, 4)
     """
-    columns.check_fit(fit)
+    check_fit(fit)
     views = fit.views
     named = len(views) <= _NAMED
     side = float(np.clip(3.6 + 0.11 * len(views), 5, 8.5)) if named else 6
-    ax = lettering.canvas(ax, size=(side + 1, side))
+    ax = style.axes(ax, size=(side + 1, side))
     order = _matrix(ax, fit.dependence().to_numpy(), np.asarray(views, dtype=np.int64), "view")
     if named:
         names = [lettering.short(name) for name in views.index[order]]
@@ -67,8 +68,8 @@ def coclustering(
     >>> pb.plots.coclustering(fit, 0, rows=30).images[0].get_array().shape
     (30, 30)
     """
-    columns.check_fit(fit)
-    view, rows = columns.choose_view(fit, view), check_count("rows", rows)
+    check_fit(fit)
+    view, rows = choose_view(fit, view), check_count("rows", rows)
     members = np.flatnonzero(fit.views == view)
     typical = members[fit.dependence().to_numpy()[np.ix_(members, members)].sum(axis=1).argmax()]
     labels = fit.clusters[view].to_numpy()
@@ -79,7 +80,7 @@ def coclustering(
     for draw in draws:
         together += draw[:, None] == draw
 
-    ax = lettering.canvas(ax, size=(5.4, 4.6))
+    ax = style.axes(ax, size=(5.4, 4.6))
     _matrix(ax, together / len(draws), labels[chosen], "cluster")
     sample = f"{len(chosen):,} of " if len(chosen) < len(labels) else ""
     ax.set_xlabel(f"{sample}{len(labels):,} rows, sorted by cluster", fontsize=9)

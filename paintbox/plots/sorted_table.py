@@ -8,9 +8,10 @@ from matplotlib.patches import Rectangle
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.summaries.wording import counted
 from paintbox.partitions.labels import evenly_spaced
-from paintbox.plots import columns, lettering
+from paintbox.plots import columns, lettering, style
 from paintbox.plots.lettering import NOTE, SMALL
 from paintbox.plots.style import INK, PALETTE, colours
+from paintbox.plots.views import check_fit, clustered_views
 from paintbox.samplers.arrays import Floats, Ints
 
 _ROWS = 500
@@ -34,16 +35,16 @@ def table(fit: CrossCatFit, *, ax: Axes | None = None) -> Axes:
     >>> len(pb.plots.table(fit).get_xticklabels())
     4
     """
-    columns.check_fit(fit)
+    check_fit(fit)
     views, clusters = fit.views.to_numpy(), fit.clusters.to_numpy()
-    clustered = columns.clustered_views(fit)
+    clustered = clustered_views(fit)
     blocks = [(view, np.flatnonzero(views == view), clusters[:, view]) for view in clustered[:_VIEWS]]
     if len(loose := np.flatnonzero(~np.isin(views, clustered))):
         blocks.append((-1, loose, np.zeros(len(clusters), dtype=np.int64)))
     ranked = [columns.telling(fit, positions, labels) for _, positions, labels in blocks]
     chosen = set(columns.in_turn(ranked, _COLUMNS))
 
-    ax = lettering.canvas(ax, size=(float(np.clip(3.5 + 0.2 * len(chosen) + 0.3 * len(blocks), 7.5, 10)), 6))
+    ax = style.axes(ax, size=(float(np.clip(3.5 + 0.2 * len(chosen) + 0.3 * len(blocks), 7.5, 10)), 6))
     gutter, narrowest = 0.035 * len(chosen) + 0.1, 0.07 * len(chosen)
     left = 0.0
     ticks: dict[float, int] = {}

@@ -6,6 +6,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
+from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from paintbox.samplers.arrays import Floats
@@ -40,10 +41,16 @@ def plain(text: object, *, width: int = 40) -> str:
     return (line if len(line) <= width else line[: width - 1] + "…").replace("$", r"\$")
 
 
+class Sheet(Figure):
+    """A figure that pyplot does not know of, and that takes the size which its picture asks for."""
+
+
 def axes(ax: Axes | None, *, size: tuple[float, float]) -> Axes:
     """The user's axes, or those of a new figure of this size in inches."""
     if ax is None:
         return plt.subplots(figsize=size, layout="constrained")[1]
     if not isinstance(ax, Axes):
         raise TypeError(f"ax must be one matplotlib Axes, not {type(ax).__name__}.")
+    if isinstance(ax.figure, Sheet):
+        ax.figure.set_size_inches(size)
     return ax

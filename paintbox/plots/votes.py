@@ -35,7 +35,7 @@ def view_weights(vote: "MultiviewVote", *, figure: Figure | None = None) -> Figu
     'signal'
     """
     if not hasattr(vote, "by_view_"):
-        raise TypeError(f"vote must be a fitted MultiviewVote, not {vote!r}. Call its fit first.")
+        raise TypeError(f"vote must be a fitted MultiviewVote, as its fit(X, y) returns; not {vote!r}.")
     views = len(vote.by_view_) - 1
     heaviest = np.argsort(-vote.by_view_["weight"].to_numpy()[:-1], kind="stable")[:_SHOWN]
     table = vote.by_view_.iloc[[*heaviest, views]]

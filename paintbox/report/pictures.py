@@ -12,8 +12,8 @@ from paintbox import plots
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.result import Fit
 from paintbox.options import Seed
-from paintbox.plots.columns import clustered_views
-from paintbox.plots.lettering import Sheet
+from paintbox.plots.style import Sheet
+from paintbox.plots.views import WithViews, clustered_views
 
 VIEWS = 6
 
@@ -29,17 +29,29 @@ class Picture(NamedTuple):
     caption: str
 
 
-def structure(fit: CrossCatFit) -> list[Picture]:
-    """The table as a whole."""
-    found = [
-        _picture(
-            lambda sheet: plots.table(fit, ax=sheet.add_subplot()),
-            "The table, sorted by views and clusters",
-            "Each view sorts the rows in its own way, with a box for each cluster. A cluster is clear where a"
-            " column keeps one shade inside its box, and changes in the next.",
+def structure(fit: Fit[Any]) -> list[Picture]:
+    """The data as a whole, in whichever pictures suit the model and have something to show."""
+    found = []
+    if isinstance(fit, CrossCatFit):
+        found.append(
+            _picture(
+                lambda sheet: plots.table(fit, ax=sheet.add_subplot()),
+                "The table, sorted by views and clusters",
+                "Each view sorts the rows in its own way, with a box for each cluster. A cluster is clear"
+                " where a column keeps one shade inside its box, and changes in the next.",
+            )
         )
-    ]
-    if len(fit.views) > 1:
+    elif fit.feature_partition().shape[1]:
+        found.append(
+            _picture(
+                lambda sheet: plots.feature_partition(fit, sort=True, ax=sheet.add_subplot()),
+                "The estimated feature partition",
+                "Here each view is a feature, and each row an item. In a view, one colour is one cluster."
+                if isinstance(fit, WithViews)
+                else "Items are pale where they lack a feature. In a feature, those of one colour are alike.",
+            )
+        )
+    if isinstance(fit, CrossCatFit) and len(fit.views) > 1:
         found.append(
             _picture(
                 lambda sheet: plots.dependence(fit, ax=sheet.add_subplot()),
@@ -48,7 +60,7 @@ def structure(fit: CrossCatFit) -> list[Picture]:
                 " Shades between are in doubt. The views reported here are outlined.",
             )
         )
-    if len(clustered_views(fit)) > 1:
+    if isinstance(fit, WithViews) and len(clustered_views(fit)) > 1:
         found.append(
             _picture(
                 lambda sheet: plots.crossing(fit, ax=sheet.add_subplot()),
@@ -60,30 +72,31 @@ def structure(fit: CrossCatFit) -> list[Picture]:
     return found
 
 
-def view(fit: CrossCatFit, number: int) -> list[Picture]:
-    """One view's clusters."""
-    return [
+def views(fit: Fit[Any]) -> dict[int, list[Picture]]:
+    """The clusters of each of the first few views, if the model has views."""
+    if not isinstance(fit, WithViews):
+        return {}
+    return {number: _view(fit, number) for number in clustered_views(fit)[:VIEWS]}
+
+
+def _view(fit: WithViews, number: int) -> list[Picture]:
+    found = [
         _picture(
             lambda sheet: plots.profiles(fit, number, ax=sheet.add_subplot()),
             f"What each cluster of view {number} is like",
             "Read across for a cluster's typical row, and down to compare the clusters.",
-        ),
-        _picture(
-            lambda sheet: plots.coclustering(fit, number, ax=sheet.add_subplot()),
-            f"Which rows belong together in view {number}",
-            "A solid dark square is a firm cluster. A patchy one may be two, and colour outside the squares"
-            " marks rows that could as well go elsewhere.",
-        ),
+        )
     ]
-
-
-def features(fit: Fit[Any]) -> Picture:
-    """The point estimate, which every model has."""
-    return _picture(
-        lambda sheet: plots.feature_partition(fit.feature_partition(), ax=sheet.add_subplot()),
-        "The estimated feature partition",
-        "Each feature is one way of grouping the rows.",
-    )
+    if isinstance(fit, CrossCatFit):
+        found.append(
+            _picture(
+                lambda sheet: plots.coclustering(fit, number, ax=sheet.add_subplot()),
+                f"Which rows belong together in view {number}",
+                "A solid dark square is a firm cluster. A patchy one may be two, and colour outside the"
+                " squares marks rows that could as well go elsewhere.",
+            )
+        )
+    return found
 
 
 def traces(fit: Fit[Any]) -> Picture:

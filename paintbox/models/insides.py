@@ -1,0 +1,25 @@
+"""All that pictures and the report take from a fit beyond its public methods. Internal."""
+
+from collections.abc import Hashable
+from typing import Any
+
+from paintbox.families.base import Encoding
+from paintbox.models.questions.conditions import position_of
+from paintbox.models.result import Fit
+from paintbox.models.summaries.layout import Section
+from paintbox.models.table import TableFit
+
+
+def encodings(fit: TableFit[Any]) -> tuple[Encoding, ...]:
+    """Of each modelled column: whether it holds numbers or levels, and in what order."""
+    return fit._table.encodings
+
+
+def position(fit: TableFit[Any], column: Hashable) -> int:
+    """A column's place among those modelled, or an error that says why it has none."""
+    return position_of(fit._table, column)
+
+
+def findings(fit: Fit[Any]) -> tuple[Section, ...]:
+    """The summary without its verdict: an overview, and then the details."""
+    return fit.summary()._findings
