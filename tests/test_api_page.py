@@ -10,6 +10,7 @@ from test_released import MODULES, members
 import paintbox as pb
 
 PAGE = (Path(__file__).parents[1] / "docs" / "api.md").read_text(encoding="utf-8")
+FAMILIES = (Path(__file__).parents[1] / "docs" / "families.md").read_text(encoding="utf-8")
 
 
 def listed(*headings):
@@ -21,7 +22,10 @@ def listed(*headings):
 
 @pytest.mark.parametrize("module", ["paintbox" + suffix for suffix in MODULES])
 def test_a_modules_names(module):
-    assert listed(module) == sorted(importlib.import_module(module).__all__)
+    elsewhere = re.findall(r"^\| `\w+` \| `([A-Z]\w+)", FAMILIES, re.MULTILINE) * (
+        module == "paintbox.families"
+    )
+    assert sorted(listed(module) + elsewhere) == sorted(importlib.import_module(module).__all__)
 
 
 @pytest.mark.parametrize("name", [name for name in pb.__all__ if name.endswith("Fit")])

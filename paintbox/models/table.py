@@ -16,7 +16,7 @@ from paintbox.models.result import Fit
 from paintbox.models.summaries.wording import counted
 from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.samplers.arrays import Floats
-from paintbox.tables.encoded import EncodedTable, _copies_on_write
+from paintbox.tables.encoded import EncodedTable, copies_on_write
 
 if TYPE_CHECKING:
     from paintbox.models.model import Model
@@ -32,7 +32,7 @@ class TableFit(Fit[DrawT]):
     @property
     def table(self) -> pd.DataFrame:
         """The table that was fitted, as it was read, with the columns that were set aside."""
-        return self._table.frame.copy(deep=not _copies_on_write())
+        return self._table.frame.copy(deep=not copies_on_write())
 
     @property
     def types(self) -> "pd.Series[str]":

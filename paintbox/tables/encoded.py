@@ -81,7 +81,7 @@ class EncodedTable:
         else:
             frame = read_rows(rows, self.frame)
         check_unique(frame.columns)
-        _check_known(frame.columns, self.frame.columns, "The rows have")
+        check_known(frame.columns, self.frame.columns, "The rows have")
         return frame
 
     def encode(self, rows: object) -> tuple[Floats, Floats]:
@@ -120,16 +120,16 @@ def encode_table(frame: pd.DataFrame, types: Mapping[Hashable, str | Family] | N
     >>> [encoding.family.name for encoding in table.encodings]
     ['real', 'category']
     """
-    _check_shape(frame)
+    check_shape(frame)
     declared = declared_families(types)
-    _check_known(declared, frame.columns, "types= names")
-    frame = frame.copy(deep=not _copies_on_write())
+    check_known(declared, frame.columns, "types= names")
+    frame = frame.copy(deep=not copies_on_write())
 
     kept: dict[int, Encoding] = {}
     set_aside: dict[Hashable, str] = {}
     pixels = holds_pixels(frame)
     for position, (name, column) in enumerate(frame.items()):
-        family, reason = _choose(column, declared.get(name), pixels)
+        family, reason = choose_family(column, declared.get(name), pixels)
         if family is None:
             set_aside[name] = reason
         else:
@@ -159,7 +159,8 @@ def fit_column(family: Family, column: Column) -> Encoding:
     return encoding
 
 
-def _choose(column: Column, declared: Family | None, pixels: bool = False) -> Guess:
+def choose_family(column: Column, declared: Family | None, pixels: bool) -> Guess:
+    """The declared family if it can model the column, or else a guess."""
     if declared is None:
         return guess(column, pixels=pixels)
     return Guess(declared, "declared") if declared.can_model(column) else Guess(None, "every cell is missing")
@@ -175,7 +176,8 @@ def _blocks(encodings: Iterable[Encoding]) -> list[slice]:
     return blocks
 
 
-def _check_shape(frame: pd.DataFrame) -> None:
+def check_shape(frame: pd.DataFrame) -> None:
+    """Refuse a table that is too small or too large, or that repeats a name."""
     rows, columns = frame.shape
     check_size(rows, columns)
     if frame.empty:
@@ -187,7 +189,8 @@ def _check_shape(frame: pd.DataFrame) -> None:
     check_unique(frame.columns)
 
 
-def _check_known(names: Iterable[Hashable], known: "pd.Index[Any]", subject: str) -> None:
+def check_known(names: Iterable[Hashable], known: "pd.Index[Any]", subject: str) -> None:
+    """Refuse a name that is not a column's. `subject` begins the message."""
     labels = dict.fromkeys(known)
     for name in names:
         if name not in labels:
@@ -209,7 +212,8 @@ def declared_families(types: object) -> dict[Hashable, Family]:
     return families
 
 
-def _copies_on_write() -> bool:
+def copies_on_write() -> bool:
+    """Whether a shallow copy is safe from later changes to the original."""
     return int(pd.__version__.partition(".")[0]) >= 3 or pd.get_option("mode.copy_on_write") is True
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from paintbox.errors import DataError
 from paintbox.families import Family
 from paintbox.families.base import Column
-from paintbox.tables.encoded import _check_known, _check_shape, _choose, declared_families, fit_column
+from paintbox.tables.encoded import check_known, check_shape, choose_family, declared_families, fit_column
 from paintbox.tables.files.options import Note, ReadOptions
 from paintbox.tables.guess import holds_pixels
 from paintbox.tables.reading import label_columns, read_noting, warn_of
@@ -81,8 +81,8 @@ def inspect_table(source: object, types: object, options: Mapping[str, Any]) -> 
     declared = declared_families(types)
     frame, notes = read_noting(source, ReadOptions(labels=label_columns(declared), **options))
     warn_of([note for note in notes if note.column is None])
-    _check_shape(frame)
-    _check_known(declared, frame.columns, "types= names")
+    check_shape(frame)
+    check_known(declared, frame.columns, "types= names")
     pixels = holds_pixels(frame)
     rows = [
         (*_verdict(column, declared.get(name), pixels), *_contents(column), _notes_on(name, notes))
@@ -98,7 +98,7 @@ def inspect_table(source: object, types: object, options: Mapping[str, Any]) -> 
 
 def _verdict(column: Column, declared: Family | None, pixels: bool) -> tuple[str, str]:
     try:
-        family, reason = _choose(column, declared, pixels)
+        family, reason = choose_family(column, declared, pixels)
         if family is None:
             return SET_ASIDE, reason
         fit_column(family, column)  # raises where a fit would
