@@ -15,6 +15,7 @@ from paintbox.families.date import Date as Date
 from paintbox.families.ordinal import Ordinal as Ordinal
 from paintbox.families.overdispersed import Overdispersed as Overdispersed
 from paintbox.families.positive import Positive as Positive
+from paintbox.families.proportion import Proportion as Proportion
 from paintbox.families.real import Real as Real
 from paintbox.families.registry import register
 from paintbox.families.registry import resolve as resolve

@@ -55,6 +55,11 @@ def skewed():
     return families.Skewed(**HYPERS), x, points(np.arcsinh(x + 3))
 
 
+def proportion():
+    x = np.array([0.001, 0.02, 0.3, 0.6, 0.95, NAN])
+    return families.Proportion(**HYPERS), x, points(np.log(x / (1 - x)))
+
+
 def date():
     days = [0, 3, 11, 40, 45, NAN]
     return families.Date(**HYPERS), pd.Timestamp("2020-01-01") + pd.to_timedelta(days, unit="D"), points(days)
@@ -102,7 +107,7 @@ def overdispersed():
     return families.Overdispersed(**HYPERS), x, intervals(low, high)
 
 
-CASES = [heavy_tailed, skewed, date, angle, spike, ordinal, rounded, tied, overdispersed]
+CASES = [heavy_tailed, skewed, proportion, date, angle, spike, ordinal, rounded, tied, overdispersed]
 
 
 def comparison_for(family, column, likelihood, **moves):
@@ -135,6 +140,14 @@ def test_latent_values_that_never_move_are_rejected():
     comparison_for(*ordinal(), latent=0.0).assert_biased()
 
 
-@pytest.mark.parametrize("case", [heavy_tailed, skewed, angle, spike])
+@pytest.mark.parametrize("case", [heavy_tailed, skewed, proportion, angle, spike])
 def test_a_plain_normal_in_place_of_the_family_is_rejected(case):
     comparison_for(families.Real(**HYPERS), *case()[1:]).assert_biased()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "Float32", "float64"])
+def test_a_proportion_never_reaches_its_ends(dtype):
+    encoding = families.Proportion().fit(pd.Series([0.2, 0.7], dtype=dtype))
+    assert encoding.decode(np.array([[-1e6, 1e6]])).between(0, 1, inclusive="neither").all()
+    with pytest.raises(pb.DataError, match="'x' has 1.0 in row 1.*percentages"):
+        families.Proportion().fit(pd.Series([0.5, 1], dtype=dtype, name="x"))
