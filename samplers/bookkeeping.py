@@ -8,19 +8,14 @@ from paintbox.samplers.state import UNIT, Data, State
 
 
 @leaf
-def count_clusters(labels: Labels) -> int:
+def count_clusters(labels: Labels | Ints) -> int:
     top = 0
     for i in range(len(labels)):
         top = max(top, labels[i])
     return top + 1
 
 
-@leaf
-def count_views(views: Ints) -> int:
-    top = 0
-    for i in range(len(views)):
-        top = max(top, views[i])
-    return top + 1
+count_views = count_clusters  # of the units' views; Numba compiles it for each dtype
 
 
 @helper

@@ -1,71 +1,59 @@
-"""The decorators that compile kernels, with a cache that cannot go stale.
+"""The decorators that compile kernels.
 
-Numba stamps a cached function with its own file alone, so a change to a callee in another file goes
-unnoticed, even across an upgrade. Here the cache folder is named by a hash of the function's file and of
-every kernel file that it imports, directly or not.
+They save time with a few of Numba's internals. Should a release of Numba lack any, they do without them all.
 """
 
 import contextlib
-import functools
-import hashlib
 import inspect
-import os
-import re
-import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-import platformdirs
-from llvmlite import binding
-from numba.core import datamodel, types
-from numba.core.compiler_lock import global_compiler_lock
-from numba.core.datamodel import models
-from numba.core.typing.templates import infer_global
+from numba import extending
+
+from paintbox.samplers.caching import cache_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_IMPORT = re.compile(r"^from paintbox\.samplers\.([\w.]+) import", re.MULTILINE)
-_ROOT = Path(__file__).resolve().parent
 # Contraction fuses multiply-adds. The other fastmath flags would break NaN as missing and -inf as impossible.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}}
+_INTERNAL_OPTIONS = {
+    "_nrt": False,
+    "forceinline": False,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
+
+try:
+    from llvmlite import binding
+    from numba.core import types
+    from numba.core.compiler_lock import global_compiler_lock
+    from numba.core.cpu import CPUTargetOptions
+    from numba.core.typing.templates import infer_global
+
+    class _Callee(types.Dispatcher):
+        """A compiled function that is not compiled again for each constant that it is called with."""
+
+        def get_call_type(self, context: Any, args: Any, kws: Any) -> Any:
+            return cast(Any, super()).get_call_type(context, tuple(map(_unliteral, args)), kws)
+
+    _unliteral: Any = types.unliteral
+    cast(Any, extending).register_model(_Callee)(cast(Any, extending).models.OpaqueModel)
+    HAS_INTERNALS = all(hasattr(CPUTargetOptions, option) for option in _INTERNAL_OPTIONS)
+except (ImportError, AttributeError):
+    HAS_INTERNALS = False
+
+_dispatchers: list[Any] = []  # Numba's types hold them only weakly
 
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    folder = _cache_folder(Path(inspect.getfile(function)).resolve())
-    settings: Any = numba.config
-    users_folder = settings.CACHE_DIR
-    settings.CACHE_DIR = folder or users_folder
-    try:
-        dispatcher: Any = numba.njit(nogil=True, cache=folder is not None, **_OPTIONS)(function)
-    finally:
-        settings.CACHE_DIR = users_folder
-    if hasattr(dispatcher, "compile"):  # it has not with NUMBA_DISABLE_JIT
+    options = {"nogil": True, **_OPTIONS, **({"no_cfunc_wrapper": True} if HAS_INTERNALS else {})}
+    dispatcher = _cached(function, options) or numba.njit(**options)(function)
+    if HAS_INTERNALS and hasattr(dispatcher, "compile"):  # it has not with NUMBA_DISABLE_JIT
         dispatcher.compile = _without_unrolling()(dispatcher.compile)
     return cast(F, dispatcher)
-
-
-@contextlib.contextmanager
-def _without_unrolling() -> Iterator[None]:
-    """Keep LLVM from unrolling loops, which lengthens compilation and slows short loops.
-
-    Numba has no option for it. Should it stop calling this function of llvmlite's, loops are just unrolled again.
-    """
-    with global_compiler_lock:
-        usual = getattr(binding, "create_pipeline_tuning_options", None)
-
-        def tuned(*args: Any, **kwargs: Any) -> Any:
-            options = cast(Any, usual)(*args, **kwargs)
-            options.loop_unrolling = False
-            return options
-
-        binding.create_pipeline_tuning_options = usual and tuned
-        try:
-            yield
-        finally:
-            binding.create_pipeline_tuning_options = usual
 
 
 def helper(function: F) -> F:
@@ -88,46 +76,46 @@ def spliced(function: F) -> F:
     return cast(F, numba.njit(inline="always")(function))
 
 
-class _Callee(types.Dispatcher):
-    """A compiled function that is not compiled again for each constant that it is called with."""
-
-    def get_call_type(self, context: Any, args: Any, kws: Any) -> Any:
-        plain: Any = types.unliteral
-        return cast(Any, super()).get_call_type(context, tuple(plain(arg) for arg in args), kws)
-
-
-cast(Any, datamodel).register_default(_Callee)(models.OpaqueModel)
-_dispatchers: list[Any] = []  # Numba's types hold them only weakly
+def _cached(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    """A dispatcher that caches in the file's own folder, or None: anywhere else it could go stale."""
+    folder = cache_folder(Path(inspect.getfile(function)).resolve())
+    if folder is None:
+        return None
+    settings: Any = numba.config
+    users_folder, settings.CACHE_DIR = getattr(settings, "CACHE_DIR", ""), folder
+    try:
+        dispatcher = numba.njit(cache=True, **options)(function)
+    finally:
+        settings.CACHE_DIR = users_folder
+    chosen = getattr(getattr(dispatcher, "stats", None), "cache_path", folder)
+    return dispatcher if Path(folder).name in Path(chosen).parts else None
 
 
 def _for_compiled_callers(function: F, **options: Any) -> F:
-    """Like `register_jitable`, which would compile the function anew for each set of flags among its callers."""
-    defaults = {**_OPTIONS, "_nrt": False, "forceinline": False, "no_cpython_wrapper": True}
-    _dispatchers.append(numba.njit(**{**defaults, **options})(function))
+    """Like `register_jitable`, which compiles the function anew for each set of flags among its callers."""
+    if not HAS_INTERNALS:
+        return cast(F, cast(Any, extending).register_jitable(**_OPTIONS)(function))
+    _dispatchers.append(numba.njit(**{**_OPTIONS, **_INTERNAL_OPTIONS, **options})(function))
     cast(Any, infer_global)(function, cast(Any, _Callee)(_dispatchers[-1]))
     return function
 
 
-def source_digest(path: Path, root: Path = _ROOT) -> str:
-    """Hash a file together with the kernel files that it depends on."""
-    sources: dict[Path, str] = {}
-    pending = [path]
-    while pending:
-        file = pending.pop()
-        if file not in sources:
-            sources[file] = file.read_text(encoding="utf-8")
-            pending += [root / f"{name.replace('.', '/')}.py" for name in _IMPORT.findall(sources[file])]
-    return hashlib.sha256("\0".join(sorted(sources.values())).encode()).hexdigest()[:16]
+@contextlib.contextmanager
+def _without_unrolling() -> Iterator[None]:
+    """Keep LLVM from unrolling loops, which lengthens compilation and slows short loops.
 
+    Numba has no option for it. Should it stop calling this function of llvmlite's, loops are just unrolled again.
+    """
+    with global_compiler_lock:
+        usual = getattr(binding, "create_pipeline_tuning_options", None)
 
-@functools.cache
-def _cache_folder(path: Path) -> str | None:
-    """Return a writable folder for this file's compiled code, or None where there is none."""
-    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("paintbox")
-    folder = Path(root) / f"{path.stem}-{source_digest(path)}"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return None
-    return str(folder)
+        def tuned(*args: Any, **kwargs: Any) -> Any:
+            options = cast(Any, usual)(*args, **kwargs)
+            options.loop_unrolling = False
+            return options
+
+        binding.create_pipeline_tuning_options = usual and tuned
+        try:
+            yield
+        finally:
+            binding.create_pipeline_tuning_options = usual

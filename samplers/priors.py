@@ -1,4 +1,4 @@
-"""Priors on single numbers, packed as (kind, a, b), and the slice sampler that learns under them."""
+"""Priors on single numbers, packed as (kind, a, b), and the scales on which they are slice sampled."""
 
 import math
 

@@ -24,13 +24,9 @@ from paintbox.samplers.views import split_or_merge_views
 
 # The columns of a trace. Those about clusters and the row law are means over the table's columns, each
 # standing for its view, so that none depends on how views are numbered.
-TRACES = (
-    "log_joint", "n_views", "n_clusters", "cluster_entropy", "rows_0", "rows_1", "columns_0", "columns_1",
-    "cluster_splits_and_merges", "column_moves", "view_births_and_deaths", "view_splits_and_merges",
-)  # fmt: skip
-LOG_JOINT, VIEWS, CLUSTERS, ENTROPY, ROW_LAW, _, COLUMN_LAW, _ = range(8)
-CLUSTER_JUMPS, COLUMN_MOVES, BIRTHS, VIEW_JUMPS = range(8, 12)
-TRACE_WIDTH = len(TRACES)
+LOG_JOINT, VIEWS, CLUSTERS, ENTROPY, ROW_LAW, _, COLUMN_LAW, _ = range(8)  # a law has two parameters
+CLUSTER_JUMPS, COLUMN_MOVES, BIRTHS, VIEW_JUMPS = range(8, 12)  # the moves accepted
+TRACE_WIDTH = 12
 _VIEW_SPREAD, _CLUSTER_SPREAD = 8.0, 50.0  # the most that a law multiplies the attempts to split and merge by
 
 
