@@ -164,16 +164,14 @@ def test_the_moments_ceiling_is_sound_and_close(deviation, rows):
 def test_the_general_theorem_gives_the_named_bounds(risk):
     options = {"rows": 100, "divergence": 2}
     pairs = [
-        (expected.gibbs_risk(risk, deviation=kl, **options), expected.seeger(risk, **options)),
-        (expected.gibbs_risk(risk, deviation=catoni, **options), expected.catoni(risk, c=1.5, **options)),
+        (expected.general(risk, deviation=kl, **options), expected.seeger(risk, **options)),
+        (expected.general(risk, deviation=catoni, **options), expected.catoni(risk, c=1.5, **options)),
         (bounds.general(risk, deviation=kl, **options), bounds.seeger(risk, **options)),
         (bounds.general(risk, deviation=catoni, **options), bounds.catoni(risk, c=1.5, **options)),
     ]
     assert all(named - 1e-5 <= general <= named + 5e-4 for general, named in pairs)
     assert (
-        risk
-        <= expected.gibbs_risk(risk, deviation=squared, **options)
-        <= expected.mcallester(risk, **options)
+        risk <= expected.general(risk, deviation=squared, **options) <= expected.mcallester(risk, **options)
     )
 
 
@@ -187,13 +185,9 @@ def test_disagreement_pays_the_divergence_twice_and_the_moment_once():
 
 
 def test_corollary_1_as_printed_is_only_looser():
-    options = {"rows": 1000, "divergence": 2}
-    printed = expected.corollary_1(0.2, delta=0.05, **options)
-    assert printed == pytest.approx(0.2 + math.sqrt((2 + math.log(2 * math.sqrt(1000) / 0.05)) / 2000))
-    assert expected.mcallester(0.2, **options) == pytest.approx(
-        0.2 + math.sqrt((2 + math.log(40.303213)) / 2000)
-    )
-    assert expected.mcallester(0.2, **options) < expected.corollary_1(0.2, delta=0.999, **options) < printed
+    bound = expected.mcallester(0.2, rows=1000, divergence=2)
+    assert bound == pytest.approx(0.2 + math.sqrt((2 + math.log(40.303213)) / 2000))
+    assert bound < 0.2 + math.sqrt((2 + math.log(2 * math.sqrt(1000))) / 2000)  # as printed, at delta = 1
 
 
 @pytest.mark.parametrize(
@@ -211,7 +205,7 @@ def test_corollary_1_as_printed_is_only_looser():
 )
 def test_unfit_deviations_are_refused(deviation, message):
     with pytest.raises((TypeError, ValueError), match=message):
-        expected.gibbs_risk(0.2, deviation=deviation, rows=50, divergence=1)
+        expected.general(0.2, deviation=deviation, rows=50, divergence=1)
 
 
 @pytest.mark.parametrize(
@@ -225,7 +219,7 @@ def test_unfit_deviations_are_refused(deviation, message):
     ],
 )
 def test_bad_options_are_refused(option, message):
-    for bound in [*BOUNDS.values(), lambda r, d, **options: expected.corollary_1(r, **options)]:
+    for bound in BOUNDS.values():
         with pytest.raises((TypeError, ValueError), match=message):
             bound(0.2, 0.3, **KNOWN | option)
 

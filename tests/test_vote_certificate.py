@@ -141,7 +141,7 @@ def test_the_certificate_covers_the_true_risk_unless_rows_leak(objective):
 
 def test_the_holdout_bound_counts_the_errors_of_predict(vote):
     X, y = sample(500, 0)
-    held, found = vote.holdout_rows_, vote.certificate(0.1, compared=4)
+    held, found = vote.holdout_rows_, vote.certificate(delta=0.1, compared=4)
     errors = (vote.predict(X[held]) != y[held]).sum()
     assert (found.kind, found.rows, found.error, found.delta) == ("holdout", 100, errors / 100, 0.1)
     assert found.bound == pytest.approx(stats.beta.ppf(1 - 0.1 / 4, errors + 1, 100 - errors))

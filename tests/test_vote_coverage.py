@@ -189,12 +189,11 @@ def mean(trials, field):
     "bound",
     [
         expected.mcallester,
-        expected.corollary_1,
         expected.seeger,
         lambda risk, **options: expected.catoni(risk, c=2, **options),
-        lambda risk, **options: expected.gibbs_risk(risk, deviation=hellinger, **options),
+        lambda risk, **options: expected.general(risk, deviation=hellinger, **options),
     ],
-    ids=["mcallester", "corollary_1", "seeger", "catoni", "gibbs_risk"],
+    ids=["mcallester", "seeger", "catoni", "general"],
 )
 def test_expected_risk_bounds_hold_on_average_and_need_the_divergence(bound, lucky):
     risk, divergence = mean(lucky, "risk"), mean(lucky, "divergence")

@@ -233,6 +233,24 @@ def test_fusion_equals_the_same_steps_in_plain_scikit_learn(second_level, classe
     assert fitted.decision_function(X) == pytest.approx(search.decision_function(scores), abs=0.02)
 
 
+@pytest.mark.parametrize("learner", LEARNERS[:3], ids=["CqBoost", "MinCq", "fusion"])
+def test_nullable_labels_stay_whole_and_a_missing_one_is_named(learner):
+    X, y = noisy(40)
+    labels = pd.Series(y, dtype="Int64")
+    assert clone(learner).fit(X, labels).predict(X).dtype.kind == "i"
+    with pytest.raises(pb.DataError, match="position 3"):
+        clone(learner).fit(X, labels.mask(labels.index == 3))
+
+
+def test_fusion_names_its_views_columns_and_refuses_them_in_another_order():
+    X, y = noisy(40)
+    table = pd.DataFrame(X, columns=[10, 20, 30, 40])
+    fitted = LateFusion({"a": [10, 20], "b": [40]}, **SMALL).fit(table, y)
+    assert fitted.views_ == {"a": [10, 20], "b": [40]}
+    with pytest.raises(pb.DataError, match="in their order"):
+        fitted.predict(table[[40, 30, 20, 10]])
+
+
 def test_grid_search_over_named_views_beside_a_text_column():
     X, y = blobs(3)
     table = pd.DataFrame(X, columns=list("abcd")).assign(note="text")
@@ -248,14 +266,14 @@ def test_grid_search_over_named_views_beside_a_text_column():
     [
         (LateFusion({"a": []}), "View 'a' is empty"),
         (LateFusion({"a": [9]}), "unknown column 9"),
-        (LateFusion(second_level="tree"), "second_level must be"),
+        (LateFusion(second_level="tree"), "second_level='tree' is unknown"),
         (LateFusion(gammas=[]), "gammas must be a list"),
         (LateFusion(costs=[1, -1]), "Each of costs must be positive"),
         (LateFusion(**SMALL | {"margins": [0.99]}), r"largest feasible margin is 0\.\d"),
         (CqBoost(margin=0), "margin must be positive"),
-        (CqBoost(stopping="never"), "stopping must be"),
+        (CqBoost(stopping="never"), "stopping='never' is unknown"),
         (MinCq(voters="stump"), "Did you mean 'stumps'"),
-        (CqBoost(voters="precomputed"), r"must lie in \[-1, 1\], but row 1, column 2"),
+        (CqBoost(voters="precomputed"), r"must lie in \[-1, 1\], but voter 2 gives .* in row 1"),
     ],
 )
 def test_bad_options(learner, message):

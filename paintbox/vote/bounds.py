@@ -63,7 +63,7 @@ def general(
 ) -> float:
     """Twice the largest R with D(r, R) <= (K + ln(moment / delta)) / m, for any jointly convex deviation D.
 
-    `deviation(observed, true)` is as in `expected.gibbs_risk`, and must be chosen before seeing the rows.
+    `deviation(observed, true)` is as in `expected.general`, and must be chosen before seeing the rows.
 
     Examples
     --------

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from paintbox.samplers.arrays import Floats
 from paintbox.vote import bounds, quantities
-from paintbox.vote.checks import Floats
 
 BOUNDS = {
     "holdout": "hold-out bound",

@@ -1,19 +1,24 @@
-"""Checks of what the quantities and bounds are given. A bound computed from bad input would be a false promise."""
+"""Checks of options, and of what the bounds are given. A bound computed from bad input would be a false promise."""
 
 import math
 import numbers
-from typing import TypeAlias
+from collections.abc import Collection
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from paintbox.errors import DataError
-
-Floats: TypeAlias = NDArray[np.float64]
+from paintbox.options import suggest
+from paintbox.samplers.arrays import Floats
 
 # How far rounding may carry a number out of its range, and weights from a sum of 1 (enough for float32).
 ROUNDING = 1e-9
 SUM_ROUNDING = 1e-6
+
+
+def check_choice(name: str, value: object, known: Collection[str]) -> None:
+    if not (isinstance(value, str) and value in known):
+        raise ValueError(f"{name}={value!r} is unknown. {suggest(value, known)}")
 
 
 def check_number(name: str, value: object) -> float:
@@ -73,7 +78,7 @@ def check_positive(name: str, value: object) -> float:
     """A finite number above 0."""
     number = check_number(name, value)
     if not 0 < number < math.inf:
-        raise ValueError(f"{name} must be finite and above 0, not {number}.")
+        raise ValueError(f"{name} must be positive and finite, not {number}.")
     return number
 
 

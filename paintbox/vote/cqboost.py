@@ -5,13 +5,14 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
+from sklearn.utils import check_array
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from paintbox.errors import DataError
-from paintbox.options import suggest
 from paintbox.samplers.arrays import Floats
-from paintbox.vote.one_against_all import OneAgainstAll, check_positive, encode, tasks
+from paintbox.vote.checks import check_choice, check_outputs, check_positive
+from paintbox.vote.one_against_all import OneAgainstAll, tasks
 from paintbox.vote.programs import largest_margin, solve_cqboost, solve_mincq
+from paintbox.vote.reading import classes_of, read_y
 
 VOTERS = ("rbf", "stumps", "precomputed")
 STUMPS = 10  # for each column
@@ -37,12 +38,11 @@ class _MarginVote(OneAgainstAll):
         """Weigh the voters, for each class against the rest."""
         check_positive("margin", self.margin)
         check_positive("tol", self.tol)
-        if self.voters not in VOTERS:
-            raise ValueError(f"voters={self.voters!r} is unknown. {suggest(self.voters, VOTERS)}")
+        check_choice("voters", self.voters, VOTERS)
         if sparse.issparse(X) and self.voters != "rbf":
             raise TypeError(f"voters={self.voters!r} would make sparse X dense. Use voters='rbf'.")
-        rows, y = check_X_y(X, y, accept_sparse="csr", dtype=np.float64, estimator=self)
-        classes, codes = encode(y)
+        rows = check_array(X, accept_sparse="csr", dtype=np.float64, estimator=self, input_name="X")
+        classes, codes = classes_of(read_y(y, rows.shape[0]))
         voters = _Voters(self.voters, rows, self.gamma)
         outputs, signs = voters.outputs(rows), tasks(codes)
         largest = min(largest_margin(outputs * labels[:, None], box=self._box) for labels in signs)
@@ -124,8 +124,7 @@ class CqBoost(_MarginVote):
         self.stopping = stopping
 
     def _solve(self, agreement: Floats) -> Floats:
-        if self.stopping not in ("relative", "absolute"):
-            raise ValueError(f"stopping must be 'relative' or 'absolute', not {self.stopping!r}.")
+        check_choice("stopping", self.stopping, ("relative", "absolute"))
         return solve_cqboost(agreement, self.margin, tol=self.tol, absolute=self.stopping == "absolute")
 
 
@@ -187,10 +186,4 @@ class _Voters:
         if self.kind == "stumps":
             above = (rows[:, :, None] > self.thresholds).reshape(len(rows), -1)
             return np.hstack([np.ones((len(rows), 1)), np.where(above, 1.0, -1.0)])
-        if np.abs(rows).max() > 1:
-            row, column = np.argwhere(np.abs(rows) > 1)[0]
-            raise DataError(
-                f"Precomputed outputs must lie in [-1, 1], but row {row}, column {column} is "
-                f"{rows[row, column]:g}. Rescale them, for example with np.tanh."
-            )
-        return np.asarray(rows)
+        return check_outputs(rows, rows.shape[1])

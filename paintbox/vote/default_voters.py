@@ -16,7 +16,7 @@ from sklearn.svm import SVC, LinearSVC
 from sklearn.utils.metaestimators import available_if
 
 from paintbox.errors import DataError
-from paintbox.vote.checks import Floats
+from paintbox.samplers.arrays import Floats
 
 _LEVELS = 50  # of a column; rarer ones share the code of all zeros
 _FARTHEST = 10.0  # standard deviations, so that one wild cell cannot decide a row

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy.special import gammaln
 
-from paintbox.vote.checks import Floats
+from paintbox.samplers.arrays import Floats
 from paintbox.vote.inversion import OUTWARD, edge
 
 DeviationFunction: TypeAlias = Callable[[Floats, Floats], Floats]

@@ -14,10 +14,10 @@ from paintbox.options import check_count
 from paintbox.vote import checks, inversion
 from paintbox.vote.deviation import Deviation, DeviationFunction
 
-__all__ = ["catoni", "corollary_1", "disagreement", "gibbs_risk", "mcallester", "seeger", "semi_supervised"]
+__all__ = ["catoni", "disagreement", "general", "mcallester", "seeger", "semi_supervised"]
 
 
-def gibbs_risk(risk: float, *, deviation: DeviationFunction, rows: int, divergence: float) -> float:
+def general(risk: float, *, deviation: DeviationFunction, rows: int, divergence: float) -> float:
     """Theorems 1 and 3: the largest R with D(r, R) <= (K + ln moment) / m.
 
     The moment E exp(m D) depends on the voters' unknown true risks, so it is replaced by a ceiling over all true
@@ -31,7 +31,7 @@ def gibbs_risk(risk: float, *, deviation: DeviationFunction, rows: int, divergen
 
     Examples
     --------
-    >>> round(gibbs_risk(0.2, deviation=lambda a, b: 2 * (a - b) ** 2, rows=1000, divergence=2), 2)
+    >>> round(general(0.2, deviation=lambda a, b: 2 * (a - b) ** 2, rows=1000, divergence=2), 2)
     0.24
     """
     risk, divergence = checks.check_share("risk", risk), checks.check_divergence(divergence)
@@ -43,7 +43,7 @@ def disagreement(
 ) -> tuple[float, float]:
     """Theorems 2 and 4: the least and greatest true disagreement b with D(d, b) <= (2K + ln moment) / m.
 
-    `deviation` is as in `gibbs_risk`. Left out, it is kl, whose moment is xi(m).
+    `deviation` is as in `general`. Left out, it is kl, whose moment is xi(m).
 
     Examples
     --------
@@ -62,27 +62,14 @@ def disagreement(
 def mcallester(risk: float, *, rows: int, divergence: float) -> float:
     """R <= r + sqrt((K + ln xi) / 2m): what the proof of Corollary 1 gives, before xi is rounded up to 2 sqrt(m).
 
+    The corollary as printed also has a delta, which only loosens it: a bound in expectation cannot fail.
+
     Examples
     --------
     >>> round(mcallester(0.2, rows=1000, divergence=2), 4)
     0.2534
     """
     return inversion.squared_upper(checks.check_share("risk", risk), _budget(rows, divergence))
-
-
-def corollary_1(risk: float, *, rows: int, divergence: float, delta: float = 0.05) -> float:
-    """Corollary 1 as printed: R <= r + sqrt((K + ln(2 sqrt(m) / delta)) / 2m).
-
-    A bound in expectation cannot fail, so `delta` only loosens it. Prefer `mcallester`.
-
-    Examples
-    --------
-    >>> round(corollary_1(0.2, rows=1000, divergence=2, delta=0.05), 4)
-    0.2676
-    """
-    risk, rows = checks.check_share("risk", risk), check_count("rows", rows)
-    penalty = checks.check_divergence(divergence) - math.log(checks.check_delta(delta))
-    return inversion.squared_upper(risk, (penalty + math.log(2 * math.sqrt(rows))) / rows)
 
 
 def seeger(risk: float, *, rows: int, divergence: float) -> float:
@@ -120,10 +107,8 @@ def semi_supervised(
     >>> round(semi_supervised(0.05, 0.3, rows=1000, unlabelled_rows=100_000, divergence=2), 3)
     0.235
     """
-    twice, unlabelled_rows = (
-        2 * checks.check_divergence(divergence),
-        check_count("unlabelled_rows", unlabelled_rows),
-    )
+    twice = 2 * checks.check_divergence(divergence)
+    unlabelled_rows = check_count("unlabelled_rows", unlabelled_rows)
     both = inversion.kl_upper(checks.check_share("joint_error", joint_error), _budget(rows, twice))
     one = inversion.kl_upper(checks.check_disagreement(disagreement), _budget(unlabelled_rows, twice))
     return min(1.0, both + min(0.5, one) / 2)

@@ -5,24 +5,25 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn import config_context
 from sklearn.exceptions import FitFailedWarning
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
-from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils import check_array, check_random_state
 from sklearn.utils.extmath import safe_sparse_dot
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from paintbox.errors import DataError
 from paintbox.options import check_count
 from paintbox.samplers.arrays import Floats, Ints
+from paintbox.vote.checks import check_choice, check_positive
 from paintbox.vote.cqboost import TOLERANCE, CqBoost, least_squares_scale
-from paintbox.vote.one_against_all import OneAgainstAll, check_positive, encode, tasks, winners
+from paintbox.vote.one_against_all import OneAgainstAll, tasks, winners
 from paintbox.vote.programs import SolverError, largest_margin, solve_cqboost
-from paintbox.vote.views import resolve_views, take
+from paintbox.vote.reading import classes_of, names_of, read_new_X, read_X, read_y
+from paintbox.vote.views import named_views, resolve_views, take
 
 COSTS = (1e-8, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0, 100.0, 1000.0)
 GAMMAS = (1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0, 100.0)
@@ -60,10 +61,10 @@ class LateFusion(OneAgainstAll):
     classes_
         The labels, sorted.
     views_ : dict
-        The positions of each view's columns.
+        Each view's columns, by name if X has names.
     best_params_ : dict
         The chosen "gamma", and "margin" or "C".
-    final_estimator_
+    second_level_
         The second level, fitted.
 
     Examples
@@ -101,16 +102,13 @@ class LateFusion(OneAgainstAll):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Train the first level, choose the second level's settings, and train it."""
-        if self.second_level not in ("cqboost", "svm"):
-            raise ValueError(f"second_level must be 'cqboost' or 'svm', not {self.second_level!r}.")
+        check_choice("second_level", self.second_level, ("cqboost", "svm"))
         costs, gammas, margins = (_grid(name, getattr(self, name)) for name in ("costs", "gammas", "margins"))
         folds = check_count("folds", self.folds, minimum=2)
-        table = _table(X)
+        table = read_X(X)
         views = resolve_views(self.views, table)
         blocks = _blocks(table, views)
-        y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
-        check_consistent_length(table, y)
-        classes, codes = encode(y)
+        classes, codes = classes_of(read_y(y, table.shape[0]))
         first, second = _split(classes, codes, check_random_state(self.random_state))
 
         machines = [_LinearSVMs(block[first], tasks(codes[first]), costs) for block in blocks]
@@ -126,16 +124,15 @@ class LateFusion(OneAgainstAll):
         final.fit(scores, codes[second])
 
         validate_data(self, table, skip_check_array=True)
-        self._machines, self.views_, self.best_params_, self.final_estimator_ = machines, views, best, final
+        self._machines, self._positions, self._names = machines, views, names_of(table)
+        self.views_, self.best_params_, self.second_level_ = named_views(views, table), best, final
         self.classes_ = classes
         return self
 
     def _scores(self, X: Any) -> Floats:
-        check_is_fitted(self)
-        table = validate_data(self, _table(X), reset=False, skip_check_array=True)
-        blocks = _blocks(table, self.views_)
+        blocks = _blocks(read_new_X(self, X), self._positions)
         scores = np.hstack([svms.scores(block) for svms, block in zip(self._machines, blocks, strict=True)])
-        return np.asarray(self.final_estimator_.decision_function(scores)).reshape(len(scores), -1)
+        return np.asarray(self.second_level_.decision_function(scores)).reshape(len(scores), -1)
 
 
 class _LinearSVMs:
@@ -193,9 +190,8 @@ def _select(
     for counts, gamma in zip(right, gammas, strict=True):
         kernel = np.exp(-gamma * distances)
         if path is _cqboost_path:  # the winner is refitted on all these rows
-            counts[np.array(values) > min(largest_margin(kernel * labels[:, None]) for labels in signs)] = (
-                np.nan
-            )
+            largest = min(largest_margin(kernel * labels[:, None]) for labels in signs)
+            counts[np.array(values) > largest] = np.nan
         for held in held_out:
             inner, across = kernel[np.ix_(~held, ~held)], kernel[np.ix_(held, ~held)]
             paths = [path(inner, labels[~held], values) for labels in signs]
@@ -238,14 +234,6 @@ def _grid(name: str, values: Any) -> list[float]:
     if np.ndim(values) != 1 or not len(values):
         raise ValueError(f"{name} must be a list of one or more positive numbers, not {values!r}.")
     return sorted({check_positive(f"Each of {name}", value) for value in values})
-
-
-def _table(X: Any) -> Any:
-    """A DataFrame stays one, since columns outside the views may hold anything."""
-    if isinstance(X, pd.DataFrame):
-        return X
-    table = check_array(X, accept_sparse="csr", ensure_all_finite=False, input_name="X")
-    return pd.DataFrame(table, columns=list(X.columns)) if hasattr(X, "columns") else table
 
 
 def _blocks(table: Any, views: dict[Hashable, Ints]) -> list[Any]:

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from scipy.special import rel_entr
 
 from paintbox.options import check_count
+from paintbox.samplers.arrays import Floats
 from paintbox.vote import checks, quantities
-from paintbox.vote.checks import Floats
 
 
 @dataclass(frozen=True, init=False, eq=False)

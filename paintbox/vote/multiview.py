@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -18,8 +17,8 @@ from paintbox.vote.ballots import Ballots, Voter, deal_folds, rows_of
 from paintbox.vote.certificate import BOUNDS, Certificate, pac_bayes
 from paintbox.vote.discovery import discover
 from paintbox.vote.hierarchy import Hierarchy
-from paintbox.vote.views import resolve_views
-from paintbox.vote.vote_input import read_X, read_y, view_of, voters_by_view
+from paintbox.vote.reading import names_of, read_new_X, read_X, read_y
+from paintbox.vote.views import named_views, resolve_views, take
 
 OBJECTIVES = ("out_of_fold", *weighting.CERTIFIED)
 # Among several classes, a sure voter hides its second choice, so soft voters make a more accurate vote. The
@@ -118,8 +117,8 @@ class MultiviewVote(ClassifierMixin, BaseEstimator):  # type: ignore[misc]  # sc
 
         found = discover(training, self.discovery, _seed(rng)) if isinstance(self.views, str) else None
         positions = resolve_views(self.views if found is None else found.views, X)
-        views = {name: view_of(training, columns) for name, columns in positions.items()}
-        templates = voters_by_view(self.voters, views)
+        views = {name: take(training, columns) for name, columns in positions.items()}
+        templates = panel.voters_by_view(self.voters, views)
         void = leaks.why_void(self.views, (each for some in templates.values() for each in some), len(held))
         heat = _SOFT if len(classes) > 2 and self.objective == "out_of_fold" else 1.0
         voters = {
@@ -140,14 +139,8 @@ class MultiviewVote(ClassifierMixin, BaseEstimator):  # type: ignore[misc]  # sc
         self._held, self._void, self._objective = (held_ballots, y[held]), void, self.objective
         self._prints, self._training_prints = prints, prints[rest]
         self._power = weighting.best_power(out_of_fold.shares(posterior.flat), codes[rest])
-        self.classes_, self.holdout_rows_, self.discovery_, self.posterior_ = (
-            np.unique(y),
-            held,
-            found,
-            posterior,
-        )
-        self._names = names = X.columns if isinstance(X, pd.DataFrame) else None
-        self.views_ = {view: at if names is None else list(names[at]) for view, at in positions.items()}
+        self.classes_, self.holdout_rows_, self.discovery_ = np.unique(y), held, found
+        self._names, self.views_, self.posterior_ = names_of(X), named_views(positions, X), posterior
         self.voters_ = {
             name: [None if isinstance(each.fitted, int) else each.fitted for each in some]
             for name, some in voters.items()
@@ -166,15 +159,14 @@ class MultiviewVote(ClassifierMixin, BaseEstimator):  # type: ignore[misc]  # sc
         chances = np.exp(weighting.sharpened(shares, self._power))
         chances[np.arange(len(shares)), shares.argmax(axis=1)] += 1e-12  # break ties as `predict` does
         every = np.zeros((len(shares), len(self.classes_)))
-        every[:, panel.class_codes(self.classes_, self._classes)] = chances / chances.sum(
-            axis=1, keepdims=True
-        )
+        chances /= chances.sum(axis=1, keepdims=True)
+        every[:, panel.class_codes(self.classes_, self._classes)] = chances
         return every
 
     def certificate(
         self,
-        delta: float = 0.05,
         *,
+        delta: float = 0.05,
         X: Any = None,
         y: Any = None,
         unlabelled: Any = None,
@@ -252,8 +244,7 @@ class MultiviewVote(ClassifierMixin, BaseEstimator):  # type: ignore[misc]  # sc
         gave_weights = not fresh and self._objective in weighting.CERTIFIED
         if kind is None:
             return "c_bound" if semi_supervised else self._objective if gave_weights else "holdout"
-        if kind not in BOUNDS:
-            raise ValueError(f"kind={kind!r} is unknown. {suggest(kind, BOUNDS)}")
+        checks.check_choice("kind", kind, BOUNDS)
         if semi_supervised and kind != "c_bound":
             raise ValueError("Only kind='c_bound' can use unlabelled rows. Leave out one of the two.")
         if gave_weights and kind == "holdout":
@@ -264,10 +255,7 @@ class MultiviewVote(ClassifierMixin, BaseEstimator):  # type: ignore[misc]  # sc
         return kind
 
     def _check_options(self) -> None:
-        if self.objective not in OBJECTIVES:
-            raise ValueError(
-                f"objective={self.objective!r} is unknown. {suggest(self.objective, OBJECTIVES)}"
-            )
+        checks.check_choice("objective", self.objective, OBJECTIVES)
         if not 0 <= checks.check_number("holdout", self.holdout) < 1:
             raise ValueError(f"holdout must be a share of the rows, from 0 to below 1, not {self.holdout}.")
         if self.objective in weighting.CERTIFIED and self.holdout < 1e-6:
@@ -279,12 +267,7 @@ class MultiviewVote(ClassifierMixin, BaseEstimator):  # type: ignore[misc]  # sc
         check_count("folds", self.folds, minimum=2)
 
     def _ballots(self, X: Any) -> Ballots:
-        check_is_fitted(self)
-        X = read_X(X)
-        validate_data(self, X, reset=False, skip_check_array=True)
-        # scikit-learn compares only names that are strings.
-        if self._names is not None and isinstance(X, pd.DataFrame) and not X.columns.equals(self._names):
-            raise DataError(f"X must have the fitted columns, in their order: {list(self._names[:8])}, ...")
+        X = read_new_X(self, X)
         return panel.poll(self._voters, self._positions, X)
 
     def _unseen(self, name: str, X: Any, seen: Any) -> Ballots:

@@ -1,14 +1,11 @@
 """What the paper's learners share: labels as tasks of one class against all, and scores back as labels."""
 
-import numbers
 from typing import Any
 
 import numpy as np
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
 
-from paintbox.errors import DataError
 from paintbox.samplers.arrays import Floats, Ints
 
 
@@ -47,15 +44,6 @@ class OneAgainstAll(ClassifierMixin, BaseEstimator):  # type: ignore[misc]  # sc
         return shares
 
 
-def encode(y: Any) -> tuple[Any, Ints]:
-    """The classes, and each row's position among them."""
-    check_classification_targets(y)
-    classes, codes = np.unique(y, return_inverse=True)
-    if len(classes) < 2:
-        raise DataError(f"y has only one class, {classes.tolist()[0]!r}. Give rows of at least two classes.")
-    return classes, codes
-
-
 def tasks(codes: Ints) -> Floats:
     """Labels of -1 and +1, a row for each class against the rest. Two classes make one task."""
     signs = np.where(codes == np.arange(codes.max() + 1)[:, None], 1.0, -1.0)
@@ -65,11 +53,3 @@ def tasks(codes: Ints) -> Floats:
 def winners(scores: Floats) -> Ints:
     """The position of the class that each row of the tasks' scores chooses."""
     return np.asarray(scores[:, 0] > 0 if scores.shape[1] == 1 else scores.argmax(axis=1), dtype=np.int64)
-
-
-def check_positive(name: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real):
-        raise TypeError(f"{name} must be a positive number, not {value!r}.")
-    if not 0 < float(value) < np.inf:
-        raise ValueError(f"{name} must be positive and finite, not {value}.")
-    return float(value)

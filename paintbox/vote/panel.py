@@ -1,4 +1,4 @@
-"""All the voters of a vote together: fitting them, polling them, and what each view does."""
+"""All the voters of a vote together: choosing and fitting them, polling them, and what each view does."""
 
 import warnings
 from collections.abc import Hashable, Mapping
@@ -6,12 +6,16 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from sklearn.base import is_classifier
 
 from paintbox.errors import DataError, DataWarning
+from paintbox.options import suggest
 from paintbox.samplers.arrays import Ints
 from paintbox.vote.ballots import Ballots, Voter, has_view
+from paintbox.vote.default_voters import default_voters
 from paintbox.vote.hierarchy import Hierarchy, by_view
-from paintbox.vote.vote_input import view_of
+from paintbox.vote.reading import classes_of
+from paintbox.vote.views import take
 
 Panel: TypeAlias = Mapping[Hashable, list[Voter]]
 CONSTANT = "(constant)"
@@ -19,9 +23,7 @@ CONSTANT = "(constant)"
 
 def voted_classes(y: Any, training: Ints) -> Any:
     """The classes of the training rows, commonest first. Not even this list may depend on held-out rows."""
-    every = np.unique(y)
-    if len(every) < 2:
-        raise DataError(f"y has only one class, {every.tolist()[0]!r}. A vote needs rows of at least two.")
+    every = classes_of(y)[0]
     classes, counts = np.unique(y[training], return_counts=True)
     if len(classes) < 2:
         raise DataError(
@@ -41,6 +43,33 @@ def voted_classes(y: Any, training: Ints) -> Any:
 def class_codes(classes: Any, labels: Any) -> Ints:
     """Each label's position in `classes`, or -1."""
     return np.asarray(pd.Index(classes).get_indexer(pd.Index(labels)), dtype=np.int64)
+
+
+def voters_by_view(voters: Any, views: Mapping[Hashable, Any]) -> dict[Hashable, list[Any]]:
+    """A list of classifiers for each view. Views that a dict leaves out get the default ones."""
+    chosen = voters if isinstance(voters, Mapping) else dict.fromkeys(views, voters)
+    for name in chosen:
+        if name not in views:
+            raise ValueError(f"voters names the unknown view {name!r}. {suggest(name, views)}")
+    found = {}
+    for name, view in views.items():
+        given = chosen.get(name)
+        if given is None:
+            given = default_voters(view)
+        found[name] = list(given) if isinstance(given, list | tuple) else [given]
+        if not found[name]:
+            raise ValueError(f"View {name!r} has no voters. Give a classifier, or None for the defaults.")
+        for voter in found[name]:
+            if isinstance(voter, type) or not hasattr(voter, "__sklearn_tags__") or not is_classifier(voter):
+                raise TypeError(
+                    f"Each voter must be a scikit-learn classifier, such as LogisticRegression(), not {voter!r}."
+                )
+            if any(
+                key.endswith("decision_function_shape") and how == "ovo"
+                for key, how in voter.get_params().items()
+            ):
+                raise ValueError(f"{voter!r} scores pairs of classes. Use decision_function_shape='ovr'.")
+    return found
 
 
 def fit_voters(panel: Panel, views: Mapping[Hashable, Any], codes: Ints, folds: Ints) -> Ballots:
@@ -63,7 +92,7 @@ def poll(panel: Panel, positions: Mapping[Hashable, Ints], X: Any) -> Ballots:
     """What the fitted voters say of these rows."""
     cast = []
     for name, voters in panel.items():
-        view = view_of(X, positions[name])
+        view = take(X, positions[name])
         cast += [voter(view) for voter in voters]
     return Ballots(np.stack(cast))
 

@@ -8,8 +8,8 @@ margin M = label * (outputs @ weights), so none needs a sum over pairs of voters
 import numpy as np
 from numpy.typing import ArrayLike
 
+from paintbox.samplers.arrays import Floats
 from paintbox.vote import checks
-from paintbox.vote.checks import Floats
 
 # Below this, 1 - 2d has lost too many digits to be divided by.
 _SMALLEST_SECOND_MOMENT = 1e-12

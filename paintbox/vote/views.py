@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,8 @@ from scipy import sparse
 from paintbox.errors import DataError
 from paintbox.options import suggest
 from paintbox.samplers.arrays import Ints
+
+# Messages count the columns of X as "feature(s)", since scikit-learn's checks look for that word.
 
 
 def resolve_views(views: Any, X: Any) -> dict[Hashable, Ints]:
@@ -40,10 +42,20 @@ def resolve_views(views: Any, X: Any) -> dict[Hashable, Ints]:
     return {view: _positions(view, columns, names, width) for view, columns in views.items()}
 
 
+def named_views(positions: Mapping[Hashable, Ints], X: Any) -> dict[Hashable, Any]:
+    """Each view's columns as an estimator's `views_` gives them: by name, if `X` has names."""
+    return {
+        view: list(X.columns[at]) if isinstance(X, pd.DataFrame) else at for view, at in positions.items()
+    }
+
+
 def take(X: Any, positions: Ints) -> Any:
-    """These columns of a DataFrame, an array or a sparse matrix, as the same kind of thing."""
+    """These columns, as the same kind of thing as `X`; or as a sparse matrix, if they are all sparse."""
     if isinstance(X, pd.DataFrame):
-        return X.iloc[:, positions]
+        view = X.iloc[:, positions]
+        if all(isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in view.dtypes):
+            return cast(Any, view).sparse.to_coo().tocsr()
+        return view
     if not sparse.issparse(X):
         return X[:, positions]
     adjacent = (np.diff(positions) == 1).all()  # a slice costs nothing for the columns it leaves out

@@ -1,21 +1,17 @@
-"""What `MultiviewVote` accepts as rows, labels and voters."""
+"""What the estimators accept as rows and labels."""
 
-from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import is_classifier
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from paintbox.errors import DataError
-from paintbox.options import suggest
 from paintbox.samplers.arrays import Ints
 from paintbox.tables.reading import read_table
-from paintbox.vote.default_voters import default_voters
-from paintbox.vote.views import take
 
 
 def read_X(X: Any) -> Any:
@@ -44,10 +40,25 @@ def read_X(X: Any) -> Any:
     return X
 
 
+def names_of(X: Any) -> "pd.Index[Any] | None":
+    return X.columns if isinstance(X, pd.DataFrame) else None
+
+
+def read_new_X(estimator: Any, X: Any) -> Any:
+    """Rows for a fitted estimator, whose `_names` are `names_of` the X that it was fitted on."""
+    check_is_fitted(estimator)
+    X, names = read_X(X), estimator._names
+    validate_data(estimator, X, reset=False, skip_check_array=True)
+    # scikit-learn compares only names that are strings.
+    if names is not None and isinstance(X, pd.DataFrame) and not X.columns.equals(names):
+        raise DataError(f"X must have the fitted columns, in their order: {list(names[:8])}, ...")
+    return X
+
+
 def read_y(y: Any, rows: int) -> Any:
     """One label for each row."""
     if y is None:
-        raise DataError("MultiviewVote requires y to be passed, but the target y is None.")
+        raise DataError("A vote requires y to be passed, but the target y is None.")
     nullable = isinstance(getattr(y, "dtype", None), pd.api.extensions.ExtensionDtype)
     labels = column_or_1d(np.asarray(y, dtype=object) if nullable else y, warn=True)  # or they become floats
     if len(labels) != rows:
@@ -61,41 +72,15 @@ def read_y(y: Any, rows: int) -> Any:
         if kind in ("mixed", "mixed-integer"):
             raise DataError("Unknown label type: y mixes text with other values. Make them all text.")
         labels = labels if kind == "string" else np.array(labels.tolist())
+    if labels.dtype.kind == "f" and np.isinf(labels).any():
+        raise DataError(f"y is infinite at position {np.isinf(labels).argmax()}. Give each row a class.")
     check_classification_targets(labels)
     return labels
 
 
-def view_of(X: Any, positions: Ints) -> Any:
-    """A view's columns. A DataFrame's sparse columns become a sparse matrix, if the view has no others."""
-    view = take(X, positions)
-    dtypes = getattr(view, "dtypes", [None])
-    if all(isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in dtypes):
-        return view.sparse.to_coo().tocsr()
-    return view
-
-
-def voters_by_view(voters: Any, views: Mapping[Hashable, Any]) -> dict[Hashable, list[Any]]:
-    """A list of classifiers for each view. Views that a dict leaves out get the default ones."""
-    by_view = voters if isinstance(voters, Mapping) else dict.fromkeys(views, voters)
-    for name in by_view:
-        if name not in views:
-            raise ValueError(f"voters names the unknown view {name!r}. {suggest(name, views)}")
-    found = {}
-    for name, view in views.items():
-        given = by_view.get(name)
-        if given is None:
-            given = default_voters(view)
-        found[name] = list(given) if isinstance(given, list | tuple) else [given]
-        if not found[name]:
-            raise ValueError(f"View {name!r} has no voters. Give a classifier, or None for the defaults.")
-        for voter in found[name]:
-            if isinstance(voter, type) or not hasattr(voter, "__sklearn_tags__") or not is_classifier(voter):
-                raise TypeError(
-                    f"Each voter must be a scikit-learn classifier, such as LogisticRegression(), not {voter!r}."
-                )
-            if any(
-                key.endswith("decision_function_shape") and how == "ovo"
-                for key, how in voter.get_params().items()
-            ):
-                raise ValueError(f"{voter!r} scores pairs of classes. Use decision_function_shape='ovr'.")
-    return found
+def classes_of(y: Any) -> tuple[Any, Ints]:
+    """The classes, sorted, and each row's position among them."""
+    classes, codes = np.unique(y, return_inverse=True)
+    if len(classes) < 2:
+        raise DataError(f"y has only one class, {classes.tolist()[0]!r}. Give rows of at least two classes.")
+    return classes, codes
