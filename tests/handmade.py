@@ -43,6 +43,8 @@ def make_fit(frame, states, *, types=None, stride=1):
     }
     run = SimpleNamespace(chains=Chains(traces, kept, stride, 10, "requested draws"), draws=shape[1])
     sampler = SimpleNamespace(
-        table=table, structure_traces=lambda chains: structure_traces(chains.kept, table.columns, frame.index)
+        table=table,
+        grouping=SimpleNamespace(fixed=False),
+        structure_traces=lambda chains: structure_traces(chains.kept, table.columns, frame.index),
     )
     return CrossCatFit(SimpleNamespace(rows=Restaurant()), sampler, run)

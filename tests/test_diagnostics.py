@@ -87,6 +87,7 @@ def test_an_evenly_split_indicator_is_judged():
 
 def test_names_stay_text_in_html():
     page = judge({"<script>{0}": np.ones((4, 50)) * [[0], [1], [1], [1]]})._repr_html_()
+    assert page.startswith('<div class="tex2jax_ignore mathjax_ignore">')
     assert "<script>" not in page
     assert page.count("&lt;script&gt;{0}") == 2
 

@@ -180,3 +180,16 @@ def test_a_bad_option_is_named(options, message):
 def test_a_bad_model_is_refused_when_made(options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         pb.CrossCat(**options)
+
+
+@pytest.mark.parametrize(
+    ("model", "advised"), [(pb.CrossCat(), True), (pb.CrossCat(views=1), False), (pb.LatentFeatures(), False)]
+)
+def test_views_are_advised_only_where_there_are_views_to_fix(model, advised, monkeypatch):
+    table = np.random.default_rng(0).normal(size=(20, 3))
+    fit = pb.fit(table, model, chains=2, warmup=1, draws=20, workers=1, seed=0)
+    stuck = {"mode": np.arange(2.0)[:, None] * np.ones(20)}
+    monkeypatch.setattr(type(fit._sampler), "structure_traces", lambda *_: stuck)
+    with pytest.warns(pb.ConvergenceWarning, match="several modes") as caught:
+        fit.resume(draws=1, workers=1)
+    assert ("views=" in str(caught[0].message)) == advised

@@ -50,6 +50,8 @@ def test_draws_are_numbered_in_order_of_appearance(fit, frame):
         draws.clusters("gram")
     with pytest.raises(DataError, match="'site' was set aside"):
         draws.clusters("site")
+    with pytest.raises(IndexError, match="positions must be places in the table, from 0 to 59"):
+        draws.clusters("born", positions=[60])
 
 
 def test_changing_an_answer_leaves_the_fit_alone(fit):

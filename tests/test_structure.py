@@ -51,6 +51,7 @@ def test_information_of_categories_is_exact(state):
     assert fit.mutual_information("a", "b") == pytest.approx(information_of(joint.sum(axis=2)))
     assert fit.mutual_information("a", ["b", "c"]) == pytest.approx(information_of(joint.reshape(3, 4)))
     assert fit.mutual_information("b", "a", given={"c": "q"}) == pytest.approx(given_c[1])
+    assert fit.mutual_information("a", "b", given=pd.DataFrame({"c": ["q"]})) == pytest.approx(given_c[1])
     assert fit.mutual_information("a", "b", given="c") == pytest.approx(joint.sum(axis=(0, 1)) @ given_c)
 
 

@@ -61,9 +61,10 @@ class Diagnostics:
 
     Examples
     --------
-    >>> trace = np.random.default_rng(0).normal(size=(4, 1000))
-    >>> diagnose(Chains({"log_joint": trace}, [], 1, 0, "converged"), {}).converged
-    True
+    >>> import paintbox as pb
+    >>> found = pb.fit({"a": list("xy" * 30), "b": list("uv" * 30)}, chains=1, draws=30, seed=0).diagnostics()
+    >>> found.converged, found.table.loc["log_joint", "status"]
+    (False, 'one chain')
     """
 
     converged: bool
@@ -77,7 +78,8 @@ class Diagnostics:
 
     def _repr_html_(self) -> str:
         shown, note = self._excerpt()
-        return f"<div><p>{html.escape(self.advice)}</p>{shown.to_html(escape=True)}<p>{note}</p></div>"
+        body = f"<p>{html.escape(self.advice)}</p>{shown.to_html(escape=True)}<p>{note}</p>"
+        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'  # names may hold dollar signs
 
     def _excerpt(self, limit: int = 12) -> tuple[pd.DataFrame, str]:
         """The table for display: the worst failures first, and constant traces last."""
@@ -96,8 +98,11 @@ class _Row(NamedTuple):
     status: str
 
 
-def diagnose(chains: Chains[Any], structure: Mapping[str, Floats]) -> Diagnostics:
-    """Judge a run by its scalar traces and by a model's traces of structure, each (chain, draw)."""
+def diagnose(chains: Chains[Any], structure: Mapping[str, Floats], *, hint: str = "") -> Diagnostics:
+    """Judge a run by its scalar traces and by a model's traces of structure, each (chain, draw).
+
+    `hint` is the model's own advice for chains that may be in different modes.
+    """
     if shared := chains.traces.keys() & structure.keys():
         raise ValueError(f"Scalar and structure traces need different names, but share {sorted(shared)}.")
     rows = {name: _assess(trace, scalar=True) for name, trace in chains.traces.items()}
@@ -107,7 +112,7 @@ def diagnose(chains: Chains[Any], structure: Mapping[str, Floats]) -> Diagnostic
     if "ok" in statuses and statuses <= {"ok", "constant", "nearly constant"}:
         moving = sum(row.status == "ok" for row in rows.values())
         return Diagnostics(True, table, f"Converged: the chains agree on every trace that moves ({moving}).")
-    return Diagnostics(False, table, " ".join(["Not converged.", *_advise(rows, chains.ending)]))
+    return Diagnostics(False, table, " ".join(["Not converged.", *_advise(rows, chains.ending, hint)]))
 
 
 def _assess(trace: Floats, *, scalar: bool) -> _Row:
@@ -175,7 +180,7 @@ def _chance_r_hat(chains: int, draws: int) -> float:
     return math.sqrt((length - 1 + fdtri(halves - 1, halves * (length - 1), 1 - _FALSE_ALARM)) / length)
 
 
-def _advise(rows: Mapping[str, _Row], ending: Ending | None) -> list[str]:
+def _advise(rows: Mapping[str, _Row], ending: Ending | None, hint: str) -> list[str]:
     statuses = {row.status for row in rows.values()}
     if "one chain" in statuses:
         return ["One chain cannot be checked against another. Fit again with chains=4, or at least 2."]
@@ -192,7 +197,7 @@ def _advise(rows: Mapping[str, _Row], ending: Ending | None) -> list[str]:
     if ending is not None and statuses & {"stuck apart", "disagrees"}:
         sentences.append(
             "If the chains still differ, the posterior may have several modes, and the result pools them:"
-            " try a longer warmup= or more chains=. CrossCat can also be told the groups of columns with views=."
+            f" try a longer warmup= or more chains=. {hint}".rstrip()
         )
     return sentences
 

@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic
 
 import numpy as np
 
-from paintbox.inference.chains import Ending
+from paintbox.inference.chains import DrawT, Ending
 from paintbox.inference.diagnostics import FAILURES, diagnose, load_arviz
 from paintbox.inference.memory import Footprint, check_memory
 from paintbox.inference.planning import (
@@ -24,11 +24,10 @@ from paintbox.inference.planning import (
 from paintbox.inference.progress import compile_notice, progress_bar
 from paintbox.inference.run import Chain, Run, Step, take_step
 from paintbox.inference.sampler import Cost, Sampler
-from paintbox.inference.workers import RemoteWorkers, Workers, cores, is_dask_client, is_remote
+from paintbox.inference.workers import RemoteWorkers, Workers, is_dask_client, is_remote
 from paintbox.options import check_count
+from paintbox.partitions.laws.batches import cores
 from paintbox.priors import check_number
-
-DrawT = TypeVar("DrawT")
 
 Save = Callable[[Run[Any]], None]
 
@@ -98,7 +97,7 @@ def sample(
     """Start new chains, warm them up and draw. `save` is given the run now and then, and at the end."""
     with _Driver(sampler, execution, chains, save) as driver:
         members = driver.start(chain_generators(rng, chains), SEARCH_WORK if warmup is None else 0.0)
-        plan = make_plan(_mean_cost(sampler, members), chains, warmup, draws, keep)
+        plan = make_plan(mean_cost(sampler, members), chains, warmup, draws, keep)
         return driver.finish(Run(plan, tuple(sampler.trace_names), members))
 
 
@@ -111,7 +110,7 @@ def resume(
     save: Save | None = None,
 ) -> Run[DrawT]:
     """Continue a run, which is left as it was."""
-    chains, cost = len(run.members), _mean_cost(sampler, run.members)
+    chains, cost = len(run.members), mean_cost(sampler, run.members)
     cut_short = draws is None and not run.finished
     if not cut_short:
         run = extended(run, cost, draws)
@@ -127,7 +126,7 @@ def resume(
         return driver.finish(replace(run, ending=None), check_again=cut_short)
 
 
-def _mean_cost(sampler: Sampler[DrawT], members: tuple[Chain[DrawT], ...]) -> Cost:
+def mean_cost(sampler: Sampler[DrawT], members: tuple[Chain[DrawT], ...]) -> Cost:
     return Cost(*np.mean([sampler.cost(chain.state) for chain in members], axis=0))
 
 

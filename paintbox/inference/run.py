@@ -3,15 +3,13 @@
 import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic
 
 import numpy as np
 
-from paintbox.inference.chains import Chains, Ending
+from paintbox.inference.chains import Chains, DrawT, Ending
 from paintbox.inference.sampler import Sampler
 from paintbox.samplers.arrays import Floats
-
-DrawT = TypeVar("DrawT")
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,12 @@
 """What the driver needs of a model's sampler."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from paintbox.inference.chains import Chains
+from paintbox.inference.chains import Chains, DrawT
 from paintbox.samplers.arrays import Floats
-
-DrawT = TypeVar("DrawT")
 
 
 class Cost(NamedTuple):

@@ -1,7 +1,6 @@
 """Where a sampler's work is done: on threads that share it, or in processes that are sent a copy."""
 
 import io
-import os
 import pickle
 import secrets
 import sys
@@ -23,10 +22,6 @@ MOST_REMEMBERED = 2  # samplers in a process of a pool, which is never told that
 installed: dict[str, Sampler[Any]] = {}  # by token, for as long as a fit lasts
 _remembered: dict[str, Sampler[Any]] = {}
 _remembering = threading.Lock()
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def is_dask_client(executor: object) -> bool:

@@ -6,6 +6,7 @@ from typing import Any, Generic
 import pandas as pd
 
 from paintbox.inference.chains import Chains, DrawT
+from paintbox.models.summaries.wording import counted
 from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.samplers.arrays import Floats
 
@@ -29,8 +30,7 @@ class FeatureDraws(Generic[DrawT]):
         chains, draws = len(self._chains.kept), len(self._chains.kept[0])
         thinning = f", one in every {self.stride}" if self.stride > 1 else ""
         return (
-            f"<Draws: {chains:,} chain{'s' * (chains != 1)} x {draws:,} draw{'s' * (draws != 1)}{thinning}."
-            f" See {self._pointers}>"
+            f"<Draws: {counted(chains, 'chain')} x {counted(draws, 'draw')}{thinning}. See {self._pointers}>"
         )
 
     @property

@@ -46,7 +46,7 @@ def fit(  # type: ignore[misc]  # the overloads give the result's type; the opti
     Parameters
     ----------
     table : DataFrame, 2-D array or path
-        The data. It is not changed.
+        The data, which are not changed. `LatentAttributes` takes a network in its place.
     model : Model, optional
         By default `CrossCat()`.
     method : {"gibbs", "variational"}

@@ -40,6 +40,7 @@ def pack_priors(primitives: Sequence[Primitive]) -> Floats:
 
 
 def first_hypers(primitives: Sequence[Primitive], rng: np.random.Generator) -> Floats:
+    """Shape (primitives, HYPERPARAMETERS)."""
     hypers = np.zeros((len(primitives), HYPERPARAMETERS))
     for row, primitive in zip(hypers, primitives, strict=True):
         for which, (parameter, start) in enumerate(

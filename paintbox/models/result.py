@@ -18,6 +18,7 @@ from paintbox.inference.chains import Chains, DrawT
 from paintbox.inference.diagnostics import Diagnostics, diagnose
 from paintbox.inference.run import Run
 from paintbox.inference.sampler import Sampler
+from paintbox.models.draws import FeatureDraws
 from paintbox.models.summaries.layout import Summary
 from paintbox.options import Seed, check_count, generator
 from paintbox.partitions.feature_partition import FeaturePartition
@@ -52,12 +53,23 @@ class Fit(ABC, Generic[DrawT]):
         """How the draws were made: "gibbs", by exact moves, or "variational", from an approximation."""
         return "gibbs"
 
+    @property
+    @abstractmethod
+    def draws(self) -> FeatureDraws[DrawT]:
+        """The draws themselves: `.feature_partitions()` and the scalar `.traces`."""
+
     @abstractmethod
     def feature_partition(self) -> FeaturePartition:
         """The point estimate: one partition of the rows for each view or latent feature."""
 
     def summary(self) -> Summary:
-        """The findings in words: whether to trust them, the views or features, and what marks each."""
+        """The findings in words: whether to trust them, the views or features, and what marks each.
+
+        >>> import paintbox as pb
+        >>> fit = pb.fit({"a": list("xy" * 30), "b": list("uv" * 30)}, chains=2, draws=30, seed=0)
+        >>> "View 0: 2 columns, 2 clusters" in str(fit.summary())
+        True
+        """
         return self._summary
 
     def diagnostics(self) -> Diagnostics:
@@ -170,7 +182,12 @@ class Fit(ABC, Generic[DrawT]):
 
     @cached_property
     def _diagnostics(self) -> Diagnostics:
-        return diagnose(self._chains, self._sampler.structure_traces(self._chains))
+        return diagnose(self._chains, self._sampler.structure_traces(self._chains), hint=self._hint)
+
+    @property
+    def _hint(self) -> str:
+        """What else this model offers when chains disagree."""
+        return ""
 
     @cached_property
     def _summary(self) -> Summary:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from paintbox.models.crosscat.draw import Draw
-from paintbox.models.crosscat.estimate import dependence
+from paintbox.models.crosscat.estimate import dependence, matching_view
 from paintbox.partitions.estimates import certainty
 from paintbox.partitions.labels import by_size, evenly_spaced
 from paintbox.samplers.arrays import Bools, Ints
@@ -31,7 +31,7 @@ def shared_rows(kept: list[list[Draw]], columns: Ints, clusters: Ints) -> Bools:
     """Whether every chain usually has each row in its estimated cluster, in the view of these columns."""
     shared = np.ones(len(clusters), dtype=np.bool_)
     for chain in kept:
-        labels = np.stack([draw.labels[np.bincount(draw.views[columns]).argmax()] for draw in _subset(chain)])
+        labels = np.stack([draw.labels[matching_view(draw, columns)] for draw in _subset(chain)])
         shared &= certainty(labels, clusters) >= SHARE
     return shared
 

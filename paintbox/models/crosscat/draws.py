@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from paintbox.errors import DataError
 from paintbox.inference.chains import Chains
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.draws import FeatureDraws
-from paintbox.options import suggest
+from paintbox.models.questions.conditions import position_of
 from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.partitions.labels import canonical
 from paintbox.samplers.arrays import Labels
@@ -58,8 +57,15 @@ class Draws(FeatureDraws[Draw]):
 
         `positions` picks rows by their places in the table, which saves memory on a long one.
         """
-        position = self._position(column)
-        rows = np.arange(len(self._table.frame))[slice(None) if positions is None else np.ravel(positions)]
+        position = position_of(self._table, column)
+        rows = np.arange(len(self._table.frame))
+        try:
+            rows = rows if positions is None else rows[np.ravel(positions)]
+        except IndexError:
+            raise IndexError(
+                f"positions must be places in the table, from 0 to {len(rows) - 1}. "
+                "For rows' labels, give fit.draws.index.get_indexer(labels)."
+            ) from None
         return self._gather(lambda draw: draw.labels[draw.views[position]][rows], len(rows))
 
     def _gather(self, partition: Callable[[Draw], NDArray[np.integer]], items: int) -> Labels:
@@ -68,13 +74,3 @@ class Draws(FeatureDraws[Draw]):
         for chain, number in np.ndindex(labels.shape[:2]):
             labels[chain, number] = canonical(partition(kept[chain][number]))
         return labels
-
-    def _position(self, column: Hashable) -> int:
-        if not pd.api.types.is_hashable(column):
-            raise TypeError(f"clusters() takes the name of one column, not {column!r}.")
-        if reason := self._table.set_aside.get(column):
-            raise DataError(f"Column {column!r} was set aside ({reason}). To model it, declare it in types=.")
-        positions = {name: position for position, name in enumerate(self._table.columns)}
-        if column not in positions:
-            raise DataError(f"There is no column {column!r}. {suggest(column, positions)}")
-        return positions[column]

@@ -42,8 +42,12 @@ def point_estimate(kept: list[list[Draw]]) -> PointEstimate:
 
 
 def matching_view(draw: Draw, columns: Ints) -> int:
-    """The draw's view that stands for an estimated one: it holds most of these columns."""
-    return _commonest(draw.views[columns].astype(np.int64))
+    """The draw's view that stands for an estimated one: it holds most of these columns.
+
+    Of several, it is the first to appear, however they are numbered.
+    """
+    views = draw.views[columns].astype(np.int64)
+    return int(views[np.argmax(np.bincount(views)[views])])
 
 
 def dependence(kept: list[list[Draw]]) -> Floats:
@@ -66,8 +70,3 @@ def _pool(kept: list[list[Draw]]) -> list[Draw]:
     if not draws:
         raise ValueError("There are no draws to summarise. Run the fit for at least one draw.")
     return draws
-
-
-def _commonest(views: Ints) -> int:
-    """The view that occurs most; of several, the first to appear, however they are numbered."""
-    return int(views[np.argmax(np.bincount(views)[views])])

@@ -14,7 +14,6 @@ from paintbox.inference import driver
 from paintbox.inference.planning import make_plan
 from paintbox.inference.progress import compile_notice
 from paintbox.inference.run import Chain, Run
-from paintbox.inference.sampler import Cost
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.crosscat.search import seat_remaining_rows
@@ -65,13 +64,13 @@ def go_on(
     sampler = CrossCatSampler.build(table, old.row_law, old.column_law, old.grouping, old.beginning)
     with compile_notice(execution.progress):
         sampler.compile()
-    rngs = [np.random.default_rng(seed) for seed in rng.integers(2**63, size=(len(run.members), 2))]
+    rngs = driver.chain_generators(rng, len(run.members))
     members = tuple(
         Chain[Draw](carry(chain.state, old.table, sampler, own), own)
         for chain, own in zip(run.members, rngs, strict=True)
     )
-    cost = Cost(*np.mean([sampler.cost(chain.state) for chain in members], axis=0))
-    begun = Run(make_plan(cost, len(members), warmup, draws), tuple(sampler.trace_names), members)
+    plan = make_plan(driver.mean_cost(sampler, members), len(members), warmup, draws)
+    begun = Run(plan, tuple(sampler.trace_names), members)
     return sampler, driver.resume(sampler, begun, execution, draws=None)
 
 

@@ -53,10 +53,9 @@ def _question(table: EncodedTable, a: object, b: object, given: object) -> tuple
     groups = [(FIRST, column_positions(table, a, "a")), (SECOND, column_positions(table, b, "b"))]
     known = np.full((len(table.cells), 1), np.nan)
     nothing = given is None or (isinstance(given, Mapping | list) and not given)
-    if not nothing and isinstance(given, Mapping | pd.Series):
-        values = dict(given.items())
-        groups.append((UNUSED, column_positions(table, list(values), "given")))
-        known = condition_cells(table, one_row(table, values))[0]
+    if not nothing and isinstance(given, Mapping | pd.Series | pd.DataFrame):
+        groups.append((UNUSED, column_positions(table, list(given.keys()), "given")))
+        known = condition_cells(table, one_row(table, given))[0]
     elif not nothing:
         groups.append((AVERAGED, column_positions(table, given, "given")))
     parts, named = np.full(len(table.columns), UNUSED), set[int]()

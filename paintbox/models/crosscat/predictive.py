@@ -57,7 +57,7 @@ def mixtures_and_statistics(
     table: EncodedTable, law: Seating, draw: Draw
 ) -> Iterator[tuple[Mixture, list[Floats]]]:
     """Each view's mixture, and the statistics behind each of its factors."""
-    values = _values(table, draw)
+    values = modelled_values(table, draw)
     return (_mixture(table, law, draw, view, values) for view in range(len(draw.labels)))
 
 
@@ -66,7 +66,7 @@ def log_density_left_out(table: EncodedTable, law: Seating, draw: Draw) -> Float
 
     In each view the row leaves its cluster, and its density is summed over the clusters and a new one.
     """
-    values = _values(table, draw)
+    values = modelled_values(table, draw)
     total = np.zeros(len(table.frame))
     for view in range(len(draw.labels)):
         labels = draw.labels[view].astype(np.int64)
@@ -88,7 +88,7 @@ def log_density_left_out(table: EncodedTable, law: Seating, draw: Draw) -> Float
 
 def cell_log_densities_left_out(table: EncodedTable, law: Seating, draw: Draw) -> Floats:
     """The log density of each cell given all others, the row's clusters summed out: (columns, rows)."""
-    values = _values(table, draw)
+    values = modelled_values(table, draw)
     densities = np.zeros((len(table.columns), len(table.frame)))
     for view, (mixture, statistics) in enumerate(mixtures_and_statistics(table, law, draw)):
         labels, columns = draw.labels[view].astype(np.int64), np.flatnonzero(draw.views == view)
@@ -119,7 +119,7 @@ def replicate(table: EncodedTable, law: Seating, draw: Draw, rng: np.random.Gene
     return values
 
 
-def _values(table: EncodedTable, draw: Draw) -> list[Values]:
+def modelled_values(table: EncodedTable, draw: Draw) -> list[Values]:
     """What each primitive models: its cells, or the latent values that its cells bound."""
     latent = iter(draw.latent)
     return [

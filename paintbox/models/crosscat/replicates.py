@@ -1,9 +1,10 @@
-"""One column drawn anew from its rows' clusters, at a cost that does not grow with the other columns."""
+"""One column drawn anew from its rows' clusters, without tallying the other columns."""
 
 import numpy as np
 import pandas as pd
 
 from paintbox.models.crosscat.draw import Draw
+from paintbox.models.crosscat.predictive import modelled_values
 from paintbox.tables import EncodedTable
 
 
@@ -13,16 +14,14 @@ def of_column(
     """Replicates at evenly spaced draws, which repeat if there are too few: rows x `count`."""
     draws = [draw for chain in kept for draw in chain]
     numbers = np.flatnonzero(table.primitive_columns == position).tolist()
-    latent_rows = np.cumsum([primitive.sources > 1 for primitive in table.primitives]) - 1
     copies = []
     for step in range(count):
         draw = draws[(2 * step + 1) * len(draws) // (2 * count)]
         labels = draw.labels[draw.views[position]].astype(np.int64)
-        new = np.empty((len(numbers), len(labels)))
+        values, new = modelled_values(table, draw), np.empty((len(numbers), len(labels)))
         for row, number in enumerate(numbers):
-            primitive, source = table.primitives[number], table.primitive_sources[number]
-            values = draw.latent[latent_rows[number]] if primitive.sources > 1 else table.cells[source]
-            statistics = primitive.statistics(values, labels, int(labels.max()) + 1)
+            primitive = table.primitives[number]
+            statistics = primitive.statistics(values[number], labels, int(labels.max()) + 1)
             new[row] = primitive.predictive(statistics, draw.hypers[number]).sample(labels, rng)
         copies.append(table.encodings[position].decode(new))
     frame = pd.concat(copies, axis=1, ignore_index=True)

@@ -14,12 +14,11 @@ from paintbox.models.crosscat import estimate, replicates
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.draws import Draws
 from paintbox.models.crosscat.predictive import log_density_left_out, replicate
-from paintbox.models.crosscat.questions import CrossCatQuestions
 from paintbox.models.crosscat.structure import StructureQuestions
 from paintbox.models.crosscat.summary import summarise
+from paintbox.models.questions.conditions import position_of
 from paintbox.models.summaries.layout import Summary
 from paintbox.models.summaries.wording import counted
-from paintbox.models.table import ViewsFit
 from paintbox.options import Seed, check_count, generator
 from paintbox.samplers.arrays import Floats
 
@@ -27,7 +26,7 @@ if TYPE_CHECKING:
     from paintbox.models.crosscat.model import CrossCat
 
 
-class CrossCatFit(CrossCatQuestions, ViewsFit[Draw], StructureQuestions):
+class CrossCatFit(StructureQuestions):
     """A table's views, each view's clusters, and the posterior behind them. Made by `paintbox.fit`.
 
     `views` and `clusters` are the partitions of least expected variation of information from the draws.
@@ -64,6 +63,11 @@ class CrossCatFit(CrossCatQuestions, ViewsFit[Draw], StructureQuestions):
 
         Columns in different views are independent. Columns in one view may depend on each other, but need
         not: those that depend on nothing often share a view that has a single cluster.
+
+        >>> import paintbox as pb
+        >>> fit = pb.fit({"a": list("xy" * 30), "b": list("uv" * 30)}, chains=2, draws=30, seed=0)
+        >>> float(fit.dependence().loc["a", "b"])
+        1.0
         """
         columns = self._table.columns
         return pd.DataFrame(self._dependence, columns.copy(), columns.copy(), copy=True)
@@ -79,12 +83,8 @@ class CrossCatFit(CrossCatQuestions, ViewsFit[Draw], StructureQuestions):
         >>> fit.replicate(fit.views.index[0], draws=5, seed=0).shape
         (40, 5)
         """
-        position, draws = self.draws._position(column), check_count("draws", draws)
+        position, draws = position_of(self._table, column), check_count("draws", draws)
         return replicates.of_column(self._table, self._chains.kept, position, draws, generator(seed))
-
-    @cached_property
-    def _estimate(self) -> estimate.PointEstimate:
-        return estimate.point_estimate(self._chains.kept)
 
     @cached_property
     def _dependence(self) -> Floats:
@@ -95,6 +95,14 @@ class CrossCatFit(CrossCatQuestions, ViewsFit[Draw], StructureQuestions):
         clusters = (self._estimate.clusters.max(axis=0) + 1).tolist()
         sizes = ", ".join(str(count) for count in clusters[:8]) + (", ..." if len(clusters) > 8 else "")
         return f"{self._size}; {counted(len(clusters), 'view')} of {sizes} cluster{'' if clusters == [1] else 's'}"
+
+    @property
+    def _hint(self) -> str:
+        return (
+            ""
+            if self._sampler.grouping.fixed
+            else "CrossCat can also be told the groups of columns with views=."
+        )
 
     def _summarise(self) -> Summary:
         return summarise(self._table, self._chains, self._estimate, self._diagnostics)

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -11,29 +11,19 @@ from paintbox.errors import DataError
 from paintbox.inference.driver import Execution
 from paintbox.models.crosscat import ball, growth, information, membership, predictive
 from paintbox.models.crosscat.draw import Draw
-from paintbox.models.crosscat.estimate import PointEstimate
+from paintbox.models.crosscat.estimate import PointEstimate, point_estimate
 from paintbox.models.crosscat.naming import check_view, column_positions, row_position
-from paintbox.models.crosscat.questions import STATES
+from paintbox.models.crosscat.questions import STATES, CrossCatQuestions
 from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.questions.conditions import evidence_cells
-from paintbox.models.result import Fit
+from paintbox.models.table import ViewsFit
 from paintbox.options import Seed, check_count, generator
-from paintbox.tables import EncodedTable
 
 
-class StructureQuestions(Fit[Draw]):
+class StructureQuestions(CrossCatQuestions, ViewsFit[Draw]):
     """The part of `CrossCatFit` that says how columns and rows go together, and takes in more rows."""
 
-    _table: EncodedTable
     _sampler: CrossCatSampler
-
-    if TYPE_CHECKING:
-
-        @cached_property
-        def _estimate(self) -> PointEstimate: ...
-
-        @cached_property
-        def _usual(self) -> list[predictive.Mixtures]: ...
 
     @property
     def certainty(self) -> pd.DataFrame:
@@ -41,9 +31,7 @@ class StructureQuestions(Fit[Draw]):
 
         Each draw's clusters are matched one to one with the estimate's, largest overlap first.
         """
-        shares = self._estimate.row_certainty
-        views = pd.RangeIndex(shares.shape[1], name="view")
-        return pd.DataFrame(shares, self._table.frame.index.copy(), views, copy=True)
+        return self._by_view(self._estimate.row_certainty, self._table.frame.index)
 
     def mutual_information(
         self,
@@ -64,7 +52,7 @@ class StructureQuestions(Fit[Draw]):
         Parameters
         ----------
         a, b : column or list of columns
-        given : dict, column or list of columns, optional
+        given : dict, DataFrame of one row, column or list of columns, optional
             Values to condition on, which also weight each draw by the density it gives them; or columns to
             condition on, whose values are averaged over.
         samples : int
@@ -211,9 +199,11 @@ class StructureQuestions(Fit[Draw]):
         longer._warn_unless_converged()
         return longer
 
+    @cached_property
+    def _estimate(self) -> PointEstimate:
+        return point_estimate(self._chains.kept)
+
     def _paired(self, states: int) -> Iterator[tuple[Draw, predictive.Mixtures]]:
         """Evenly spaced draws, each with its distribution of a new row."""
         draws = self._states(check_count("states", states))
-        if states == STATES:
-            return zip(draws, self._usual, strict=True)
-        return ((draw, predictive.mixtures(self._table, self._model.rows, draw)) for draw in draws)
+        return zip(draws, self._usual if states == STATES else self._mixtures(states), strict=True)

@@ -16,7 +16,7 @@ from paintbox.tables import EncodedTable
 
 def position_of(table: EncodedTable, column: Hashable) -> int:
     """A column's place among those modelled."""
-    if not isinstance(column, Hashable):
+    if not pd.api.types.is_hashable(column):
         raise TypeError(f"column must be the name of one column, not a {type(column).__name__}.")
     places = {name: place for place, name in enumerate(table.columns)}
     if column in table.set_aside:
@@ -37,13 +37,13 @@ def check_level(level: object) -> float:
     return float(level)
 
 
-def evidence_cells(table: EncodedTable, frame: pd.DataFrame) -> Floats:
+def evidence_cells(table: EncodedTable, frame: pd.DataFrame, *, stacklevel: int = 3) -> Floats:
     """The cells to predict from. A value that its family cannot produce counts as missing, with a notice."""
     cells, log_jacobian = table.encode(frame)
     try:
         _refuse_impossible(table, frame, log_jacobian, "Such values were left out of the prediction.")
     except DataError as error:
-        warnings.warn(str(error), DataWarning, stacklevel=4)
+        warnings.warn(str(error), DataWarning, stacklevel=stacklevel)
     return cells
 
 

@@ -28,13 +28,16 @@ def simulated(
             parts.append(_like(column, fixed[name]).take(first))
         elif name in columns:
             parts.append(columns[name])
-        elif column.notna().all() and column.iloc[:1].repeat(len(column)).set_axis(column.index).equals(
-            column
-        ):
+        elif _is_constant(column):
             parts.append(column.take(first))
         else:
             parts.append(column.iloc[:0].reset_index(drop=True).reindex(range(count)))
     return _assemble(parts, pd.RangeIndex(count), table.frame.columns)
+
+
+def _is_constant(column: Column) -> bool:
+    first = column.iloc[:1].repeat(len(column)).set_axis(column.index)
+    return bool(column.notna().all() and first.equals(column))
 
 
 def _assemble(columns: list[Column], index: "pd.Index[Any]", names: "pd.Index[Any]") -> pd.DataFrame:

@@ -10,12 +10,12 @@ from paintbox.errors import DataError
 from paintbox.families.base import Column, OrderedEncoding
 from paintbox.inference.chains import DrawT
 from paintbox.models.questions import conditions, filling
-from paintbox.models.questions.predictor import Forecast, Predictive
+from paintbox.models.questions.predictor import Forecast, PredictiveFit
 from paintbox.options import Seed, check_count, generator
 from paintbox.samplers.arrays import Floats
 
 
-class PredictiveQuestions(Predictive[DrawT]):
+class PredictiveQuestions(PredictiveFit[DrawT]):
     """The methods of a fit that ask about values. Each averages over draws, or *states*."""
 
     def predict(self, column: Hashable, rows: object = None) -> Column:
@@ -56,9 +56,8 @@ class PredictiveQuestions(Predictive[DrawT]):
         """
         tail = (1 - conditions.check_level(level)) / 2
         index, forecasts = self._ask(column, rows)
-        if not isinstance(
-            self._table.encodings[conditions.position_of(self._table, column)], OrderedEncoding
-        ):
+        encoding = self._table.encodings[conditions.position_of(self._table, column)]
+        if not isinstance(encoding, OrderedEncoding):
             raise DataError(
                 f"Column {column!r} has levels with no order, so no intervals. Use predict_proba."
             )
@@ -214,7 +213,8 @@ class PredictiveQuestions(Predictive[DrawT]):
             index = table.frame.index[holes]
         else:
             frame = table.as_frame(rows)
-            cells = conditions.evidence_cells(table, frame.loc[:, [name != column for name in frame.columns]])
+            others = frame.loc[:, [name != column for name in frame.columns]]
+            cells = conditions.evidence_cells(table, others, stacklevel=4)
             holes, index = np.arange(len(frame)), frame.index.copy()
         return index, (forecast for _, forecast in self._forecasts(cells, {position: holes}))
 

@@ -28,7 +28,7 @@ class Forecast(Protocol):
         """For a column of levels, their labels and their probabilities, (rows, levels)."""
 
 
-class Predictive(TableFit[DrawT]):
+class PredictiveFit(TableFit[DrawT]):
     """`cells` are new rows, encoded as (sources, rows). Where they are None, the table's own rows are meant."""
 
     _usual_states: ClassVar[int]
