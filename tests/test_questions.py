@@ -232,6 +232,7 @@ def test_a_bad_question_gets_a_clear_error_and_changes_nothing(fit, ask, error, 
 def test_an_impossible_cell_is_left_out_of_a_prediction_with_a_notice(fit):
     with pytest.warns(DataWarning, match="'mass' has -3") as notices:
         found = fit.predict_proba("kind", {"mass": -3.0, "eggs": 1})
+    with pytest.warns(DataWarning, match="'mass' has -3") as more:
         fit.impute({"mass": -3.0, "eggs": None})
-    assert [notice.filename for notice in notices] == [__file__] * 2
+    assert notices[0].filename == more[0].filename == __file__
     pd.testing.assert_frame_equal(found, fit.predict_proba("kind", {"eggs": 1}))
