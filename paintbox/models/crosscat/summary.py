@@ -13,6 +13,7 @@ from paintbox.models.summaries.verdict import verdict
 from paintbox.models.summaries.wording import counted, listed, name, percent
 from paintbox.samplers.arrays import Ints
 from paintbox.tables import EncodedTable
+from paintbox.tables.derived import derived_columns
 
 _VIEWS = 6
 _CLUSTERS = 24  # in all the views shown
@@ -44,7 +45,7 @@ def summarise(
     found = f"{counted(len(clustered), 'view')} with clusters" if shown else "no clusters found"
     sections = [Section(f"{size_of(table)}: {found}", (_KEY,) if shown else ())]
     if doubted:
-        sections += _shared(table, chains, estimate, shown)
+        sections += _shared(table, chains, estimate, shown) + _obstacles(table)
     sections += [_view(table, estimate, view, room) for view in shown]
     if len(rest := clustered[_VIEWS:]):
         columns = np.flatnonzero(np.isin(estimate.views, rest))
@@ -78,6 +79,15 @@ def _shared(
         lines.append(f"Rows that are clustered as below: {', '.join(shares)}.")
     heading = f"What all chains share, each in at least {agreement.SHARE:.0%} of its draws"
     return [Section(heading, tuple(lines))]
+
+
+def _obstacles(table: EncodedTable) -> list[Section]:
+    pairs = [f"{name(column)} (by {name(source)})" for column, source in derived_columns(table).items()]
+    advice = (
+        f"In every row, another column fixes: {listed(pairs)}. Clusters must split exactly along such a tie,"
+        " which slows the chains. If a column was worked out from another, fit again without it."
+    )
+    return [Section("What may keep the chains apart", (advice,))] if pairs else []
 
 
 def _view(table: EncodedTable, estimate: PointEstimate, view: int, room: int) -> Section:
