@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -56,7 +56,7 @@ def fingerprints(X: Any) -> Any:
 
 def _coarse(column: "pd.Series[Any]") -> Any:
     if column.dtype.kind not in "biuf":
-        return column.to_numpy(dtype=object, na_value=None)
+        return column.to_numpy(dtype=object, na_value=cast(Any, None))  # the stubs lack None
     with np.errstate(over="ignore"):
         return column.to_numpy(dtype=np.float32, na_value=np.nan)
 
