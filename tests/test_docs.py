@@ -40,7 +40,7 @@ def command_works(program, *words):
         return f"\n{words[0]}:" in (ROOT / "Makefile").read_text(encoding="utf-8")
     if program == "python":
         script = (ROOT / words[0]).read_text(encoding="utf-8")
-        return all(f'"{word}"' in script for word in words if word.startswith("--"))
+        return all(re.search(f'"(--)?{word[2:]}"', script) for word in words if word.startswith("--"))
     return (program, *words) == ("pip", "install", ".")  # as .ci/check-installed does
 
 
