@@ -193,3 +193,13 @@ def test_views_are_advised_only_where_there_are_views_to_fix(model, advised, mon
     with pytest.warns(pb.ConvergenceWarning, match="several modes") as caught:
         fit.resume(draws=1, workers=1)
     assert ("views=" in str(caught[0].message)) == advised
+
+
+def test_warnings_point_at_the_callers_line():
+    table = pb.datasets.planted(40, 4, views=2, seed=0).table.assign(constant=1)
+    with pytest.warns(UserWarning) as caught:
+        pb.fit(table, chains=2, warmup=1, draws=2, seed=0)
+    assert {(one.category, one.filename) for one in caught} == {
+        (pb.DataWarning, __file__),
+        (pb.ConvergenceWarning, __file__),
+    }

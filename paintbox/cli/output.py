@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from paintbox.cli import console
+from paintbox.inference.saving.archive import replacing
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?\d+\.?\d*")
@@ -60,12 +61,8 @@ def write_csv(frame: pd.DataFrame, path: Path | None, *, index: bool = True) -> 
         console.show_bytes(flat.to_csv(index=False).encode("utf-8"))
         return
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        flat.to_csv(partial, index=False, encoding="utf-8")
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(path) as file:
+        flat.to_csv(file, index=False, encoding="utf-8")
 
 
 def as_text(value: object) -> object:

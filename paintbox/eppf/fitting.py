@@ -2,14 +2,13 @@
 
 import dataclasses
 import math
-import warnings
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from paintbox.eppf.exact import check_law
-from paintbox.errors import ConvergenceWarning, DataError
+from paintbox.errors import ConvergenceWarning, DataError, warn
 from paintbox.partitions.block_counts import Counts, from_counts
 from paintbox.partitions.factorial import FactorialPaintbox
 from paintbox.partitions.laws.base import Law
@@ -112,11 +111,10 @@ def _fit(law: Any, sizes: Ints) -> Any:
     for position, axis in enumerate(axes):
         far = [*best[:position], axis.bounds[1], *best[position + 1 :]]
         if axis.high == math.inf and loss(far) <= loss(best) + _FLAT * len(sizes):
-            warnings.warn(
+            warn(
                 f"The partitions put no upper limit on the {axis.name}, so its fitted value means little. "
                 "Give more items, or a prior with a bounded range.",
                 ConvergenceWarning,
-                stacklevel=3,
             )
     return law_at(best)
 

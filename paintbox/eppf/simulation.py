@@ -1,13 +1,12 @@
 """Theorem 4 by averaging over the frequencies in order of appearance."""
 
 import math
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
 from paintbox.eppf.exact import check_law
-from paintbox.errors import ConvergenceWarning
+from paintbox.errors import ConvergenceWarning, warn
 from paintbox.options import Seed, check_count, generator
 from paintbox.partitions.block_counts import Counts, from_counts
 from paintbox.partitions.factorial import FactorialPaintbox
@@ -163,4 +162,4 @@ def _warn_if_few(estimate: Estimate, draws: int) -> None:
         )
     else:
         return
-    warnings.warn(advice, ConvergenceWarning, stacklevel=3)
+    warn(advice, ConvergenceWarning)

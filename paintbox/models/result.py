@@ -1,7 +1,6 @@
 """What the fit of every model has."""
 
 import os
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, Self
 
 import numpy as np
 
-from paintbox.errors import ConvergenceWarning, DataError
+from paintbox.errors import ConvergenceWarning, DataError, warn
 from paintbox.inference import driver
 from paintbox.inference.arviz import Group, export
 from paintbox.inference.chains import Chains, DrawT
@@ -219,7 +218,7 @@ class Fit(ABC, Generic[DrawT]):
             return
         else:
             advice = self._diagnostics.advice
-        warnings.warn(advice, ConvergenceWarning, stacklevel=3)
+        warn(advice, ConvergenceWarning)
 
     @abstractmethod
     def _groups(

@@ -1,6 +1,5 @@
 """A table with a family for each column, and its cells as kernels take them."""
 
-import warnings
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paintbox.errors import DataError, DataWarning
+from paintbox.errors import DataError, DataWarning, warn
 from paintbox.families import Family, resolve
 from paintbox.families.base import Column, Encoding
 from paintbox.families.primitives import Primitive
@@ -142,7 +141,7 @@ def encode_table(frame: pd.DataFrame, types: Mapping[Hashable, str | Family] | N
         message = (
             f"Set aside, and not modelled: {_describe(set_aside)}. To model a column, declare it in types=."
         )
-        warnings.warn(message, DataWarning, stacklevel=3)
+        warn(message, DataWarning)
 
     blocks = _blocks(kept.values())
     cells = np.empty((blocks[-1].stop, len(frame)), dtype=np.float32)

@@ -1,14 +1,13 @@
 """Whatever the user gives as a table, as a DataFrame."""
 
 import os
-import warnings
 from collections.abc import Collection, Hashable, Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from paintbox.errors import DataError, DataWarning
+from paintbox.errors import DataError, DataWarning, warn
 from paintbox.families import Family
 from paintbox.families.base import Column
 from paintbox.options import suggest
@@ -141,7 +140,7 @@ def warn_of(notes: list[Note]) -> None:
     """Give the notes as one warning."""
     if notes:
         more = [f"And {len(notes) - MOST_NOTES} more, which inspect lists."] * (len(notes) > MOST_NOTES)
-        warnings.warn("\n".join([*map(str, notes[:MOST_NOTES]), *more]), DataWarning, stacklevel=4)
+        warn("\n".join([*map(str, notes[:MOST_NOTES]), *more]), DataWarning)
 
 
 def _announce(frame: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:

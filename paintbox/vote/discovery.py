@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from scipy import sparse
 
-from paintbox.errors import ConvergenceWarning, DataError
+from paintbox.errors import ConvergenceWarning, DataError, warn
 from paintbox.models import fitting
 from paintbox.models.crosscat.model import CrossCat
 from paintbox.models.crosscat.result import CrossCatFit
@@ -30,11 +30,10 @@ def discover(X: Any, options: Mapping[str, Any] | None, seed: int) -> CrossCatFi
         warnings.simplefilter("ignore", ConvergenceWarning)  # its advice is for those who call pb.fit
         found: CrossCatFit = fitting.fit(table, **options)
     if not found.diagnostics().converged:
-        warnings.warn(
+        warn(
             "The search for views has not converged, so they may depend on random_state. The vote and its "
             "certificate hold for the views that were found. See discovery_.diagnostics(), and give "
             "more draws, as in discovery={'draws': 5000}, or leave them out to run until the chains agree.",
             ConvergenceWarning,
-            stacklevel=3,
         )
     return found

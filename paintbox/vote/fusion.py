@@ -1,6 +1,5 @@
 """Two-step late fusion: linear SVMs on each view, then a kernel machine on their scores."""
 
-import warnings
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, Self
 
@@ -15,7 +14,7 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils.extmath import safe_sparse_dot
 from sklearn.utils.validation import validate_data
 
-from paintbox.errors import DataError
+from paintbox.errors import DataError, warn
 from paintbox.options import check_count
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.vote.checks import check_choice, check_positive
@@ -174,7 +173,7 @@ def _cqboost_path(kernel: Floats, labels: Floats, margins: Sequence[float]) -> I
                 weights = solve_cqboost(agreement, margin, tol=TOLERANCE, guess=weights)
                 fit = weights * least_squares_scale(agreement @ weights), 0.0
             except SolverError as error:
-                warnings.warn(f"LateFusion passed over one setting. {error}", FitFailedWarning, stacklevel=2)
+                warn(f"LateFusion passed over one setting. {error}", FitFailedWarning)
         yield fit
 
 

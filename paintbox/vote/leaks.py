@@ -1,6 +1,5 @@
 """Ways in which a vote may have seen the rows that would certify it, as far as they can be detected."""
 
-import warnings
 from collections.abc import Iterable
 from typing import Any, cast
 
@@ -9,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import clone
 
-from paintbox.errors import DataWarning
+from paintbox.errors import DataWarning, warn
 from paintbox.vote import bounds
 
 FRESH = "Or certify on rows that nothing has seen, with certificate(X=..., y=...)."
@@ -71,9 +70,8 @@ def check_unseen(name: str, new: Any, seen: Any) -> None:
             "Give only rows that it has not seen."
         )
     if repeats and not twins:
-        warnings.warn(
+        warn(
             f"{repeats} of the {len(new)} rows of {name} equal rows that fitted the vote, of which no two are "
             "equal. If they are the same rows, the certificate is void: leave them out.",
             DataWarning,
-            stacklevel=4,
         )

@@ -1,6 +1,5 @@
 """All the voters of a vote together: choosing and fitting them, polling them, and what each view does."""
 
-import warnings
 from collections.abc import Hashable, Mapping
 from typing import Any, TypeAlias
 
@@ -8,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import is_classifier
 
-from paintbox.errors import DataError, DataWarning
+from paintbox.errors import DataError, DataWarning, warn
 from paintbox.options import suggest
 from paintbox.samplers.arrays import Ints
 from paintbox.vote.ballots import Ballots, Voter, has_view
@@ -31,11 +30,10 @@ def voted_classes(y: Any, training: Ints) -> Any:
             "Give more rows of the rare classes, or lower holdout."
         )
     if len(classes) < len(every):
-        warnings.warn(
+        warn(
             f"Every row of {np.setdiff1d(every, classes).tolist()} was held out, so the vote never predicts "
             "it. Give more such rows, or lower holdout.",
             DataWarning,
-            stacklevel=3,
         )
     return classes[np.argsort(-counts, kind="stable")]
 
@@ -78,7 +76,7 @@ def fit_voters(panel: Panel, views: Mapping[Hashable, Any], codes: Ints, folds: 
     for name, voters in panel.items():
         if not has_view(views[name]).any():
             message = f"View {name!r} is empty in every fitted row, so it always abstains. Check its columns."
-            warnings.warn(message, DataWarning, stacklevel=3)
+            warn(message, DataWarning)
         for voter in voters:
             try:
                 cast.append(voter.fit(views[name], codes, folds))

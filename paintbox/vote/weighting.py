@@ -1,14 +1,13 @@
 """The weights of a vote: those that minimise the empirical C-bound, or a PAC-Bayesian bound."""
 
 import math
-import warnings
 from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar, nnls
 from scipy.special import log_softmax, logit
 
-from paintbox.errors import ConvergenceWarning
+from paintbox.errors import ConvergenceWarning, warn
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.vote import inversion
 from paintbox.vote.ballots import Ballots
@@ -62,11 +61,10 @@ def least_bound(margins: Floats, prior: Floats, bound: str) -> Floats:
     results = [minimize(objective, start, jac=True, method="L-BFGS-B", options=options) for start in starts]
     best = min(results, key=lambda result: result.fun)
     if not np.abs(best.jac).max() < _FLAT:
-        warnings.warn(
+        warn(
             f"The search for the weights stopped early ({best.message}). The certificate holds, but other "
             "weights may have a lower one. Try fewer voters, or another objective.",
             ConvergenceWarning,
-            stacklevel=4,
         )
     return np.asarray(np.exp(log_softmax(best.x)))
 

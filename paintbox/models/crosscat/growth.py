@@ -1,14 +1,13 @@
 """Carry a run's chains over to a table with more rows."""
 
 import contextlib
-import warnings
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from paintbox.errors import DataError, DataWarning
+from paintbox.errors import DataError, DataWarning, warn
 from paintbox.families.base import Column
 from paintbox.inference import driver
 from paintbox.inference.planning import make_plan
@@ -41,11 +40,10 @@ def longer_table(table: EncodedTable, rows: object) -> EncodedTable:
     modelled = encode_table(frame.loc[:, old.columns.isin(table.columns)], families)
     revived = [name for name in table.set_aside if name in added and guess(frame[name]).family is not None]
     if revived:
-        warnings.warn(
+        warn(
             f"Still set aside, though the new rows make them usable: {', '.join(map(repr, revived))}. "
             "To model them, fit the whole table afresh.",
             DataWarning,
-            stacklevel=3,
         )
     return replace(modelled, frame=frame, set_aside=dict(table.set_aside))
 

@@ -1,6 +1,5 @@
 """The columns that a product of experts can take: normal ones, categories, and counts as presence."""
 
-import warnings
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 
@@ -8,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from paintbox import families
-from paintbox.errors import DataError, DataWarning
+from paintbox.errors import DataError, DataWarning, warn
 from paintbox.families import Category, Family
 from paintbox.families.base import Column
 from paintbox.families.category import CategoryEncoding
@@ -58,7 +57,7 @@ def encode(frame: pd.DataFrame, declared: Mapping[Hashable, Family]) -> EncodedT
             f"These counts are modelled as presence, 0 or 1: {listed(guessed)}. "
             "To model their sizes, declare them 'real' in types=."
         )
-        warnings.warn(message, DataWarning, stacklevel=4)
+        warn(message, DataWarning)
     parts = {i: _presence(c) if label in counts else c for i, (label, c) in enumerate(frame.items())}
     shown = pd.concat(parts, axis=1).set_axis(frame.columns, axis=1) if counts else frame
     table = encode_table(shown, chosen | dict.fromkeys(counts, Category(levels=2)))

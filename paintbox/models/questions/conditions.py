@@ -1,13 +1,12 @@
 """What a query names: its column, its rows and its conditions."""
 
 import numbers
-import warnings
 from collections.abc import Hashable, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 
-from paintbox.errors import DataError, DataWarning
+from paintbox.errors import DataError, DataWarning, warn
 from paintbox.families.numbers import refuse
 from paintbox.options import suggest
 from paintbox.samplers.arrays import Floats
@@ -37,13 +36,13 @@ def check_level(level: object) -> float:
     return float(level)
 
 
-def evidence_cells(table: EncodedTable, frame: pd.DataFrame, *, stacklevel: int = 3) -> Floats:
+def evidence_cells(table: EncodedTable, frame: pd.DataFrame) -> Floats:
     """The cells to predict from. A value that its family cannot produce counts as missing, with a notice."""
     cells, log_jacobian = table.encode(frame)
     try:
         _refuse_impossible(table, frame, log_jacobian, "Such values were left out of the prediction.")
     except DataError as error:
-        warnings.warn(str(error), DataWarning, stacklevel=stacklevel)
+        warn(str(error), DataWarning)
     return cells
 
 

@@ -214,7 +214,7 @@ class PredictiveQuestions(PredictiveFit[DrawT]):
         else:
             frame = table.as_frame(rows)
             others = frame.loc[:, [name != column for name in frame.columns]]
-            cells = conditions.evidence_cells(table, others, stacklevel=4)
+            cells = conditions.evidence_cells(table, others)
             holes, index = np.arange(len(frame)), frame.index.copy()
         return index, (forecast for _, forecast in self._forecasts(cells, {position: holes}))
 

@@ -3,13 +3,12 @@
 import dataclasses
 import os
 import tempfile
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from paintbox.errors import DataError
+from paintbox.errors import DataError, warn
 from paintbox.inference.run import Run
 from paintbox.inference.sampler import Sampler
 from paintbox.inference.saving.archive import PathLike, as_path
@@ -87,7 +86,7 @@ class Checkpoint:
             saving.write(self._path, self._model, self._sampler, run)
         except OSError as error:
             message = f"The checkpoint was not brought up to date ({error}). Keep the result with fit.save."
-            warnings.warn(message, RuntimeWarning, stacklevel=2)
+            warn(message, RuntimeWarning)
 
     def _refuse(self, differences: list[str]) -> None:
         if differences:

@@ -3,13 +3,12 @@
 import functools
 import hashlib
 import math
-import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from paintbox.errors import ConvergenceWarning
+from paintbox.errors import ConvergenceWarning, warn
 from paintbox.partitions.laws.finite import log_v_finite
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.partitions.laws.number_prior import NumberPrior
@@ -123,11 +122,10 @@ class MixtureOfFiniteMixtures(GibbsLaw):
 
     def _check_reach(self, items: int, blocks: int) -> None:
         if TABULATED_BLOCKS <= blocks < self._most_blocks(items):
-            warnings.warn(
+            warn(
                 f"A chain reached {TABULATED_BLOCKS:,} blocks, the most that a mixture of finite mixtures can "
                 "have in a fit, so the posterior is cut off there. Use pb.Gnedin or pb.PitmanYor.",
                 ConvergenceWarning,
-                stacklevel=2,
             )
 
 

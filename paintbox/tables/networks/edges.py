@@ -1,12 +1,11 @@
 """A network given by its links: an edge list or a graph."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from paintbox.errors import DataError, DataWarning
+from paintbox.errors import DataError, DataWarning, warn
 from paintbox.samplers.attributes.state import LINK, NO_LINK, Signs
 from paintbox.tables.files.cells import find_twins
 from paintbox.tables.networks.network import Network, check_nodes, from_signs, not_binary, to_signs
@@ -56,7 +55,7 @@ def from_edge_list(frame: pd.DataFrame, directed: bool | None) -> Network:
         nodes, codes = nodes[order], np.argsort(order)[codes]
     if twins := find_twins(name for name in nodes if isinstance(name, str)):
         message = f"{twins[0]!r} and {twins[1]!r} are spelt almost alike, and were kept as two nodes."
-        warnings.warn(message, DataWarning, stacklevel=5)
+        warn(message, DataWarning)
     sources, targets = codes.reshape(-1, 2).T
     given = frame.iloc[:, 2].to_numpy() if frame.shape[1] == 3 else np.ones(len(frame))
     values, wrong = to_signs(given)
@@ -80,9 +79,8 @@ def _warn_if_directed(signs: Signs) -> None:
     links = signs == LINK
     np.fill_diagonal(links, False)
     if 0 < np.count_nonzero(links & links.T) < np.count_nonzero(links):
-        warnings.warn(
+        warn(
             "The edge list has some links both ways and others one way, and was taken as undirected. Say which "
             "it is with LatentAttributes(directed=True) or directed=False.",
             DataWarning,
-            stacklevel=6,
         )

@@ -1,10 +1,9 @@
 """What the variational method asks of a model and a table."""
 
-import warnings
 from collections.abc import Collection, Hashable
 from dataclasses import replace
 
-from paintbox.errors import DataError, DataWarning
+from paintbox.errors import DataError, DataWarning, warn
 from paintbox.families import Category, Count, Family, Ordinal, Overdispersed, Real
 from paintbox.families.base import Column
 from paintbox.families.count import LARGEST_COUNT
@@ -30,11 +29,10 @@ def without_latents(table: EncodedTable, declared: Collection[Hashable]) -> Enco
                 " method='gibbs', which start='variational' can start."
             )
     changes = [f"{name!r} as {new.name}, not {families[name].name}" for name, new in stand_ins.items()]
-    warnings.warn(
+    warn(
         f"The variational method takes no family with latent values, so it models {listed(changes, '; ')}."
         " Declare these columns in types= to choose for yourself, or use method='gibbs'.",
         DataWarning,
-        stacklevel=5,
     )
     modelled = encode_table(table.frame.loc[:, table.frame.columns.isin(table.columns)], families | stand_ins)
     return replace(modelled, frame=table.frame, set_aside=table.set_aside)

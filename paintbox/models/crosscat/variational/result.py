@@ -1,12 +1,11 @@
 """A CrossCat fit whose draws come from the mean-field approximation."""
 
-import warnings
 from functools import cached_property
 from typing import Any, NoReturn, cast
 
 import pandas as pd
 
-from paintbox.errors import ConvergenceWarning
+from paintbox.errors import ConvergenceWarning, warn
 from paintbox.inference.diagnostics import Diagnostics
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.crosscat.variational.record import Approximation, Restart, judge
@@ -78,4 +77,4 @@ class VariationalFit(CrossCatFit):
 
     def _warn_unless_converged(self) -> None:
         if not self._diagnostics.converged:
-            warnings.warn(self._diagnostics.advice, ConvergenceWarning, stacklevel=3)
+            warn(self._diagnostics.advice, ConvergenceWarning)
