@@ -156,3 +156,9 @@ def test_traces_repeat_and_survive_the_smallest_fits():
     tiny = chain(np.zeros(1, int), np.array([[0, 1]]), 1, rng)
     assert "too few draws" in judge(monitor([tiny, tiny])).advice
     assert "One chain" in judge(monitor([tiny])).advice
+
+
+def test_advice_names_one_trace_once():
+    apart = MIXED + np.arange(len(MIXED))[:, None]
+    advice = judge(first=2 * apart + MIXED, copy=2 * apart + MIXED, other=apart).advice
+    assert "first (" in advice and "other (" in advice and "copy" not in advice and "and 1 more" in advice

@@ -210,5 +210,10 @@ def _name_worst(rows: Mapping[str, _Row]) -> str:
         return f"{name} (R-hat {row.r_hat:.3f})" if row.r_hat < 100 else name
 
     names = sorted(rows, key=lambda n: rows[n].ess_bulk if rows[n].status == "low ESS" else -rows[n].r_hat)
-    rest = f"; and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-    return "; ".join(describe(name) for name in names[:_NAMED]) + rest
+    # Columns of one view give the same trace under several names, and one of them says it all.
+    firsts: dict[object, str] = {}
+    for name in names:
+        firsts.setdefault(rows[name] if math.isfinite(rows[name].r_hat) else name, name)
+    named = list(firsts.values())[:_NAMED]
+    rest = f"; and {len(names) - len(named)} more" if len(names) > len(named) else ""
+    return "; ".join(describe(name) for name in named) + rest

@@ -98,11 +98,8 @@ class CrossCatFit(StructureQuestions):
 
     @property
     def _hint(self) -> str:
-        return (
-            ""
-            if self._sampler.grouping.fixed
-            else "CrossCat can also be told the groups of columns with views=."
-        )
+        fixable = "CrossCat can also be told the groups of columns with views=. "
+        return f"{'' if self._sampler.grouping.fixed else fixable}The summary says what all chains share."
 
     def _summarise(self) -> Summary:
         return summarise(self._table, self._chains, self._estimate, self._diagnostics)
