@@ -26,14 +26,14 @@ def show(name, table, folder):
 
 def main(folder):
     folder.mkdir(parents=True, exist_ok=True)
-    print("== The Palmer penguins\n")
-    show("penguins", pb.datasets.penguins(), folder)
-
-    print("\n== A table with three planted views of four clusters each, and a tenth of its cells missing\n")
-    truth = pb.datasets.planted(missing=0.1, seed=0)
+    print("== A table with three planted views of three clusters each, and a tenth of its cells missing\n")
+    truth = pb.datasets.planted(200, 12, views=3, clusters=3, missing=0.1, seed=0)
     fit = show("planted", truth.table, folder)
     recovered = np.array_equal(fit.views.factorize()[0], truth.views)
     print(f"\nThe views found {'are' if recovered else 'differ from'} the planted ones.")
+
+    print("\n== The Palmer penguins: real data, on which the chains take longer to agree\n")
+    show("penguins", pb.datasets.penguins(), folder)
 
 
 if __name__ == "__main__":
