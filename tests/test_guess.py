@@ -43,6 +43,7 @@ OTHERS = {
     "longitude in one country": (RNG.uniform(6, 15, ROWS), "real"),
     "height": (RNG.uniform(0, 360, ROWS), "real"),
     "years of school": (np.where(OFTEN, 12, RNG.integers(6, 19, ROWS)), "rounded"),
+    "ages in a narrow band": (np.rint(45 + 5 * NORMAL), "rounded"),
     "bathrooms": (np.where(OFTEN, 2, RNG.integers(2, 12, ROWS) / 2), "rounded"),
     "a term in months": (RNG.choice([6, 12, 24, 36, 48, 60], ROWS), "rounded"),
     "counts with extra zeros": (np.where(OFTEN, 0, RNG.poisson(6, ROWS)), "count"),

@@ -12,6 +12,7 @@ from paintbox.samplers.arrays import Bools, Floats
 
 FEWEST = 20  # values, for a shape to be more than chance
 COARSEST_GRID = 40  # steps from the lowest value to the highest
+CROWDED = 15  # rows for each distinct value
 POISSON_LOSS = 0.03  # nats a cell, below which counts are not worth a latent value each
 
 
@@ -119,7 +120,9 @@ class Shape:
             return 0.0
         # A normal does well on a finer grid, unless the values stop abruptly, as years do.
         abrupt = max(self.counts[0], self.counts[-1]) >= self.values.size / 100 or self._flat()
-        return step if abrupt or step > self.values.std() / 4 else 0.0
+        # Or unless each value has so many rows that it could pay for a cluster of its own.
+        crowded = self.values.size >= CROWDED * self.distinct.size
+        return step if abrupt or crowded or step > self.values.std() / 4 else 0.0
 
     def _flat(self) -> bool:
         return bool(self.highest - self.lowest < 4 * self.values.std())
