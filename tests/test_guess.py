@@ -104,3 +104,9 @@ def test_grey_levels_are_measurements_and_word_counts_are_counts():
     assert set(pb.inspect(images)["family"]) == {"real"}
     words = pd.DataFrame(rng.negative_binomial(0.3, 0.1, (100, 80)))
     assert {encoding.family.name for encoding in encode_table(words).encodings} == {"count"}
+
+
+def test_a_few_strays_near_zero_do_not_make_ages_poisson():
+    ages = np.floor(16 + np.random.default_rng(0).gamma(1.5, 8, 2000))
+    ages[:3] = 3, 9, 11
+    assert guess(pd.Series(ages)).family.name == "overdispersed"

@@ -85,6 +85,9 @@ def _guess_numbers(shape: Shape, name: str, pixels: bool) -> Guess:
         return Guess(families.Real(), "grey levels, like most of the table")
     step = shape.coarse_step()
     if shape.like_counts() and not (step and shape.unlike_poissons()):
+        # Poissons would give intervals that are too narrow, unless this column happened to drive the clusters.
+        if shape.wide_above_a_floor():
+            return Guess(families.Overdispersed(), "whole numbers that vary far more than counts do")
         return Guess(families.Count(), "whole numbers from near zero, spread as counts are")
     if step:
         return Guess(families.Rounded(), f"few distinct values, in steps of {step:g}")

@@ -52,6 +52,11 @@ class Shape:
             return False
         return bool(0.6 <= dispersion <= (30 if high <= 80 else 5))
 
+    def wide_above_a_floor(self) -> bool:
+        """Whether these counts vary far more than a Poisson's, and only strays are near zero, as with adults' ages."""
+        low, middle = np.quantile(self.values, [0.02, 0.5])
+        return bool(low > max(0.4 * middle, 1) and self.values.var() > 3 * self.values.mean())
+
     def unlike_poissons(self) -> bool:
         """Whether the best mixture of Poissons fits these whole numbers clearly worse than their frequencies do.
 
