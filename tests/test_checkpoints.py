@@ -11,6 +11,7 @@ import pytest
 import paintbox as pb
 from paintbox.inference import driver, planning
 from paintbox.models.storage import saving
+from paintbox.tables import encoded
 
 pytestmark = pytest.mark.filterwarnings("ignore::paintbox.ConvergenceWarning")
 
@@ -156,3 +157,25 @@ def test_a_full_disk_does_not_lose_the_run(whole, path, monkeypatch):
     monkeypatch.setattr(saving, "write", fail)
     with pytest.warns(RuntimeWarning, match="No space left"):
         assert_same_draws(pb.fit(TABLE, checkpoint=path, **OPTIONS), whole)
+
+
+@pytest.mark.filterwarnings("ignore::paintbox.DataWarning")
+def test_a_checkpoint_keeps_the_families_that_were_guessed_when_it_was_written(tmp_path, monkeypatch):
+    path, options = tmp_path / "run.paintbox", OPTIONS | {"draws": 5}
+    table = TABLE.select_dtypes("number").assign(id=range(len(TABLE)))
+    with monkeypatch.context() as earlier:
+        earlier.setattr(
+            encoded, "guess", lambda column, pixels: encoded.Guess(pb.families.Real(), "a number")
+        )
+        first = pb.fit(table, checkpoint=path, **options)
+    fresh = pb.fit(table, **options)
+    assert set(first.types) == {"real"} != set(fresh.types)
+    assert "id" in first.types and "id" in fresh.set_aside
+    again = pb.fit(table, checkpoint=path, **options)
+    assert again.types.equals(first.types) and again.impute().equals(first.impute())
+    with pytest.raises(pb.DataError, match="other families"):
+        fresh.resume(draws=2, checkpoint=path)
+    again.resume(draws=2, checkpoint=path)
+    assert pb.load(path).draws.views.shape[1] == 7
+    with pytest.raises(pb.DataError, match="other families"):
+        pb.fit(table.astype("category"), checkpoint=path, **options)

@@ -136,7 +136,7 @@ def fit(  # type: ignore[misc]  # the overloads give the result's type; the opti
     else:
         rngs = None if seed is None else driver.chain_generators(rng, chains)
         file.check_options(rngs, chains=chains, warmup=warmup, draws=draws, keep=keep)
-        run = file.found
+        sampler, run = file.sampler, file.found
         if not run.finished:
             run = driver.resume(sampler, run, execution, draws=None, save=save)
     result = model._result(sampler, run)

@@ -103,7 +103,7 @@ class Fit(ABC, Generic[DrawT]):
         if checkpoint is not None:
             check_writable(checkpoint)
             file = Checkpoint(checkpoint, self._model, self._sampler)
-            file.check_precedes(self._run)
+            file.check_precedes(self._sampler, self._run)
             save = file.write
         run = driver.resume(self._sampler, self._run, execution, draws=draws, save=save)
         longer = type(self)(self._model, self._sampler, run)

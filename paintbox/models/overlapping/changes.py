@@ -15,7 +15,7 @@ from paintbox.samplers.overlapping.state import LEVELS, OFFSET, Views
 THRIFTY = 2.0  # times the charge for each expert, which favours coarse views
 _MOST_FUSED = 40  # clusters
 _FACTORED_COLUMNS = 60
-_DEPENDENT = 0.05
+_DEPENDENT = 0.05  # normalised mutual information
 _TILE = 1 << 20  # numbers held at once
 _FAINT = 0.1  # the precision with which a new view starts
 
@@ -94,7 +94,7 @@ def _fuse(chain: Chain, view: int, other: int) -> bool:
 
 
 def hand_over(chain: Chain, view: int) -> bool:
-    """Merge one cluster into a larger one, and let a view like this one set its rows apart instead."""
+    """Merge one cluster into another, and let a view like this one set its rows apart instead."""
     _, labels, clusters, experts = chain.views
     other, sizes = _partner(chain, view), np.bincount(labels[view])
     if not other or len(sizes) < 2 or clusters[other] >= chain.sampler.row_law._most_blocks(labels.shape[1]):

@@ -69,6 +69,7 @@ class Residuals:
         return np.asarray(self.slopes / (np.linalg.norm(self.slopes, axis=1, keepdims=True) + 1e-6))
 
     def _fit(self, weights: Cells, thrift: float) -> tuple[Proposal, Floats]:
+        """The view with these clusters, and the factor by which it would raise each signal's precision."""
         weights = weights[:, weights.sum(axis=0) > 0.5]
         sizes, real = weights.sum(axis=0), self.real[:, None]
         pulls, information = self.slopes @ weights, self.curvatures @ weights + np.float32(1 / self.variance)
@@ -76,9 +77,8 @@ class Residuals:
         # A logit's step is damped as in Bennett's bound: Newton's overshoots on rare levels.
         damped = np.log1p(np.abs(newton))
         steps = np.where(real, newton, np.sign(newton) * damped)
-        rises = np.where(real, pulls * newton, (information + np.abs(pulls)) * damped - np.abs(pulls)).sum(
-            axis=1
-        )
+        bounded = (information + np.abs(pulls)) * damped - np.abs(pulls)
+        rises = np.where(real, pulls * newton, bounded).sum(axis=1)
         left = np.where(self.real, np.maximum(1 - rises / self.squares, 1e-3), 1)
         gains = np.where(self.real, -self.counts * np.log(left) / 2, rises)
         costs = np.where(
@@ -86,10 +86,9 @@ class Residuals:
         )
         profits = np.bincount(self.owners, gains - thrift * costs * (1 - 1 / len(sizes))) - _JOINING
         naming = special.entr(sizes / len(weights)).sum() * len(weights) - special.entr(weights).sum()
-        gain = profits[profits > 0].sum() - naming - np.log1p(sizes).sum() / 2
-        return Proposal(
-            float(gain) if (profits > 0).any() else -np.inf, profits > 0, weights, steps
-        ), 1 / left
+        members = profits > 0
+        gain = profits[members].sum() - naming - np.log1p(sizes).sum() / 2 if members.any() else -np.inf
+        return Proposal(float(gain), members, weights, steps), 1 / left
 
     def _reweigh(self, found: Proposal, sharpness: Floats) -> Cells:
         held = np.flatnonzero(found.members[self.owners])
@@ -137,6 +136,5 @@ def _cuts(points: Cells, sizes: set[int], rng: np.random.Generator) -> Iterator[
     for size in sorted(sizes):
         codes: Ints = hierarchy.fcluster(tree, size, "maxclust") - 1
         held = np.eye(codes.max() + 1, dtype=np.float32)[codes]
-        yield np.eye(held.shape[1], dtype=np.float32)[
-            vq.vq(points, (sample.T @ held / held.sum(axis=0)).T)[0]
-        ]
+        nearest = vq.vq(points, (sample.T @ held / held.sum(axis=0)).T)[0]
+        yield np.eye(held.shape[1], dtype=np.float32)[nearest]

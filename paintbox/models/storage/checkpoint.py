@@ -36,10 +36,13 @@ def check_writable(path: PathLike) -> None:
 
 
 class Checkpoint:
-    """The file for one model and table. `found` is the run that it already held, if any."""
+    """The file for one model and table. `found` is the run that it already held, if any.
+
+    `sampler` is then the file's own, since the release that wrote it may have guessed other families.
+    """
 
     def __init__(self, path: PathLike, model: Model[Any], sampler: Sampler[Any]) -> None:
-        self._path, self._model, self._sampler = path, model, sampler
+        self._path, self._model, self.sampler = path, model, sampler
         self.found: Run[Any] | None = None
         data = model._to_save(sampler)
         try:
@@ -57,6 +60,7 @@ class Checkpoint:
             if type(saved_sampler) is not type(sampler):
                 self._refuse(["it was made by another method"])
             self._refuse(list(_data_differences(data, saved_model._to_save(saved_sampler))))
+            self.sampler = saved_sampler
 
     def check_options(self, rngs: Sequence[np.random.Generator] | None, **options: int | None) -> None:
         """Refuse a run that was begun otherwise. Generators and options that are None agree with any."""
@@ -74,8 +78,11 @@ class Checkpoint:
             differences.append("it has another seed")
         self._refuse(differences)
 
-    def check_precedes(self, run: Run[Any]) -> None:
+    def check_precedes(self, sampler: Sampler[Any], run: Run[Any]) -> None:
         """Refuse unless the file holds this run, or an earlier stage of it."""
+        ours, theirs = (self._model._to_save(one).get("table") for one in (sampler, self.sampler))
+        if ours is not None and theirs is not None and _families(ours) != _families(theirs):
+            self._refuse(["its table has columns of other families"])
         self.check_options([chain.rng for chain in run.members], chains=len(run.members))
         if self.found is not None and self.found.draws > run.draws:
             self._refuse([f"it has {self.found.draws} draws a chain, and this fit only {run.draws}"])
@@ -83,7 +90,7 @@ class Checkpoint:
     def write(self, run: Run[Any]) -> None:
         """A full disk is no reason to lose the run, so a failure only warns."""
         try:
-            saving.write(self._path, self._model, self._sampler, run)
+            saving.write(self._path, self._model, self.sampler, run)
         except OSError as error:
             message = f"The checkpoint was not brought up to date ({error}). Keep the result with fit.save."
             warn(message, RuntimeWarning)
@@ -117,7 +124,7 @@ def _data_differences(data: Mapping[str, Any], saved: Mapping[str, Any]) -> Iter
         theirs = saved[name]
         if isinstance(ours, EncodedTable):
             difference = _table_difference(ours, theirs)
-        elif _same(ours, theirs):
+        elif name == "grouping" or _same(ours, theirs):  # the grouping follows from the model and the guesses
             continue
         else:
             difference = (
@@ -139,10 +146,14 @@ def _table_difference(table: EncodedTable, saved: EncodedTable) -> str | None:
             return f"has a column {saved_name!r} in place of {name!r}"
         if not (column.equals(saved_column) or column.astype(object).equals(saved_column.astype(object))):
             return f"differs in column {name!r}"
-    kinds = ([one.family.name for one in each.encodings] for each in (table, saved))
-    if not _same(*kinds) or table.cells.shape != saved.cells.shape:
+    # Where the user has changed a column's type, another guess is theirs and not the release's.
+    if list(ours.dtypes) != list(theirs.dtypes) and _families(table) != _families(saved):
         return "has columns of other families"
     return None
+
+
+def _families(table: EncodedTable) -> tuple[list[str], tuple[int, ...]]:
+    return [one.family.name for one in table.encodings], table.cells.shape
 
 
 def _same(ours: Any, theirs: Any) -> bool:
