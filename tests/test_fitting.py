@@ -93,7 +93,10 @@ def test_overtime_after_resuming_is_counted_from_there_even_across_a_save(monkey
     assert (cut._run.ending, cut.resume()._run.draws) == ("time limit", end)
 
 
-def test_ctrl_c_returns_a_prefix_that_can_be_resumed(monkeypatch):
+def test_ctrl_c_returns_a_prefix_that_can_be_resumed(monkeypatch, request):
+    # A shell starts its background jobs with the signal ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     step, sent = driver._timed_step, threading.Lock()
 
     def step_and_interrupt(sampler, state, rng, done, *rest):
@@ -193,6 +196,7 @@ def test_views_are_advised_only_where_there_are_views_to_fix(model, advised, mon
     with pytest.warns(pb.ConvergenceWarning, match="several modes") as caught:
         fit.resume(draws=1, workers=1)
     assert ("views=" in str(caught[0].message)) == advised
+    assert ("what all chains share" in str(caught[0].message)) == isinstance(model, pb.CrossCat)
 
 
 def test_warnings_point_at_the_callers_line():
