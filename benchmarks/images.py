@@ -34,10 +34,4 @@ def faces(data: Path) -> Iterator[str]:
     yield score("grey levels", frame.iloc[:, 4:], frame.iloc[:, :2])
 
 
-def web_pages(data: Path) -> Iterator[str]:
-    frame = pd.read_csv(data / "webkb" / "counts.csv.gz")
-    yield score("word counts", frame.iloc[:, 2:], frame.iloc[:, :2])
-    yield score("word presence", frame.iloc[:, 2:] > 0, frame.iloc[:, :2])
-
-
-PARTS = {"stick-figures": stick_figures, "faces": faces, "webkb": web_pages}
+PARTS = {"stick-figures": stick_figures, "faces": faces}
