@@ -2,7 +2,7 @@
 
 import difflib
 import numbers
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import TypeAlias
 
 import numpy as np
@@ -26,6 +26,19 @@ def check_count(name: str, value: object, *, minimum: int = 1) -> int:
     if int(value) < minimum:
         raise ValueError(f"{name} must be at least {minimum}, not {value}.")
     return int(value)
+
+
+def as_number(name: str, value: object) -> float:
+    """Return `value` as a float, or raise an error that names the option."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a number, not {value!r}.")
+    return float(value)
+
+
+def check_choice(name: str, value: object, known: Collection[str]) -> None:
+    """Raise an error that names the option, unless `value` is one of the `known` names."""
+    if not (isinstance(value, str) and value in known):
+        raise ValueError(f"{name}={value!r} is unknown. {suggest(value, known)}")
 
 
 def suggest(name: object, known: Iterable[object]) -> str:

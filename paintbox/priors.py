@@ -15,7 +15,7 @@ from typing import ClassVar, TypeAlias
 
 import numpy as np
 
-from paintbox.options import Seed, generator
+from paintbox.options import Seed, as_number, generator
 from paintbox.samplers import priors as kinds
 from paintbox.samplers.arrays import Floats
 
@@ -177,9 +177,7 @@ def check_number(
     name: str, value: object, low: float = 0.0, high: float = math.inf, *, include_low: bool = False
 ) -> float:
     """Return `value` as a float strictly between `low` and `high`, or raise an error that names it."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Real):
-        raise TypeError(f"{name} must be a number, not {value!r}.")
-    number = float(value)
+    number = as_number(name, value)
     if not (low < number < high or (include_low and number == low)):
         raise ValueError(f"{name} must lie in {'[' if include_low else '('}{low:g}, {high:g}), not {value}.")
     return number

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from pandas.api import types
 
 from paintbox.errors import DataError
 from paintbox.families.base import Column, OrderedEncoding
+from paintbox.options import as_number
 from paintbox.samplers.arrays import Bools, Floats
 
 TICKS_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
@@ -34,11 +34,10 @@ class NumberEncoding(OrderedEncoding):
 
 def check_number(option: str, value: object, *, positive: bool = False) -> float:
     """An option that is a plain finite number, and cannot be learned."""
-    if isinstance(value, bool) or not isinstance(value, Real):
-        raise TypeError(f"{option} must be a number, not {value!r}.")
-    if not math.isfinite(value) or (positive and value <= 0):
+    number = as_number(option, value)
+    if not math.isfinite(number) or (positive and number <= 0):
         raise ValueError(f"{option} must be finite{' and above zero' if positive else ''}, not {value!r}.")
-    return float(value)
+    return number
 
 
 def refuse(column: Column, bad: Bools, remedy: str) -> None:

@@ -8,7 +8,7 @@ from paintbox.models.crosscat.model import CrossCat
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.model import FitT, Model
 from paintbox.models.storage.checkpoint import Checkpoint, check_writable
-from paintbox.options import Seed, check_count, generator, suggest
+from paintbox.options import Seed, check_choice, check_count, generator
 
 METHODS = ("gibbs", "variational")
 CHAINS = 4
@@ -146,8 +146,7 @@ def fit(  # type: ignore[misc]  # the overloads give the result's type; the opti
 
 def _check_method(method: str, model: Model[Any], start: str, unused: dict[str, Any]) -> None:
     """`unused` holds the options that only the other method takes."""
-    if method not in METHODS:
-        raise ValueError(f"method={method!r} is unknown. {suggest(method, METHODS)}")
+    check_choice("method", method, METHODS)
     if method not in model._methods:
         raise ValueError(
             f"{type(model).__name__} has no {method} method: only CrossCat has. Use method='gibbs', the default."

@@ -1,14 +1,12 @@
 """Checks of options, and of what the bounds are given. A bound computed from bad input would be a false promise."""
 
 import math
-import numbers
-from collections.abc import Collection
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from paintbox.errors import DataError
-from paintbox.options import suggest
+from paintbox.options import as_number
 from paintbox.samplers.arrays import Floats
 
 # How far rounding may carry a number out of its range, and weights from a sum of 1 (enough for float32).
@@ -16,21 +14,9 @@ ROUNDING = 1e-9
 SUM_ROUNDING = 1e-6
 
 
-def check_choice(name: str, value: object, known: Collection[str]) -> None:
-    if not (isinstance(value, str) and value in known):
-        raise ValueError(f"{name}={value!r} is unknown. {suggest(value, known)}")
-
-
-def check_number(name: str, value: object) -> float:
-    """Return `value` as a float, or raise an error that names the option."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Real):
-        raise TypeError(f"{name} must be a number, not {value!r}.")
-    return float(value)
-
-
 def check_share(name: str, value: object) -> float:
     """A risk, a disagreement or a joint error."""
-    share = check_number(name, value)
+    share = as_number(name, value)
     if not -ROUNDING <= share <= 1 + ROUNDING:
         raise ValueError(f"{name} must be between 0 and 1, not {share}.")
     return min(max(share, 0.0), 1.0)
@@ -38,7 +24,7 @@ def check_share(name: str, value: object) -> float:
 
 def check_disagreement(value: object) -> float:
     """Two voters drawn from the same weights differ at most half of the time."""
-    share = check_number("disagreement", value)
+    share = as_number("disagreement", value)
     if not -ROUNDING <= share <= 0.5 + ROUNDING:
         raise ValueError(f"disagreement must be between 0 and 1/2, not {share}.")
     return min(max(share, 0.0), 0.5)
@@ -55,7 +41,7 @@ def check_same_vote(risk: float, disagreement: float) -> None:
 
 def check_delta(value: object) -> float:
     """The probability that a bound fails."""
-    delta = check_number("delta", value)
+    delta = as_number("delta", value)
     if not 0 < delta < 1:
         raise ValueError(f"delta must be above 0 and below 1, such as 0.05 for 95% confidence, not {delta}.")
     return delta
@@ -63,7 +49,7 @@ def check_delta(value: object) -> float:
 
 def check_divergence(value: object) -> float:
     """The posterior's Kullback-Leibler divergence from the prior."""
-    divergence = check_number("divergence", value)
+    divergence = as_number("divergence", value)
     if divergence == math.inf:
         raise ValueError(
             "divergence is infinite: the posterior gives weight to a view or voter that the prior rules out. "
@@ -76,7 +62,7 @@ def check_divergence(value: object) -> float:
 
 def check_positive(name: str, value: object) -> float:
     """A finite number above 0."""
-    number = check_number(name, value)
+    number = as_number(name, value)
     if not 0 < number < math.inf:
         raise ValueError(f"{name} must be positive and finite, not {number}.")
     return number

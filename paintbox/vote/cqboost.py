@@ -1,5 +1,6 @@
 """CqBoost and MinCq: weighted votes that minimise the C-bound on their training rows."""
 
+from abc import abstractmethod
 from typing import Any, Self
 
 import numpy as np
@@ -8,8 +9,9 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from paintbox.options import check_choice
 from paintbox.samplers.arrays import Floats
-from paintbox.vote.checks import check_choice, check_outputs, check_positive
+from paintbox.vote.checks import check_outputs, check_positive
 from paintbox.vote.one_against_all import OneAgainstAll, tasks
 from paintbox.vote.programs import largest_margin, solve_cqboost, solve_mincq
 from paintbox.vote.reading import classes_of, read_y
@@ -31,8 +33,9 @@ class _MarginVote(OneAgainstAll):
         tags.input_tags.sparse = self.voters == "rbf"
         return tags
 
+    @abstractmethod
     def _solve(self, agreement: Floats) -> Floats:
-        raise NotImplementedError
+        """The signed weights for one task."""
 
     def fit(self, X: Any, y: Any) -> Self:
         """Weigh the voters, for each class against the rest."""

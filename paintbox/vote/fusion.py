@@ -15,9 +15,9 @@ from sklearn.utils.extmath import safe_sparse_dot
 from sklearn.utils.validation import validate_data
 
 from paintbox.errors import DataError, warn
-from paintbox.options import check_count
+from paintbox.options import check_choice, check_count
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.vote.checks import check_choice, check_positive
+from paintbox.vote.checks import check_positive
 from paintbox.vote.cqboost import TOLERANCE, CqBoost, least_squares_scale
 from paintbox.vote.one_against_all import OneAgainstAll, tasks, winners
 from paintbox.vote.programs import SolverError, largest_margin, solve_cqboost

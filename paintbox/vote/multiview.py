@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from paintbox.errors import DataError
-from paintbox.options import check_count, suggest
+from paintbox.options import as_number, check_choice, check_count, suggest
 from paintbox.samplers.arrays import Floats
 from paintbox.vote import bounds, checks, leaks, panel, weighting
 from paintbox.vote.ballots import Ballots, Voter, deal_folds, rows_of
@@ -244,7 +244,7 @@ class MultiviewVote(ClassifierMixin, BaseEstimator):  # type: ignore[misc]  # sc
         gave_weights = not fresh and self._objective in weighting.CERTIFIED
         if kind is None:
             return "c_bound" if semi_supervised else self._objective if gave_weights else "holdout"
-        checks.check_choice("kind", kind, BOUNDS)
+        check_choice("kind", kind, BOUNDS)
         if semi_supervised and kind != "c_bound":
             raise ValueError("Only kind='c_bound' can use unlabelled rows. Leave out one of the two.")
         if gave_weights and kind == "holdout":
@@ -255,8 +255,8 @@ class MultiviewVote(ClassifierMixin, BaseEstimator):  # type: ignore[misc]  # sc
         return kind
 
     def _check_options(self) -> None:
-        checks.check_choice("objective", self.objective, OBJECTIVES)
-        if not 0 <= checks.check_number("holdout", self.holdout) < 1:
+        check_choice("objective", self.objective, OBJECTIVES)
+        if not 0 <= as_number("holdout", self.holdout) < 1:
             raise ValueError(f"holdout must be a share of the rows, from 0 to below 1, not {self.holdout}.")
         if self.objective in weighting.CERTIFIED and self.holdout < 1e-6:
             raise ValueError(f"objective={self.objective!r} learns on held-out rows. Set holdout above 0.")

@@ -1,5 +1,6 @@
 """What the paper's learners share: labels as tasks of one class against all, and scores back as labels."""
 
+from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from paintbox.samplers.arrays import Floats, Ints
 
 
-class OneAgainstAll(ClassifierMixin, BaseEstimator):  # type: ignore[misc]  # scikit-learn has no annotations
+class OneAgainstAll(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]  # scikit-learn has no annotations
     """A subclass sets `classes_` once nothing more can fail, and gives `_scores`: a column for each task."""
 
     classes_: Any
@@ -17,8 +18,8 @@ class OneAgainstAll(ClassifierMixin, BaseEstimator):  # type: ignore[misc]  # sc
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "classes_")
 
-    def _scores(self, X: Any) -> Floats:
-        raise NotImplementedError
+    @abstractmethod
+    def _scores(self, X: Any) -> Floats: ...
 
     def decision_function(self, X: Any) -> Floats:
         """Scores, with classes near -1 and +1. Two classes share one, which is positive for the second."""

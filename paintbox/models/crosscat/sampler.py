@@ -17,7 +17,7 @@ from paintbox.models.crosscat.search import STARTS, first_state
 from paintbox.models.crosscat.sweeping import default_schedule, sweep
 from paintbox.models.crosscat.variational import ascent
 from paintbox.models.packing import pack_data, pack_priors
-from paintbox.options import suggest
+from paintbox.options import check_choice
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.samplers import sweep as kernel
 from paintbox.samplers.arrays import Floats
@@ -37,8 +37,7 @@ class CrossCatSampler:
     def build(
         cls, table: EncodedTable, row_law: GibbsLaw, column_law: GibbsLaw, grouping: Grouping, start: str
     ) -> "CrossCatSampler":
-        if start not in STARTS:
-            raise ValueError(f"start={start!r} is unknown. {suggest(start, STARTS)}")
+        check_choice("start", start, STARTS)
         return cls(table, row_law, column_law, grouping, start)
 
     @cached_property
