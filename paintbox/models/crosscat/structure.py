@@ -18,6 +18,7 @@ from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.questions.conditions import evidence_cells
 from paintbox.models.table import ViewsFit
 from paintbox.options import Seed, check_count, generator
+from paintbox.samplers.arrays import Floats
 
 
 class StructureQuestions(CrossCatQuestions, ViewsFit[Draw]):
@@ -32,6 +33,25 @@ class StructureQuestions(CrossCatQuestions, ViewsFit[Draw]):
         Each draw's clusters are matched one to one with the estimate's, largest overlap first.
         """
         return self._by_view(self._estimate.row_certainty, self._table.frame.index)
+
+    @property
+    def loadings(self) -> pd.DataFrame:
+        """Which columns move together within clusters: the modelled columns x factors, the largest first.
+
+        An entry is the correlation, within clusters, between a factor and a column on its modelled scale. So
+        two columns' correlation there is about the dot product of their rows. The table is a varimax rotation
+        of few factors that give the posterior mean of those correlations, and so does not depend on any draw's
+        signs or rotation. Unless the model fixes their number, factors that are negligible or that only one
+        column carries are left out. Counts and unordered categories of three or more levels have 0, and a fit
+        of `CrossCat` has no factors.
+
+        >>> import paintbox as pb
+        >>> fit = pb.fit({"a": list("xy" * 30), "b": list("uv" * 30)}, pb.CrossCat(), draws=30, seed=0)
+        >>> fit.loadings.shape
+        (2, 0)
+        """
+        factors = pd.RangeIndex(self._loadings.shape[1], name="factor")
+        return pd.DataFrame(self._loadings, self._table.columns.copy(), factors, copy=True)
 
     def mutual_information(
         self,
@@ -202,6 +222,10 @@ class StructureQuestions(CrossCatQuestions, ViewsFit[Draw]):
     @cached_property
     def _estimate(self) -> PointEstimate:
         return point_estimate(self._chains.kept)
+
+    @cached_property
+    def _loadings(self) -> Floats:
+        return np.zeros((len(self._table.columns), 0))
 
     def _paired(self, states: int) -> Iterator[tuple[Draw, predictive.Mixtures]]:
         """Evenly spaced draws, each with its distribution of a new row."""

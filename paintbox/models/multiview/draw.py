@@ -16,7 +16,9 @@ class FactorDraw(Draw):
     `latent` is empty.
     """
 
-    loadings: Floats  # (normal primitives, factors); the number of factors differs between draws, and may be 0
+    loadings: (
+        Floats  # (normal primitives, factors); the number of factors differs between draws, and may be 0
+    )
     means: Floats  # (normal primitives, the most clusters in a view); 0 past the clusters of its own view
     variances: Floats  # the same; 1 past the clusters of its own view
     tails: Floats  # (1,): the degrees of freedom
