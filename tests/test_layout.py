@@ -18,6 +18,7 @@ LAYERS = [
     {"plots", "report"},
     {"sklearn", "vote"},
     {"models"},
+    {"segments"},
     {"inference"},
     {"datasets"},
     {"tables"},

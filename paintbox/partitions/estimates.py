@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from paintbox.options import check_count
 from paintbox.partitions.distances import variations_of_information
 from paintbox.partitions.labels import as_draws, by_size, canonical, evenly_spaced
 from paintbox.samplers.arrays import Floats, Ints
@@ -26,7 +27,7 @@ _TABLE_CELLS = 1 << 25
 _CHUNK_CELLS = 1 << 20
 
 
-def minimise_vi(draws: ArrayLike) -> Ints:
+def minimise_vi(draws: ArrayLike, *, most: int | None = None) -> Ints:
     """Search for the partition whose mean variation of information from the draws is least.
 
     From each of several starts, items are reallocated and blocks merged until nothing gains, and then
@@ -37,6 +38,9 @@ def minimise_vi(draws: ArrayLike) -> Ints:
     ----------
     draws : array_like, shape (draws, items)
         A partition in each row. Past 400, an evenly spaced subset is used.
+    most : int, optional
+        The most blocks allowed, at least as many as some draw has. Without it, items on which the draws
+        disagree may get blocks of their own, and so more than any draw has.
 
     Returns
     -------
@@ -53,8 +57,12 @@ def minimise_vi(draws: ArrayLike) -> Ints:
     groups = _histories(labels)
     members = np.empty(groups.max() + 1, dtype=np.int64)
     members[groups] = np.arange(len(groups))
-    central = _central_draws(labels)
-    search = _Search(labels, members, np.bincount(groups))
+    most = len(groups) if most is None else check_count("most", most)
+    blocks = np.array([np.count_nonzero(np.bincount(draw[members])) for draw in labels])
+    if blocks.min() > most:
+        raise ValueError(f"most is {most}, but every draw has at least {blocks.min()} blocks.")
+    central = _central_draws(labels, np.flatnonzero(blocks <= most))
+    search = _Search(labels, members, np.bincount(groups), most)
     if search.rows * search.capacity > _TABLE_CELLS:
         return by_size(labels[central[0]])
 
@@ -128,13 +136,13 @@ def _histories(labels: NDArray[np.integer]) -> Ints:
     return canonical(groups)
 
 
-def _central_draws(labels: NDArray[np.integer]) -> list[int]:
-    """A few distinct draws, those nearest to the rest first."""
+def _central_draws(labels: NDArray[np.integer], among: Ints) -> list[int]:
+    """A few distinct draws `among` these, those nearest to the rest first."""
     items = labels.shape[1]
     size = min(items, _RANKING_CELLS // len(labels))
     # Evenly spaced items could fall in step with a pattern in their order.
     sample = as_draws(labels[:, np.sort(np.random.default_rng(0).choice(items, size, replace=False))])
-    distinct = {canonical(draw).tobytes(): number for number, draw in enumerate(sample)}
+    distinct = {canonical(sample[number]).tobytes(): number for number in among}
     candidates = np.array(list(distinct.values()))[evenly_spaced(len(distinct), _CANDIDATES)]
     losses = [variations_of_information(sample, sample[draw]).mean() for draw in candidates]
     return [int(draw) for draw in candidates[np.argsort(losses, kind="stable")[:_STARTS]]]
@@ -149,14 +157,14 @@ class _Found:
 class _Search:
     """Local search over partitions of weighted items; `paintbox.samplers.estimates` defines the loss."""
 
-    def __init__(self, draws: NDArray[np.integer], members: Ints, weights: Ints) -> None:
+    def __init__(self, draws: NDArray[np.integer], members: Ints, weights: Ints, most: int) -> None:
         self.draws = draws if len(members) == draws.shape[1] else draws.take(members, axis=1)
         self.weights = weights
         widths = self.draws.max(axis=1).astype(np.int64) + 1
         self.offsets = np.cumsum(widths) - widths
         self.rows = int(widths.sum())
         # The optimum can have more blocks than any draw.
-        self.capacity = min(len(members), int(widths.max()) + 16)
+        self.capacity = min(len(members), int(widths.max()) + 16, most)
         counts = np.arange(weights.sum() + 1)
         self.xlogx = counts * np.log(np.maximum(counts, 1))
         self.work = 0

@@ -14,6 +14,7 @@ from paintbox.models.crosscat import estimate, replicates
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.draws import Draws
 from paintbox.models.crosscat.predictive import log_density_left_out, replicate
+from paintbox.models.crosscat.segmenting import Segmenter
 from paintbox.models.crosscat.structure import StructureQuestions
 from paintbox.models.crosscat.summary import summarise
 from paintbox.models.questions.conditions import position_of
@@ -21,6 +22,7 @@ from paintbox.models.summaries.layout import Summary
 from paintbox.models.summaries.wording import counted
 from paintbox.options import Seed, check_count, generator
 from paintbox.samplers.arrays import Floats
+from paintbox.segments.result import Segments
 
 if TYPE_CHECKING:
     from paintbox.models.crosscat.model import CrossCat
@@ -58,6 +60,36 @@ class CrossCatFit(StructureQuestions):
         """The draws themselves: `.views`, `.clusters(column)` and the scalar `.traces`."""
         return Draws(self._chains, self._table)
 
+    def segments(self, k: int | None = None, *, view: int | None = None) -> Segments:
+        """The groups that a person would see: a view's clusters, merged where there is no gap between them.
+
+        Two groups of rows are laid along Fisher's discriminant, ``S^-1 (m_1 - m_0)`` with S their covariance
+        within groups. They have a gap if the rows' density there dips, by more than its standard error, below
+        85% of the lower peak. Clusters are merged in each of several draws, and the segments are the partition of
+        least expected variation of information from the results. One segment means that there are no groups.
+
+        Parameters
+        ----------
+        k : int, optional
+            Exactly this many, from 1 to 100. Segments are joined or cut in two, so those for k + 1 are nested in
+            those for k. A cut follows the model's clusters, another view's segments, or else 2-means.
+        view : int, optional
+            As numbered in `views`. By default, the one whose segments say most about its columns.
+
+        Returns
+        -------
+        Segments
+            With `.labels`, `.probabilities`, `.outliers` and `.view`.
+
+        Examples
+        --------
+        >>> import paintbox as pb
+        >>> fit = pb.fit({"a": list("xxy" * 30), "b": list("uuv" * 30)}, chains=2, draws=30, seed=0)
+        >>> fit.segments().labels.value_counts().tolist(), fit.segments(3).probabilities.shape
+        ([60, 30], (90, 3))
+        """
+        return self._segmenter.segments(k, view)
+
     def dependence(self) -> pd.DataFrame:
         """The posterior probability that two columns are in one view: columns x columns.
 
@@ -85,6 +117,10 @@ class CrossCatFit(StructureQuestions):
         """
         position, draws = position_of(self._table, column), check_count("draws", draws)
         return replicates.of_column(self._table, self._chains.kept, position, draws, generator(seed))
+
+    @cached_property
+    def _segmenter(self) -> Segmenter:
+        return Segmenter(self._table, self._states(None), self._estimate)
 
     @cached_property
     def _dependence(self) -> Floats:

@@ -1,0 +1,62 @@
+"""A fit's segments: which view's are the most telling, and which clusters each draw gives them."""
+
+from functools import cached_property
+
+import numpy as np
+
+from paintbox.models.crosscat.draw import Draw
+from paintbox.models.crosscat.estimate import PointEstimate, matching_view
+from paintbox.models.crosscat.naming import check_view
+from paintbox.options import check_count
+from paintbox.samplers.arrays import Ints
+from paintbox.segments.ladder import MOST, Ladder
+from paintbox.segments.result import Segments
+from paintbox.tables import EncodedTable
+
+_VIEWS = 12  # the largest that have clusters compete to be the most telling
+
+
+class Segmenter:
+    """Works out each view's segments when they are first asked for."""
+
+    def __init__(self, table: EncodedTable, draws: list[Draw], estimate: PointEstimate) -> None:
+        self._table = table
+        self._draws = draws
+        self._estimate = estimate
+        self._ladders: dict[int, Ladder] = {}
+
+    @cached_property
+    def grouped(self) -> list[int]:
+        """The views that have two or more segments, the most telling first."""
+        return [view for view in self._ranked if self._ladder(view).count > 1]
+
+    def segments(self, k: int | None = None, view: int | None = None) -> Segments:
+        rows = len(self._table.frame)
+        if k is not None and (k := check_count("k", k)) > min(rows, MOST):
+            limit = f"the table has only {rows} rows" if rows <= MOST else f"the most is {MOST}"
+            raise ValueError(f"There cannot be {k:,} segments: {limit}. Ask for fewer, or leave k out.")
+        views = self._estimate.clusters.shape[1]
+        chosen = (self._ranked or [0])[0] if view is None else check_view(view, views)
+        ladder = self._ladder(chosen)
+
+        def others() -> list[Ints]:
+            """A view that was asked for by number is not crossed with others."""
+            rest = [self._ladder(other) for other in self._ranked if other != chosen and view is None]
+            return [other.at(other.count, list)[0] for other in rest if other.count > 1]
+
+        labels, probabilities = ladder.at(ladder.count if k is None else k, others)
+        return Segments(self._table.frame.index, chosen, labels, probabilities, ladder.outliers)
+
+    @cached_property
+    def _ranked(self) -> list[int]:
+        clustered = np.flatnonzero(self._estimate.clusters.any(axis=0))[:_VIEWS].tolist()
+        return sorted(clustered, key=lambda view: self._ladder(view).telling, reverse=True)
+
+    def _ladder(self, view: int) -> Ladder:
+        if view not in self._ladders:
+            columns = np.flatnonzero(self._estimate.views == view)
+            draws = [draw.labels[matching_view(draw, columns)] for draw in self._draws]
+            if not self._estimate.clusters.any():  # without clusters, how columns are grouped means nothing
+                columns = np.arange(len(self._table.columns))
+            self._ladders[view] = Ladder(self._table, columns, self._estimate.clusters[:, view], draws)
+        return self._ladders[view]

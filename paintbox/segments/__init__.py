@@ -1,0 +1,1 @@
+"""Segments: the groups that a person would see, made of a view's clusters. Reached through `fit.segments()`."""

@@ -1,0 +1,170 @@
+"""A view's nested segmentations: the one that the gaps give, and those with fewer or more segments."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from paintbox.partitions.estimates import minimise_vi
+from paintbox.partitions.labels import by_size, evenly_spaced
+from paintbox.samplers.arrays import Bools, Floats, Ints
+from paintbox.segments.merging import coarser, substantial, without_gaps
+from paintbox.segments.shapes import Fences, Shapes
+from paintbox.segments.space import Space
+from paintbox.segments.splitting import Cut, best_cut
+from paintbox.tables import EncodedTable
+
+Labels: TypeAlias = NDArray[np.integer]
+
+MOST = 100  # segments that can be asked for
+_SAMPLE = 3_000  # rows on which gaps are judged
+_JUDGED = 16  # draws whose clusters are merged
+_JUDGED_CLUSTERS = 150  # in all of those draws: the more clusters a draw has, the fewer are judged
+_VOTING_CELLS = 50_000_000  # rows x draws that give the probabilities
+_CUT_BY = 8  # draws that offer cuts
+
+
+class Ladder:
+    """The segmentations of one view, from its estimated `clusters` and each draw's clusters of all the rows."""
+
+    def __init__(self, table: EncodedTable, columns: Ints, clusters: Ints, draws: Sequence[Labels]) -> None:
+        self._draws = _spaced(draws, max(_JUDGED, _VOTING_CELLS // len(clusters)))
+        self._rows, weights = _sample(clusters)
+        self._space = Space(table, columns, self._rows, weights)
+        self._cloud = cloud = self._space.cloud
+        self._clusters = clusters[self._rows]
+        strays = Fences.of(cloud, substantial(self._clusters)).beyond(cloud.points)
+        self._usable = self._space.informed & ~strays
+        self._found = self._consensus()
+        self.count = int(self._found.max()) + 1
+
+    @cached_property
+    def telling(self) -> tuple[float, float]:
+        """How much the segments say about the view's columns; then, to break ties, how much the clusters do."""
+        sizes = np.bincount(self._found[self._found >= 0], self._cloud.weights[self._found >= 0])
+        entropy = float(special.entr(sizes / sizes.sum()).sum())
+        clustered = self._space.explained(self._clusters) if self._clusters.any() else 0.0
+        return entropy * self._space.explained(self._found), clustered
+
+    @cached_property
+    def outliers(self) -> Bools:
+        fences = Fences.of(self._cloud, self._found)
+        return np.concatenate([fences.beyond(points) for _, points in self._space.chunks()])
+
+    def at(self, count: int, others: Callable[[], Sequence[Labels]]) -> tuple[Ints, Floats]:
+        """All rows' labels and probabilities, for so many segments. `others` gives other views' segments."""
+        labels, probabilities = self._natural
+        if count < self.count:
+            homes = _homes(self._found, coarser(self._cloud, self._found)[count - 1])
+            labels, probabilities = homes[labels], probabilities @ np.eye(count)[homes]
+        elif count > self.count:
+            labels, probabilities = self._split(count, others())
+        ranked = by_size(labels)
+        return ranked, probabilities[:, _homes(ranked, labels)]
+
+    def _consensus(self) -> Ints:
+        """Merge the clusters of each of several draws, and find the partition that is nearest to the results."""
+        cloud, merged = self._cloud, []
+        most = np.clip(_JUDGED_CLUSTERS // (self._clusters.max() + 1), _JUDGED // 4, _JUDGED)
+        for draw in _spaced(self._draws, int(most)):
+            labels = without_gaps(cloud, self._groups(draw))
+            merged.append(
+                np.where(labels < 0, Shapes.of(cloud, labels).log_odds(cloud.points).argmax(1), labels)
+            )
+        count = int(np.max(merged)) + 1
+        found = substantial(np.where(self._usable, minimise_vi(merged, most=count), -1))
+        # Rows on which the draws disagree can come out as a group of their own, with no gap around it.
+        return without_gaps(cloud, found)
+
+    def _groups(self, labels: Labels) -> Ints:
+        return substantial(np.where(self._usable, labels[self._rows].astype(np.int64), -1))
+
+    @cached_property
+    def _natural(self) -> tuple[Ints, Floats]:
+        probabilities = self._vote(self._found, self._draws)
+        return _each_used(probabilities, self._rows, self._found), probabilities
+
+    def _vote(self, groups: Ints, draws: Sequence[Labels]) -> Floats:
+        """Each row's probability of each of the sample's `groups`, averaged over the draws.
+
+        A draw's cluster goes to the group that holds most of it. If it holds most of several groups, or is a few
+        strays, then the draw leaves the choice open, and the row's own values decide.
+        """
+        count, rows = int(groups.max()) + 1, len(draws[0])
+        if count == 1:
+            return np.ones((rows, 1))
+        shapes, kept = Shapes.of(self._cloud, groups), groups >= 0
+        choices: dict[bytes, int] = {}  # the sets of groups that some cluster may go to
+        plans = []
+        for draw in draws:
+            own, width = draw[self._rows].astype(np.int64), int(draw.max()) + 1
+            overlaps = np.bincount(own[kept] * count + groups[kept], self._cloud.weights[kept], width * count)
+            overlaps = overlaps.reshape(width, count)
+            allowed = (overlaps > shapes.sizes / 2) | (overlaps == overlaps.max(axis=1, keepdims=True))
+            allowed[~np.isin(np.arange(width), own[substantial(np.where(kept, own, -1)) >= 0])] = True
+            plans.append(np.array([choices.setdefault(row.tobytes(), len(choices)) for row in allowed]))
+        probabilities = np.zeros((rows, count))
+        for part, points in self._space.chunks():
+            odds, places = shapes.log_odds(points), np.arange(len(points))
+            votes = np.zeros((len(points), len(choices)), dtype=np.int32)
+            for draw, plan in zip(draws, plans, strict=True):
+                votes[places, plan[draw[part]]] += 1
+            for choice, number in choices.items():
+                voters, among = np.flatnonzero(votes[:, number]), np.frombuffer(choice, dtype=np.bool_)
+                shares = special.softmax(np.where(among, odds[voters], -np.inf), axis=1)
+                probabilities[part][voters] += votes[voters, number, None] * shares
+        return probabilities / len(draws)
+
+    def _split(self, count: int, others: Sequence[Labels]) -> tuple[Ints, Floats]:
+        """Cut one segment after another, where a cut gains most."""
+        labels, probabilities = self._natural[0].copy(), self._natural[1]
+        offers = [self._groups(draw) for draw in (*_spaced(self._draws, _CUT_BY), *others)]
+        cuts: dict[int, Cut] = {}
+        for new in range(self.count, count):
+            for segment in set(range(new)) - set(cuts):
+                inside = labels[self._rows] == segment
+                inside = inside & self._usable if (inside & self._usable).sum() > 1 else inside
+                cuts[segment] = best_cut(self._cloud, inside, offers, self._space.own_dimensions)
+            segment = max(sorted(cuts), key=lambda segment: cuts[segment].gain)
+            sides = cuts.pop(segment).sides
+            shares = self._vote(sides, self._draws)
+            labels[(labels == segment) & (_each_used(shares, self._rows, sides, labels == segment) == 1)] = (
+                new
+            )
+            probabilities = np.column_stack([probabilities, probabilities[:, segment] * shares[:, 1]])
+            probabilities[:, segment] *= shares[:, 0]
+        return labels, probabilities
+
+
+def _sample(clusters: Ints) -> tuple[Ints, Floats]:
+    """Rows, and how many each stands for. Small clusters are taken whole, so that none is missed."""
+    sizes = np.bincount(clusters)
+    taken = np.minimum(sizes, np.ceil(_SAMPLE * np.maximum(sizes / len(clusters), 0.25 / len(sizes))))
+    shuffled = np.random.default_rng(0).permutation(len(clusters))
+    order = shuffled[np.argsort(clusters[shuffled], kind="stable")]
+    places = np.arange(len(order)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    rows = np.sort(order[places < np.repeat(taken, sizes)])
+    return rows, (sizes / taken)[clusters[rows]]
+
+
+def _spaced(draws: Sequence[Labels], most: int) -> list[Labels]:
+    return [draws[number] for number in evenly_spaced(len(draws), most)]
+
+
+def _homes(fine: Ints, coarse: Ints) -> Ints:
+    """For each group of `fine`, the one of `coarse` that holds it."""
+    homes = np.zeros(int(fine.max()) + 1, dtype=np.int64)
+    homes[fine[fine >= 0]] = coarse[fine >= 0]
+    return homes
+
+
+def _each_used(probabilities: Floats, rows: Ints, groups: Ints, among: Bools | None = None) -> Ints:
+    """The likeliest labels; but a group that is likeliest for no row keeps its own `rows` of the sample."""
+    labels: Ints = probabilities.argmax(axis=1)
+    count = probabilities.shape[1]
+    while len(unused := np.setdiff1d(np.arange(count), labels if among is None else labels[among])):
+        labels[rows[groups == unused[0]]] = unused[0]
+    return labels

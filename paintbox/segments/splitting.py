@@ -1,0 +1,55 @@
+"""Cutting a segment in two, when more segments are asked for than the gaps give."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from paintbox.samplers.arrays import Bools, Floats, Ints
+from paintbox.segments.gaps import contrast
+from paintbox.segments.merging import coarser, substantial
+from paintbox.segments.shapes import Shapes
+from paintbox.segments.space import Cloud
+
+_ROUNDS = 30
+_UNMODELLED = (
+    0.25  # 2-means parts any rows neatly, so its gain counts for less than that of the model's clusters
+)
+
+
+class Cut(NamedTuple):
+    gain: float
+    sides: Ints  # 0 or 1 for the segment's rows in the sample, and -1 for the rest
+
+
+def best_cut(cloud: Cloud, inside: Bools, clusterings: Iterable[Ints], dimensions: int) -> Cut:
+    """The best of the cuts that these clusterings offer, and of 2-means in the first `dimensions`."""
+    if inside.sum() < 2:
+        return Cut(-np.inf, np.where(inside, 0, -1))
+    halves = np.full(len(inside), -1)
+    halves[inside] = _two_means(cloud.points[inside, :dimensions], cloud.weights[inside])
+    cuts = [Cut(_UNMODELLED * _gain(cloud, halves), halves)]
+    for labels in clusterings:
+        if (parts := substantial(np.where(inside, labels, -1))).max() > 0:
+            sides = coarser(cloud, parts)[1]
+            cuts.append(Cut(_gain(cloud, sides), sides))
+    return max(cuts, key=lambda cut: cut.gain)
+
+
+def _gain(cloud: Cloud, sides: Ints) -> float:
+    first, second = np.flatnonzero(sides == 0), np.flatnonzero(sides == 1)
+    return contrast(cloud, first, second, Shapes.of(cloud, sides).covariance).gain
+
+
+def _two_means(points: Floats, weights: Floats) -> Ints:
+    """Lloyd's algorithm from a cut across the main direction of variation. Neither side is left empty."""
+    points = points - np.average(points, axis=0, weights=weights)
+    along = points @ np.linalg.eigh((points.T * weights) @ points)[1][:, -1]
+    sides = np.argsort(np.argsort(along, kind="stable")) >= len(points) // 2
+    for _ in range(_ROUNDS):
+        first, second = (np.average(points[side], axis=0, weights=weights[side]) for side in (~sides, sides))
+        nearer = (points - (first + second) / 2) @ (second - first) > 0
+        if nearer.all() or not nearer.any() or (nearer == sides).all():
+            break
+        sides = nearer
+    return sides.astype(np.int64)
