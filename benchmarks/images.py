@@ -1,4 +1,4 @@
-"""Tables with several known labellings: for each, the normalised mutual information of the best view."""
+"""Tables with several known labellings: for each, their normalised mutual information with each view."""
 
 import time
 from collections.abc import Iterator
@@ -9,29 +9,39 @@ import pandas as pd
 import paintbox as pb
 from paintbox.partitions.distances import normalised_mutual_information
 
+SHORT = {"chains": 2, "draws": 50}
 
-def score(name: str, table: pd.DataFrame, labels: pd.DataFrame) -> str:
+
+def score(name: str, table: pd.DataFrame, labels: pd.DataFrame, **options: int) -> Iterator[str]:
     started = time.perf_counter()
-    fit = pb.fit(table, chains=2, draws=50, seed=0)
-    clusters, found = fit.clusters, []
-    for label, truth in labels.items():
-        best, view = max((normalised_mutual_information(clusters[view], truth), view) for view in clusters)
-        found.append(
-            f"{label} {best:.3f} ({clusters[view].nunique()} clusters, {(fit.views == view).sum()} columns)"
+    fit = pb.fit(table, seed=0, **options)
+    yield f"{name}: {fit.views.nunique()} views, {time.perf_counter() - started:.0f} s"
+    segments = pd.DataFrame({view: fit.segments(view=view).labels for view in fit.clusters})
+    for kind, found in {"clusters": fit.clusters, "segments": segments}.items():
+        scores = pd.DataFrame(
+            {
+                label: {view: normalised_mutual_information(found[view], truth) for view in found}
+                for label, truth in labels.items()
+            }
         )
-    return f"{name}: {'; '.join(found)}; {clusters.shape[1]} views, {time.perf_counter() - started:.0f} s"
+        for view, row in scores.iterrows():
+            each = ", ".join(f"{label} {value:.3f}" for label, value in row.items())
+            yield f"  view {view}, {(fit.views == view).sum()} columns, {found[view].nunique()} {kind}: {each}"
+        best = ", ".join(f"{label} {x.max():.3f} (view {x.idxmax()})" for label, x in scores.items())
+        yield f"  best {kind}: {best}"
 
 
 def stick_figures(data: Path) -> Iterator[str]:
     frame = pd.read_csv(data / "stickfigures" / "stickfigures.csv.gz")
     pixels, labels = frame.iloc[:, 2:], frame.iloc[:, :2]
-    yield score("grey levels", pixels, labels)
-    yield score("ink or no ink", pixels > 127, labels)
+    yield from score("grey levels, defaults", pixels, labels)
+    yield from score("grey levels, a short run", pixels, labels, **SHORT)
+    yield from score("ink or no ink, a short run", pixels > 127, labels, **SHORT)
 
 
 def faces(data: Path) -> Iterator[str]:
     frame = pd.read_csv(data / "cmu_faces" / "faces.csv.gz")
-    yield score("grey levels", frame.iloc[:, 4:], frame.iloc[:, :2])
+    yield from score("grey levels, a short run", frame.iloc[:, 4:], frame.iloc[:, :2], **SHORT)
 
 
 PARTS = {"stick-figures": stick_figures, "faces": faces}

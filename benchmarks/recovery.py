@@ -1,4 +1,4 @@
-"""Whether fits find the planted structure, and whether they converge by default."""
+"""Whether the default model finds the planted structure, and whether it converges by default."""
 
 import time
 from collections.abc import Iterator
@@ -78,4 +78,23 @@ def defaults() -> Iterator[str]:
         yield line
 
 
-PARTS = {"chains": chains, "cold-starts": cold_starts, "defaults": defaults}
+def factors() -> Iterator[str]:
+    """Three views with two strong factors laid across them."""
+    scores = []
+    for seed in range(6):
+        truth, started = planted.make("factors", seed), time.perf_counter()
+        fit = pb.fit(truth.table, seed=seed)
+        seconds = time.perf_counter() - started
+        views, clusters = agreement(truth, fit.views, fit.clusters.to_numpy().T)
+        segments = agreement(truth, fit.views, [fit.segments(view=view).labels for view in fit.clusters])[1]
+        scores.append((views, clusters, segments))
+        gap = truth.held_out_logpdf.mean() - fit.logpdf(truth.held_out).mean()
+        yield (
+            f"seed {seed}: views {views:.3f}, clusters {clusters:.3f}, segments {segments:.3f}; held out {gap:.3f} "
+            f"nats a row below the truth; {fit._run.ending} after {fit._run.draws} draws a chain, {seconds:.1f} s"
+        )
+    views, clusters, segments = np.transpose(scores) >= RECOVERED
+    yield f"recovered, of {len(scores)}: by clusters {sum(views & clusters)}, by segments {sum(views & segments)}"
+
+
+PARTS = {"chains": chains, "cold-starts": cold_starts, "defaults": defaults, "factors": factors}
