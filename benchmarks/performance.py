@@ -40,7 +40,8 @@ def main() -> None:
     warnings.simplefilter("ignore", pb.ConvergenceWarning)
     warnings.simplefilter("ignore", pb.DataWarning)
     small = pb.datasets.planted(40, 4, views=2, seed=0).table
-    pb.fit(small, draws=20, seed=0).logpdf(small)  # compiling and imports are measured apart
+    for model in (None, pb.CrossCat()):  # compiling and imports are measured apart
+        pb.fit(small, model, draws=20, seed=0).logpdf(small)
     print(f"paintbox {pb.__version__}, Python {platform.python_version()}, {os.cpu_count()} cores")
     for name in options.parts or parts:
         started = time.perf_counter()

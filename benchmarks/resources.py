@@ -1,4 +1,4 @@
-"""Peak memory and start-up time, each in a fresh process. Needs Linux, for its record of peak memory."""
+"""The default model's peak memory and start-up time, each in a fresh process. Needs Linux, for the peak."""
 
 import json
 import os

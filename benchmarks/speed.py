@@ -1,4 +1,4 @@
-"""CPU time on one thread, beside Lace; how it scales; and how it compares with the machine's limits."""
+"""CPU time on one thread: CrossCat beside Lace and the machine's limits, Multiview beside CrossCat, and scaling."""
 
 import time
 import timeit
@@ -59,8 +59,8 @@ def race() -> Iterator[str]:
         )
 
 
-def ready(spec: planted.Spec) -> tuple[CrossCatSampler, State]:
-    sampler = pb.CrossCat()._bind(planted.make(spec).table, "search")
+def ready(spec: planted.Spec, model: pb.CrossCat) -> tuple[CrossCatSampler, State]:
+    sampler = model._bind(planted.make(spec).table, "search")
     rng = np.random.default_rng(0)
     return sampler, sampler.advance(sampler.start(rng, lambda: False), 20, 20, 1, rng)[0]
 
@@ -79,7 +79,7 @@ def sweeps() -> Iterator[str]:
         run = lace_peer.run(truth.table, states=1, sweeps=count, preset=preset, counts=counts_of(truth))
         lace[preset] = run["seconds"] / run["sweeps"] * 1e3
         yield f"Lace, {preset}: {lace[preset]:.1f} ms"
-    sampler, state = ready(planted.WORKLOADS["medium"])
+    sampler, state = ready(planted.WORKLOADS["medium"], pb.CrossCat())
     usual = sampler.schedule
     once = usual._replace(
         births=1.0, view_jumps=1.0, fresh_view_jumps=1.0, columns=1.0, collapsed_rows=128.0, cluster_jumps=0.5
@@ -103,15 +103,36 @@ def sweeps() -> Iterator[str]:
     yield f"limit: {products / 1e6:.1f} M multiply-adds at {multiply / 1e9:.0f} G/s is {products / multiply * 1e3:.2f} ms"
 
 
-def scaling() -> Iterator[str]:
+def advancing(sampler: CrossCatSampler, state: State, sweeps: int) -> float:
+    """The mean CPU milliseconds of a sweep as a fit makes it, under the model's own schedule."""
+    started = time.process_time()
+    sampler.advance(state, sweeps, sweeps, 1, np.random.default_rng(1))
+    return (time.process_time() - started) / sweeps * 1e3
+
+
+def factor_sweeps() -> Iterator[str]:
+    models = {
+        "CrossCat": pb.CrossCat(),
+        "Multiview": pb.Multiview(),
+        "three factors": pb.Multiview(factors=3),
+    }
+    chains = {name: ready(planted.WORKLOADS["medium"], model) for name, model in models.items()}
+    rounds = [
+        [advancing(*chain, 300) for chain in chains.values()] for _ in range(3)
+    ]  # in turn, to share noise
+    times = np.median(rounds, axis=0)
+    for name, ms in zip(models, times, strict=True):
+        yield f"{name}: {ms:.1f} ms a sweep of medium, {ms / times[0]:.2f} times CrossCat's"
+
+
+def scaling(model: pb.CrossCat) -> Iterator[str]:
     medium, times = planted.WORKLOADS["medium"], []
     for spec, count in (
         (medium, 500),
         (replace(medium, rows=100_000), 100),
         (replace(medium, columns=480), 100),
     ):
-        sampler, state = ready(spec)
-        times.append(milliseconds(sampler, state, sampler.schedule, count))
+        times.append(advancing(*ready(spec, model), count))
         yield f"{spec.rows} x {spec.columns}: {times[-1]:.1f} ms a sweep, {times[-1] / times[0]:.1f} times"
 
 
@@ -125,4 +146,11 @@ def threads() -> Iterator[str]:
     yield f"two chains of medium, the whole fit: {one:.1f} s on one worker, {two:.1f} s on two: {one / two:.2f} times"
 
 
-PARTS = {"race": race, "sweep": sweeps, "scaling": scaling, "threads": threads}
+PARTS = {
+    "race": race,
+    "sweep": sweeps,
+    "factor-sweep": factor_sweeps,
+    "scaling": lambda: scaling(pb.CrossCat()),
+    "factor-scaling": lambda: scaling(pb.Multiview(factors=3)),
+    "threads": threads,
+}

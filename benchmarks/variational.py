@@ -22,7 +22,7 @@ def measure(name: str, seed: int, method: str) -> str:
     started = time.process_time()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", pb.ConvergenceWarning)  # the verdict is printed
-        fit = pb.fit(truth.table, method=method, workers=1, progress=False, seed=seed)
+        fit = pb.fit(truth.table, pb.CrossCat(), method=method, workers=1, progress=False, seed=seed)
     seconds = time.process_time() - started
     views, clusters = agreement(truth, fit.views, fit.clusters.to_numpy().T)
     gap = truth.held_out_logpdf.mean() - fit.logpdf(truth.held_out).mean()
