@@ -20,6 +20,7 @@ from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.features.model import LatentFeatures
 from paintbox.models.features.result import LatentFeaturesFit
 from paintbox.models.fitting import fit
+from paintbox.models.multiview.model import Multiview
 from paintbox.models.overlapping.model import OverlappingViews
 from paintbox.models.overlapping.result import OverlappingViewsFit
 from paintbox.models.storage.saving import load
@@ -62,6 +63,7 @@ __all__ = [
     "LatentFeaturesFit",
     "Law",
     "MixtureOfFiniteMixtures",
+    "Multiview",
     "OverlappingViews",
     "OverlappingViewsFit",
     "Paintbox",

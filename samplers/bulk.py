@@ -13,11 +13,11 @@ import numpy as np
 from paintbox.samplers.arrays import Cells, Floats, Ints, Labels
 from paintbox.samplers.bookkeeping import close_gaps, cluster_sizes, with_length, with_rows
 from paintbox.samplers.compiling import helper, leaf
-from paintbox.samplers.conjugate import tally
+from paintbox.samplers.conjugate import tally_values
 from paintbox.samplers.laws import breaks_sticks, discount_of, log_opening
 from paintbox.samplers.maths import LANES, exp
 from paintbox.samplers.priors import log_gamma_variate
-from paintbox.samplers.state import KIND, Data, PackedLaw, values_of
+from paintbox.samplers.state import KIND, ROW_WEIGHTS, WEIGHTED, Data, PackedLaw, values_of
 from paintbox.samplers.tiles import draw_cluster, prior_terms, score_tile
 
 TILE = 256
@@ -85,8 +85,9 @@ def bulk_sweep(
                     _break_stick(terms, chosen + 1, 1.0 - discount, _leftover(law, parameters, occupied), rng)
                     single = np.zeros((1, offsets[-1]))
                     for p in range(len(members)):
-                        cell = values_of(data, latent, members[p])[row : row + 1]
-                        tally(data.layout[members[p], KIND], cell, first_label, single, offsets[p])
+                        kind, cell = data.layout[members[p], KIND], values_of(data, latent, members[p])[row:]
+                        weight = latent[ROW_WEIGHTS][row:] if kind == WEIGHTED else cell
+                        tally_values(kind, cell, weight, first_label, single, offsets[p])
                     draw_cluster(data, hypers, members, offsets, single[0], terms[chosen + 1], rng)
                     score_tile(
                         data, latent, hypers, members, offsets, terms,

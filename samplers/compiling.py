@@ -71,6 +71,11 @@ def inlined(function: F) -> F:
     return _for_compiled_callers(function, forceinline=True)
 
 
+def summing(function: F) -> F:
+    """Compile a leaf whose sums may be reordered, so that they can be vectorised."""
+    return _for_compiled_callers(function, fastmath={"contract", "reassoc"})
+
+
 def spliced(function: F) -> F:
     """Splice a small function into its callers: the one way for a leaf to be handed a view of an array."""
     return cast(F, numba.njit(inline="always")(function))

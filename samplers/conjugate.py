@@ -1,6 +1,7 @@
 """The primitives' sufficient statistics, posteriors and marginal likelihoods.
 
-A Poisson cell's factor 1 / x! is the same under every structure, so all kernels leave it out.
+A Poisson cell's factor 1 / x!, and a weighted cell's root of its weight, are the same under every structure,
+so all kernels leave them out.
 """
 
 import math
@@ -10,19 +11,26 @@ import numpy as np
 from paintbox.samplers.arrays import Cells, Floats, Ints, Labels
 from paintbox.samplers.compiling import helper, inlined, leaf
 from paintbox.samplers.maths import LOG_2PI, log, log_gamma, zero_if_missing
-from paintbox.samplers.state import KIND, NORMAL, POISSON, SHARES, WIDTH, Data, values_of
+from paintbox.samplers.state import KIND, NORMAL, POISSON, ROW_WEIGHTS, SHARES, WEIGHTED, WIDTH, Data, values_of
 
 
 @inlined
 def normal_posterior(
-    count: float, total: float, squares: float, mean: float, strength: float, shape: float, variance: float
+    count: float, mass: float, total: float, squares: float, hypers: Floats
 ) -> tuple[float, float, float, float]:
-    """The (mean, strength, shape, rate) of the normal-inverse-gamma posterior."""
-    new_strength = strength + count
-    shift = total - count * mean
+    """The (mean, strength, shape, rate) of the normal-inverse-gamma posterior. `mass` is the total weight."""
+    mean, strength, shape, variance = hypers[0], hypers[1], hypers[2], hypers[3]
+    new_strength = strength + mass
+    shift = total - mass * mean
     spread = squares - mean * (total + shift) - shift * shift / new_strength
     rate = shape * variance + 0.5 * (max(0.0, spread))
     return mean + shift / new_strength, new_strength, shape + 0.5 * count, rate
+
+
+@inlined
+def mass_place(kind: int) -> int:
+    """Which of a normal primitive's statistics is its total weight."""
+    return 3 if kind == WEIGHTED else 0
 
 
 @inlined
@@ -40,12 +48,29 @@ def negative_binomial_terms(shape: float, rate: float) -> tuple[float, float]:
 
 
 @leaf
-def tally(kind: int, values: Cells, labels: Labels, statistics: Floats, offset: int) -> None:
-    """Add each value to its cluster's row of `statistics`, from column `offset` on."""
+def tally(data: Data, latent: Cells, primitive: int, labels: Labels, statistics: Floats, offset: int) -> None:
+    """Add the first rows, as many as have labels, to their clusters' `statistics`, from column `offset` on."""
+    kind, values = data.layout[primitive, KIND], values_of(data, latent, primitive)
+    tally_values(kind, values, latent[ROW_WEIGHTS] if kind == WEIGHTED else values, labels, statistics, offset)
+
+
+@leaf
+def tally_values(
+    kind: int, values: Cells, weights: Cells, labels: Labels, statistics: Floats, offset: int
+) -> None:
+    """The same for any values. Only a WEIGHTED primitive reads `weights`."""
     # Unsigned indices spare the check for negative ones, and a missing cell adds zero, which spares a branch.
     first = np.uint64(offset)
     second, third = first + np.uint64(1), first + np.uint64(2)
-    if kind == NORMAL or kind == POISSON:
+    if kind == WEIGHTED:
+        for i in range(len(labels)):
+            k, seen = np.uint32(labels[i]), not math.isnan(values[i])
+            x, weight = np.float64(zero_if_missing(values[i])), np.float64(weights[i])
+            statistics[k, first] += seen
+            statistics[k, second] += weight * x
+            statistics[k, third] += weight * x * x
+            statistics[k, first + np.uint64(3)] += weight * seen
+    elif kind == NORMAL or kind == POISSON:
         for i in range(len(labels)):
             k, seen = np.uint32(labels[i]), not math.isnan(values[i])
             x = np.float64(zero_if_missing(values[i]))
@@ -64,14 +89,13 @@ def tally(kind: int, values: Cells, labels: Labels, statistics: Floats, offset: 
 def log_marginal(data: Data, primitive: int, hypers: Floats, statistics: Floats, offset: int) -> float:
     """The primitive's log likelihood, its parameters integrated out, summed over the rows of `statistics`."""
     kind, total, occupied = data.layout[primitive, KIND], 0.0, 0
-    if kind == NORMAL:
+    if kind == NORMAL or kind == WEIGHTED:
         for k in range(len(statistics)):
-            count = statistics[k, offset]
+            count, mass = statistics[k, offset], statistics[k, offset + mass_place(kind)]
             if count > 0:
                 _, strength, shape, rate = normal_posterior(
-                    count, statistics[k, offset + 1], statistics[k, offset + 2],
-                    hypers[0], hypers[1], hypers[2], hypers[3],
-                )  # fmt: skip
+                    count, mass, statistics[k, offset + 1], statistics[k, offset + 2], hypers
+                )
                 total += log_gamma(shape) - shape * log(rate) - 0.5 * (log(strength) + count * LOG_2PI)
                 occupied += 1
         prior = (
@@ -118,6 +142,6 @@ def log_evidence(
     total = 0.0
     for primitive in members:
         statistics = np.zeros((clusters, data.layout[primitive, WIDTH]))
-        tally(data.layout[primitive, KIND], values_of(data, latent, primitive), labels, statistics, 0)
+        tally(data, latent, primitive, labels, statistics, 0)
         total += log_marginal(data, primitive, hypers[primitive], statistics, 0)
     return total

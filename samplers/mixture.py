@@ -14,24 +14,25 @@ from paintbox.samplers.arrays import Cells, Floats, Ints
 from paintbox.samplers.compiling import helper, leaf
 from paintbox.samplers.conjugate import negative_binomial_terms, normal_posterior
 from paintbox.samplers.maths import LANES, log, log_gamma
-from paintbox.samplers.state import CATEGORICAL, KIND, NORMAL, POISSON, SHARES, WIDTH, Data, values_of
+from paintbox.samplers.state import CATEGORICAL, KIND, NORMAL, POISSON, ROW_WEIGHTS, SHARES, WEIGHTED, WIDTH, Data, values_of
 
 # RATIO is (gamma(shape + 1/2) / gamma(shape))^2, which a normal cluster updates by a division.
-COUNT, TOTAL, SQUARES, CONSTANT, CENTRE, SLOPE, POWER, RATIO, LEVELS = range(9)
+# A WEIGHTED primitive's predictive depends on the row, so its SLOPE and CONSTANT leave the row's weight out.
+COUNT, TOTAL, SQUARES, MASS, CONSTANT, CENTRE, SLOPE, POWER, RATIO, LEVELS = range(10)
 NUMBER, SORT, BAND, WEIGHTS = range(4)  # the columns of `Mixture.members`
-VALUE = 4  # the column of `Mixture.hypers` that holds the row in hand
+VALUE, WEIGHT = 4, 5  # the columns of `Mixture.hypers` that hold the row in hand
 
 
 class Mixture(NamedTuple):
     members: Ints  # (primitives, 4): the primitive's number and kind, and where its band and its shares start
-    hypers: Floats  # (primitives, 5); a categorical's second entry is its total weight
+    hypers: Floats  # (primitives, 6); a categorical's second entry is its total weight
     shares: Floats
 
 
 @helper
 def open_mixture(data: Data, hypers: Floats, members: Ints, clusters: int) -> tuple[Mixture, Floats]:
     """A mixture over these primitives, and the terms of at least this many empty clusters."""
-    index, table, bands = np.zeros((len(members), 4), np.int64), np.zeros((len(members), 5)), 0
+    index, table, bands = np.zeros((len(members), 4), np.int64), np.zeros((len(members), 6)), 0
     for p in range(len(members)):
         layout = data.layout[members[p]]
         index[p, NUMBER], index[p, SORT] = members[p], layout[KIND]
@@ -65,7 +66,7 @@ def load(mixture: Mixture, terms: Floats, k: int, statistics: Floats, only_seen:
     for p in range(len(mixture.members)):
         kind, band, own = mixture.members[p, SORT], mixture.members[p, BAND], mixture.hypers[p]
         end = mixture.members[p + 1, BAND] if p + 1 < len(mixture.members) else len(terms)
-        sums = 3 if kind == NORMAL else 2 if kind == POISSON else 1
+        sums = 4 if kind == WEIGHTED else 3 if kind == NORMAL else 2 if kind == POISSON else 1
         for j in range(sums):
             terms[band + j, k] = statistics[at + j]
         at += sums
@@ -75,7 +76,7 @@ def load(mixture: Mixture, terms: Floats, k: int, statistics: Floats, only_seen:
                 terms[band + LEVELS + 2 * level, k] = statistics[at]
                 terms[band + LEVELS + 2 * level + 1, k] = math.log(weight + statistics[at])
             at += 1
-        if kind == NORMAL:
+        if kind == NORMAL or kind == WEIGHTED:
             shape = own[2] + 0.5 * terms[band, k]
             terms[band + RATIO, k] = math.exp(2.0 * (math.lgamma(shape + 0.5) - math.lgamma(shape)))
         own[VALUE] = 0.0
@@ -87,6 +88,8 @@ def take_row(mixture: Mixture, data: Data, latent: Cells, row: int) -> None:
     """Put a row in hand, for `shift` and `add_scores`."""
     for p in range(len(mixture.members)):
         mixture.hypers[p, VALUE] = values_of(data, latent, mixture.members[p, NUMBER])[row]
+        if mixture.members[p, SORT] == WEIGHTED:
+            mixture.hypers[p, WEIGHT] = latent[ROW_WEIGHTS, row]
 
 
 @leaf
@@ -99,16 +102,18 @@ def shift(mixture: Mixture, terms: Floats, k: int, sign: float) -> None:
             continue
         band = terms[mixture.members[p, BAND] :, k]
         count = band[COUNT] = band[COUNT] + sign
-        if kind == NORMAL:
-            band[TOTAL] += sign * x
-            band[SQUARES] += sign * x * x
+        if kind == NORMAL or kind == WEIGHTED:
+            weight = sign * own[WEIGHT] if kind == WEIGHTED else sign
+            band[TOTAL] += weight * x
+            band[SQUARES] += weight * x * x
+            band[MASS] = max(band[MASS] + weight, 0.0) if kind == WEIGHTED else count
             band[CENTRE], strength, shape, rate = normal_posterior(
-                count, band[TOTAL], band[SQUARES], own[0], own[1], own[2], own[3]
+                count, band[MASS], band[TOTAL], band[SQUARES], own
             )
             if sign != 0.0:
                 smaller = shape - 0.5 if sign > 0.0 else shape
                 band[RATIO] = smaller * smaller / band[RATIO]
-            band[SLOPE], band[POWER] = strength / (2.0 * rate * (strength + 1.0)), shape + 0.5
+            band[SLOPE], band[POWER] = strength / (2.0 * rate * (strength + (kind == NORMAL))), shape + 0.5
             band[CONSTANT] = 0.5 * log(band[RATIO] * band[SLOPE] * (1 / math.pi))
         elif kind == POISSON:
             band[TOTAL] += sign * x
@@ -133,6 +138,13 @@ def add_scores(mixture: Mixture, terms: Floats, clusters: int, scores: Floats) -
             centre = terms[band + CENTRE]
             for k in range(clusters):
                 scores[k] += constant[k] - power[k] * log(1.0 + slope[k] * (x - centre[k]) * (x - centre[k]))
+        elif kind == WEIGHTED:
+            centre, mass = terms[band + CENTRE], terms[band + MASS]
+            strength, weight = mixture.hypers[p, 1], mixture.hypers[p, WEIGHT]
+            for k in range(clusters):
+                share = weight * (strength + mass[k]) / (strength + mass[k] + weight)
+                distance = share * slope[k] * (x - centre[k]) * (x - centre[k])
+                scores[k] += constant[k] + 0.5 * log(share) - power[k] * log(1.0 + distance)
         elif kind == POISSON:
             for k in range(clusters):
                 scores[k] += constant[k] + log_gamma(power[k] + x) - x * slope[k]

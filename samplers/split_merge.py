@@ -9,13 +9,13 @@ import math
 import numpy as np
 
 from paintbox.samplers.arrays import Cells, Floats, Ints, Labels
-from paintbox.samplers.compiling import helper
-from paintbox.samplers.conjugate import log_marginal, tally
+from paintbox.samplers.compiling import helper, leaf
+from paintbox.samplers.conjugate import log_marginal, tally_values
 from paintbox.samplers.laws import discount_of, log_block, log_opening
 from paintbox.samplers.maths import random_index, random_pair
 from paintbox.samplers.mixture import open_mixture, shift, take_row
 from paintbox.samplers.seating import DRAW, REPLAY, seat_rows
-from paintbox.samplers.state import KIND, WIDTH, Data, PackedLaw, values_of
+from paintbox.samplers.state import KIND, ROW_WEIGHTS, WEIGHTED, WIDTH, Data, PackedLaw, values_of
 
 
 @helper
@@ -24,24 +24,47 @@ def split_or_merge_clusters(
     labels: Labels, rng: np.random.Generator,
 ) -> bool:  # fmt: skip
     """One attempt in one view; return whether it was accepted."""
+    rows, sides, clusters = draw_anchors(labels, rng)
+    splitting, discount = labels[rows[0]] == labels[rows[1]], discount_of(law, parameters)
+    log_odds = log_opening(law, parameters, len(labels), clusters if splitting else clusters - 1)
+    log_uniform, floor = -rng.standard_exponential(), -math.inf
+    if not splitting:
+        apart, together = log_apart_and_together(data, latent, hypers, members, rows, sides, discount)
+        floor = log_uniform + log_odds + apart - together
+    if log_odds == -math.inf or floor > 0.0:  # no replay could rescue this merge
+        return False
+    log_proposal = allocate(data, latent, hypers, members, law, parameters, rows, sides, splitting, floor, rng)
+    if splitting:
+        apart, together = log_apart_and_together(data, latent, hypers, members, rows, sides, discount)
+        if not log_uniform < log_odds + apart - together - log_proposal:
+            return False
+    elif log_proposal < floor:
+        return False
+    relabel(labels, rows, sides, clusters)
+    return True
+
+
+@helper
+def draw_anchors(labels: Labels, rng: np.random.Generator) -> tuple[Ints, Labels, int]:
+    """The two anchors followed by their clusters' other rows; each row's side; and the number of clusters."""
     first, second = random_pair(len(labels), rng)
     kept, other = labels[first], labels[second]
-    splitting = kept == other
     rows, sides = np.empty(len(labels) + 1, np.int64), np.empty(len(labels), np.int32)
     rows[0], rows[1], count, clusters = first, second, 2, 0
     for i in range(len(labels)):  # without a branch, which the labels would defeat
         rows[np.uint64(count)], sides[i], clusters = i, labels[i] != kept, max(clusters, labels[i] + 1)
         count += ((labels[i] == kept) | (labels[i] == other)) & (i != first) & (i != second)
-    rows, sides[first], sides[second] = rows[:count], 0, 1
+    sides[first], sides[second] = 0, 1
+    return rows[:count], sides, clusters
 
-    discount = discount_of(law, parameters)
-    log_odds = log_opening(law, parameters, len(labels), clusters if splitting else clusters - 1)
-    log_uniform, floor = -rng.standard_exponential(), -math.inf
-    if not splitting:
-        floor = log_uniform + log_odds + _log_gain(data, latent, hypers, members, rows, sides, discount)
-    if log_odds == -math.inf or floor > 0.0:  # no replay could rescue this merge
-        return False
-    for i in range(3, count):
+
+@helper
+def allocate(
+    data: Data, latent: Cells, hypers: Floats, members: Ints, law: PackedLaw, parameters: Floats,
+    rows: Ints, sides: Labels, drawing: bool, floor: float, rng: np.random.Generator,
+) -> float:  # fmt: skip
+    """Shuffle the rows after the anchors, and draw or replay their sides; return the log probability."""
+    for i in range(3, len(rows)):
         place = 2 + random_index(i - 1, rng)
         rows[i], rows[place] = rows[place], rows[i]
     mixture, halves = open_mixture(data, hypers, members, 2)
@@ -52,43 +75,47 @@ def split_or_merge_clusters(
         sizes[side] = 1
     log_proposal, _ = seat_rows(
         data, latent, mixture, halves, sizes, law, parameters,
-        rows[2:], sides, DRAW if splitting else REPLAY, False, floor, rng,
+        rows[2:], sides, DRAW if drawing else REPLAY, False, floor, rng,
     )  # fmt: skip
-    if splitting:
-        log_odds += _log_gain(data, latent, hypers, members, rows, sides, discount)
-        if not log_uniform < log_odds - log_proposal:
-            return False
+    return log_proposal
+
+
+@leaf
+def relabel(labels: Labels, rows: Ints, sides: Labels, clusters: int) -> None:
+    """Carry out the split, or the merge, whose anchors lead `rows`."""
+    kept, other = labels[rows[0]], labels[rows[1]]
+    if kept == other:
         for row in rows:
             labels[row] = clusters if sides[row] else kept
-        return True
-    if log_proposal < floor:
-        return False
+        return
     for i in range(len(labels)):
         label = kept if labels[i] == other else labels[i]
         labels[i] = other if label == clusters - 1 else label
-    return True
 
 
 @helper
-def _log_gain(
+def log_apart_and_together(
     data: Data, latent: Cells, hypers: Floats, members: Ints, rows: Ints, sides: Labels, discount: float
-) -> float:
-    """How much likelier the rows are as two clusters than as one, but for the weight of opening a cluster."""
-    values, halves, moved = np.empty(len(rows), np.float32), np.empty(len(rows), np.int32), 0
+) -> tuple[float, float]:
+    """The rows' log joint as two clusters and as one, but for the weight of opening a cluster."""
+    values, weights = np.empty(len(rows), np.float32), np.empty(len(rows), np.float32)
+    halves, moved, weighed = np.empty(len(rows), np.int32), 0, False
     for i in range(len(rows)):
         halves[i] = sides[rows[i]]
         moved += halves[i]
-    gain = (
-        log_block(moved, discount) + log_block(len(rows) - moved, discount) - log_block(len(rows), discount)
-    )
+    apart = log_block(moved, discount) + log_block(len(rows) - moved, discount)
+    together = log_block(len(rows), discount)
     for primitive in members:
-        column = values_of(data, latent, primitive)
+        kind, column = data.layout[primitive, KIND], values_of(data, latent, primitive)
         for i in range(len(rows)):
             values[i] = column[np.uint64(rows[i])]
+        if kind == WEIGHTED and not weighed:
+            for i in range(len(rows)):
+                weights[i], weighed = latent[ROW_WEIGHTS, rows[i]], True
         statistics = np.zeros((2, data.layout[primitive, WIDTH]))
-        tally(data.layout[primitive, KIND], values, halves, statistics, 0)
-        gain += log_marginal(data, primitive, hypers[primitive], statistics, 0)
+        tally_values(kind, values, weights, halves, statistics, 0)
+        apart += log_marginal(data, primitive, hypers[primitive], statistics, 0)
         for j in range(statistics.shape[1]):
             statistics[0, j], statistics[1, j] = statistics[0, j] + statistics[1, j], 0.0
-        gain -= log_marginal(data, primitive, hypers[primitive], statistics, 0)
-    return gain
+        together += log_marginal(data, primitive, hypers[primitive], statistics, 0)
+    return apart, together

@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.bookkeeping import cluster_sizes, count_views, primitives_in, view_sizes, with_length
+from paintbox.samplers.bookkeeping import cluster_sizes, count_views, primitives_in, view_sizes, with_length, with_rows
 from paintbox.samplers.bulk import bulk_sweep
 from paintbox.samplers.collapsed import collapsed_scan
 from paintbox.samplers.columns import move_column_with_birth, scan_columns
 from paintbox.samplers.compiling import helper, kernel, leaf
 from paintbox.samplers.conjugate import offsets_of, tally
+from paintbox.samplers.factors.moves import FactorSchedule, move_rows_with_factors, update_factors
+from paintbox.samplers.factors.normals import count_factors
 from paintbox.samplers.hypers import learn_hypers
 from paintbox.samplers.intervals import redraw_latent
 from paintbox.samplers.laws import learn_law, log_eppf, spread_of
@@ -19,14 +21,16 @@ from paintbox.samplers.maths import attempts, random_index
 from paintbox.samplers.priors import log_prior
 from paintbox.samplers.seating import DRAW, RESEAT
 from paintbox.samplers.split_merge import split_or_merge_clusters
-from paintbox.samplers.state import HYPERPARAMETERS, KIND, LATENT, Data, Problem, State, values_of
+from paintbox.samplers.state import HYPERPARAMETERS, KIND, LATENT, NORMAL, WEIGHTED, Data, Problem, State
 from paintbox.samplers.views import split_or_merge_views
 
 # The columns of a trace. Those about clusters and the row law are means over the table's columns, each
 # standing for its view, so that none depends on how views are numbered.
 LOG_JOINT, VIEWS, CLUSTERS, ENTROPY, ROW_LAW, _, COLUMN_LAW, _ = range(8)  # a law has two parameters
 CLUSTER_JUMPS, COLUMN_MOVES, BIRTHS, VIEW_JUMPS = range(8, 12)  # the moves accepted
-TRACE_WIDTH = 12
+# Under factors: their number, the weighted cells' term of LOG_JOINT, and what `move_rows_with_factors` returns.
+FACTORS, DENSITY, DOUBT, CARRIED_JUMPS, TAILS, SHARED_VARIANCE = range(12, 18)
+TRACE_WIDTH = 18
 _VIEW_SPREAD, _CLUSTER_SPREAD = 8.0, 50.0  # the most that a law multiplies the attempts to split and merge by
 
 
@@ -44,6 +48,7 @@ class Schedule(NamedTuple):
     hypers: float = 0.0
     laws: float = 0.0
     thrifty: bool = False  # whether a collapsed scan of all rows replaces a bulk move that would cost more
+    factors: FactorSchedule = FactorSchedule()
 
 
 class Record(NamedTuple):
@@ -63,18 +68,22 @@ def spare_views(schedule: Schedule) -> int:
 def run_sweeps(
     problem: Problem, state: State, schedule: Schedule, seated: int, first_kept: int, stride: int, record: Record,
     rng: np.random.Generator,
-) -> int:  # fmt: skip
-    """Sweep until the record is full or the state is short of spare views; return the number of sweeps.
+) -> tuple[int, Floats]:  # fmt: skip
+    """Sweep until the record is full or the state is short of spare views or factors.
 
-    Rows from `seated` on have no cluster yet, and are given one first.
+    Rows from `seated` on have no cluster yet, and are given one first. Return the number of sweeps, and the kept
+    states' `normals`, stacked: their size is not known beforehand.
     """
+    weighted = len(state.loadings)
+    normals, clusters_kept = np.zeros((0, 2 * weighted)), 0
     rows, kept, stacked = state.labels.shape[1], 0, 0
     batch = min(rows, 128)  # a collapsed scan first tallies the whole view, so it takes many rows or none
     spare = spare_views(schedule)
     for sweep in range(len(record.traces)):
         room = min(len(state.labels), len(record.states.labels) - stacked)
-        if count_views(state.views) + spare > room:
-            return sweep
+        factors = min(count_factors(state) + math.ceil(schedule.factors.births), problem.factors.most)
+        if count_views(state.views) + spare > room or factors > len(state.scales):
+            return sweep, normals
         trace = record.traces[sweep]
         for _ in range(attempts(schedule.births, rng)):
             trace[BIRTHS] += move_column_with_birth(problem, state, rng)
@@ -86,6 +95,8 @@ def run_sweeps(
                 trace[VIEW_JUMPS] += split_or_merge_views(problem, state, afresh == 1, rng)
         if schedule.columns > 0:
             trace[COLUMN_MOVES] = scan_columns(problem, state, schedule.columns, rng)
+        if weighted:
+            trace[DOUBT], trace[CARRIED_JUMPS] = move_rows_with_factors(problem, state, schedule.factors, rng)
 
         for view in range(count_views(state.views)):
             data, law, latent, hypers = problem.data, problem.row_law, state.latent, state.hypers
@@ -120,10 +131,22 @@ def run_sweeps(
             )
         seated = rows
         _update_laws(problem, state, schedule.laws, trace, rng)
-        if sweep >= first_kept and (sweep - first_kept) % stride == 0:
+        keeping = sweep >= first_kept and (sweep - first_kept) % stride == 0
+        if weighted:
+            drawn, trace[DENSITY], trace[SHARED_VARIANCE] = update_factors(problem, state, schedule.factors, rng)
+            trace[FACTORS], trace[TAILS] = count_factors(state), state.tails[0]
+            trace[LOG_JOINT] += trace[DENSITY]
+            for k in range(drawn.means.shape[1] if keeping else 0):
+                if clusters_kept == len(normals):
+                    normals = with_rows(normals, 2 * clusters_kept + 8)
+                for n in range(weighted):
+                    normals[clusters_kept, n] = drawn.means[n, k]
+                    normals[clusters_kept, weighted + n] = drawn.precisions[n, k]
+                clusters_kept += 1
+        if keeping:
             stacked = _keep(state, record.states, kept, stacked)
             kept += 1
-    return len(record.traces)
+    return len(record.traces), normals
 
 
 @leaf
@@ -152,13 +175,7 @@ def _tally_view(
     sizes = cluster_sizes(labels)
     statistics = np.zeros((len(sizes), offsets[-1]))
     for p in range(len(members)):
-        tally(
-            data.layout[members[p], KIND],
-            values_of(data, state.latent, members[p]),
-            labels,
-            statistics,
-            offsets[p],
-        )
+        tally(data, state.latent, members[p], labels, statistics, offsets[p])
     return sizes, statistics
 
 
@@ -172,14 +189,14 @@ def _update_primitives(
     for p in range(len(members)):
         primitive, at = members[p], offsets[p]
         hypers, priors = state.hypers[primitive], problem.priors[primitive]
-        if data.layout[primitive, LATENT] >= 0 and rng.random() < schedule.latent:
+        kind = data.layout[primitive, KIND]
+        if kind == NORMAL and data.layout[primitive, LATENT] >= 0 and rng.random() < schedule.latent:
             redraw_latent(data, state.latent, primitive, hypers, statistics, at, labels, rng)
             for k in range(len(statistics)):
                 statistics[k, at], statistics[k, at + 1], statistics[k, at + 2] = 0.0, 0.0, 0.0
-            tally(
-                data.layout[primitive, KIND], values_of(data, state.latent, primitive), labels, statistics, at
-            )
-        total += learn_hypers(data, primitive, priors, hypers, statistics, at, schedule.hypers, rng)
+            tally(data, state.latent, primitive, labels, statistics, at)
+        marginal = learn_hypers(data, primitive, priors, hypers, statistics, at, schedule.hypers, rng)
+        total += 0.0 if kind == WEIGHTED else marginal  # the factors' moves count those cells
         for which in range(HYPERPARAMETERS):
             total += log_prior(priors[which], hypers[which])
     return total
@@ -241,7 +258,13 @@ def _keep(state: State, states: State, draw: int, stacked: int) -> int:
     for primitive in range(len(state.hypers)):
         for which in range(HYPERPARAMETERS):
             states.hypers[draw, primitive, which] = state.hypers[primitive, which]
-    for source in range(len(state.latent)):
+    for h in range(len(state.scales)):
+        states.scales[draw, h] = state.scales[h]
+        for n in range(len(state.loadings)):
+            states.loadings[draw, n, h] = state.loadings[n, h]
+    for which in range(len(state.tails)):
+        states.tails[draw, which] = state.tails[which]
+    for source in range(states.latent.shape[1]):  # none, under factors
         for i in range(state.latent.shape[1]):
             states.latent[draw, source, i] = state.latent[source, i]
     return stacked + views

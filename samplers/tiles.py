@@ -2,7 +2,7 @@
 
 A cluster's *terms* are laid out as its statistics are:
 
-    normal       constant, mean, -1 / (2 variance)
+    normal       constant, mean, -1 / (2 variance); the same if weighted
     Poisson      -rate, log rate
     categorical  0 (for a missing cell), then each level's log probability
 """
@@ -13,17 +13,17 @@ import numpy as np
 
 from paintbox.samplers.arrays import Cells, Floats, Ints
 from paintbox.samplers.compiling import leaf
-from paintbox.samplers.conjugate import negative_binomial_terms, normal_posterior, student_terms
+from paintbox.samplers.conjugate import mass_place, negative_binomial_terms, normal_posterior, student_terms
 from paintbox.samplers.maths import LOG_2PI, log, log_gamma, zero_if_missing
 from paintbox.samplers.priors import log_gamma_variate
-from paintbox.samplers.state import KIND, NORMAL, POISSON, SHARES, Data, values_of
+from paintbox.samplers.state import CATEGORICAL, KIND, NORMAL, POISSON, ROW_WEIGHTS, SHARES, WEIGHTED, Data, values_of
 
 
 @leaf
-def draw_normal(hypers: Floats, statistics: Floats, at: int, rng: np.random.Generator) -> tuple[float, float]:
+def draw_normal(kind: int, hypers: Floats, statistics: Floats, at: int, rng: np.random.Generator) -> tuple[float, float]:
     """A cluster's mean and log precision, from their posterior."""
     centre, strength, shape, rate = normal_posterior(
-        statistics[at], statistics[at + 1], statistics[at + 2], hypers[0], hypers[1], hypers[2], hypers[3]
+        statistics[at], statistics[at + mass_place(kind)], statistics[at + 1], statistics[at + 2], hypers
     )
     # The bound matters only for a cluster with no cell in this column, and keeps its terms finite.
     log_precision = max(log_gamma_variate(shape, rng) - math.log(rate), -600.0)
@@ -40,8 +40,8 @@ def draw_cluster(
     """Draw one cluster's terms given its statistics."""
     for p in range(len(members)):
         kind, own, at = data.layout[members[p], KIND], hypers[members[p]], offsets[p]
-        if kind == NORMAL:
-            mean, log_precision = draw_normal(own, statistics, at, rng)
+        if kind == NORMAL or kind == WEIGHTED:
+            mean, log_precision = draw_normal(kind, own, statistics, at, rng)
             terms[at], terms[at + 1] = 0.5 * (log_precision - LOG_2PI), mean
             terms[at + 2] = -0.5 * math.exp(log_precision)
         elif kind == POISSON:
@@ -66,7 +66,7 @@ def prior_terms(data: Data, hypers: Floats, members: Ints, offsets: Ints, terms:
     """The terms of the prior predictive, which `score_tile` expects in slot 0."""
     for p in range(len(members)):
         kind, own, at = data.layout[members[p], KIND], hypers[members[p]], offsets[p]
-        if kind == NORMAL:
+        if kind == NORMAL or kind == WEIGHTED:
             terms[at], terms[at + 1] = student_terms(own[1], own[2], own[2] * own[3])
         elif kind == POISSON:
             terms[at], terms[at + 1] = negative_binomial_terms(own[0], own[0] / own[1])
@@ -94,7 +94,7 @@ def score_tile(
         values = values_of(data, latent, members[p])[start : start + count]
         for t in range(count):
             x[t], present[t] = zero_if_missing(values[t]), not math.isnan(values[t])
-        if kind != NORMAL and kind != POISSON:
+        if kind == CATEGORICAL:
             for t in range(count):
                 codes[t] = x[t] + present[t]
             for slot in range(first_slot, end_slot):
@@ -114,6 +114,16 @@ def score_tile(
                 curvature = terms[slot, at + 2]
                 for t in range(count):
                     out[t] += present[t] * (constant + curvature * (x[t] - second) * (x[t] - second))
+            elif kind == WEIGHTED and slot == 0:
+                mean, strength, power, weights = own[0], own[1], own[2] + 0.5, latent[ROW_WEIGHTS, start:]
+                for t in range(count):
+                    share = (strength + 1.0) / (strength + weights[t])
+                    distance = share * weights[t] * second * (x[t] - mean) * (x[t] - mean)
+                    out[t] += present[t] * (constant + 0.5 * log(share) - power * log(1.0 + distance))
+            elif kind == WEIGHTED:
+                curvature, weights = terms[slot, at + 2], latent[ROW_WEIGHTS, start:]
+                for t in range(count):
+                    out[t] += present[t] * (constant + curvature * weights[t] * (x[t] - second) * (x[t] - second))
             elif slot == 0:
                 shape = own[0]
                 for t in range(count):

@@ -106,6 +106,10 @@ class CategoryEncoding(Encoding):
         return (CategoricalPrimitive(self.shares or (1 / size,) * size, total, unseen=bool(self.shares)),)
 
     def encode(self, column: Column) -> tuple[Floats, Floats]:
+        return self.positions(column)
+
+    def positions(self, column: Column) -> tuple[Floats, Floats]:
+        """Each label's place in `levels`, (1, rows), and its log Jacobian."""
         codes = _codes(column, self.levels)
         if self.shares:
             codes[codes == UNKNOWN] = len(self.levels)

@@ -119,11 +119,16 @@ class NormalPrimitive(Primitive):
             df, (strength * mean + total) / weight, scale
         )
 
-    def _simulate(self, hypers: Floats, labels: Indices, clusters: int, rng: np.random.Generator) -> Floats:
+    def draw_clusters(self, hypers: Floats, clusters: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """The means and standard deviations of this many clusters, from the prior."""
         mean, strength, shape, variance = hypers
         precision = rng.gamma(shape, 1 / (shape * variance), clusters)
         sd = np.maximum(precision, np.finfo(float).tiny) ** -0.5
-        return rng.normal(rng.normal(mean, sd / np.sqrt(strength))[labels], sd[labels])
+        return rng.normal(mean, sd / np.sqrt(strength)), sd
+
+    def _simulate(self, hypers: Floats, labels: Indices, clusters: int, rng: np.random.Generator) -> Floats:
+        means, sd = self.draw_clusters(hypers, clusters, rng)
+        return rng.normal(means[labels], sd[labels])
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from paintbox.families.base import Column, Encoding, OrderedEncoding
+from paintbox.families.category import CategoryEncoding
 from paintbox.families.numbers import to_numbers
 from paintbox.inference.arviz import Group, kept_numbers
 from paintbox.inference.chains import Chains, DrawT
@@ -58,8 +59,7 @@ def _observed(table: EncodedTable, position: int) -> Floats:
 def _as_numbers(encoding: Encoding, column: Column) -> Floats:
     if encoding.numeric:
         return to_numbers(column, encoding.dtype)
-    return (
-        encoding.to_numbers(column)
-        if isinstance(encoding, OrderedEncoding)
-        else encoding.encode(column)[0][0]
-    )
+    if isinstance(encoding, OrderedEncoding):
+        return encoding.to_numbers(column)
+    assert isinstance(encoding, CategoryEncoding)
+    return np.asarray(encoding.positions(column)[0][0])

@@ -8,7 +8,7 @@ from paintbox import priors
 from paintbox.families.primitives import CategoricalPrimitive, Primitive
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.samplers.arrays import Cells, Floats, Ints
-from paintbox.samplers.state import CATEGORICAL, HYPERPARAMETERS, LATENT, NORMAL, POISSON, SOURCE, Data
+from paintbox.samplers.state import CATEGORICAL, HYPERPARAMETERS, LATENT, NORMAL, POISSON, SOURCE, UPPER, Data
 from paintbox.tables import EncodedTable
 
 # Where hyperparameters start, if their priors allow it: values under which clusters are easy to find.
@@ -22,9 +22,8 @@ def pack_data(table: EncodedTable, units: Ints) -> Data:
         table.primitives, table.primitive_sources, table.primitive_columns, strict=True
     ):
         interval = primitive.sources == 2
-        layout.append(
-            (primitive.kind, source, latent if interval else -1, primitive.width, len(shares), units[column])
-        )
+        row, unit = latent if interval else -1, units[column]
+        layout.append((primitive.kind, source, row, primitive.width, len(shares), unit, source + interval))
         latent += interval
         if isinstance(primitive, CategoricalPrimitive):
             shares += primitive.shares
@@ -69,10 +68,25 @@ def moderate_draw(parameter: priors.Parameter, rng: np.random.Generator) -> floa
 
 def first_latent(data: Data, rows: slice | Ints = slice(None)) -> Cells:
     """A value inside each interval, shape (latent primitives, rows)."""
-    sources = data.layout[data.layout[:, LATENT] >= 0, SOURCE]
-    low, high = data.cells[sources][:, rows], data.cells[sources + 1][:, rows]
+    layout, cells = data.layout[data.layout[:, LATENT] >= 0], data.cells[:, rows]
+    low, high = cells[layout[:, SOURCE]], cells[layout[:, UPPER]]
     low, high = (
         np.where(np.isinf(low), np.minimum(high, 1) - 1, low),
         np.where(np.isinf(high), np.maximum(low, -1) + 1, high),
     )
     return np.ascontiguousarray((low + high) / 2, dtype=np.float32)
+
+
+def carried_hypers(hypers: Floats, old: EncodedTable, new: EncodedTable, rng: np.random.Generator) -> Floats:
+    """The old values, wherever a column has the same kinds of primitives and the new priors allow them."""
+    carried = first_hypers(new.primitives, rng)
+    for column, (was, now) in enumerate(zip(old.encodings, new.encodings, strict=True)):
+        if [one.kind for one in was.primitives] != [one.kind for one in now.primitives]:
+            continue
+        source, target = (int(np.searchsorted(table.primitive_columns, column)) for table in (old, new))
+        for offset, primitive in enumerate(now.primitives):
+            for which, parameter in enumerate(primitive.parameters):
+                value = hypers[source + offset, which]
+                if isinstance(parameter, priors.Prior) and parameter.support[0] < value < parameter.support[1]:
+                    carried[target + offset, which] = value
+    return carried

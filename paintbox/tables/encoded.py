@@ -1,6 +1,6 @@
 """A table with a family for each column, and its cells as kernels take them."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -20,6 +20,8 @@ from paintbox.tables.limits import check_levels, check_size
 from paintbox.tables.reading import read_rows
 
 MOST_NAMED = 20  # columns named in one message
+
+Adapter = Callable[[Hashable, Encoding], Encoding]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -110,10 +112,13 @@ class EncodedTable:
         )
 
 
-def encode_table(frame: pd.DataFrame, types: Mapping[Hashable, str | Family] | None = None) -> EncodedTable:
+def encode_table(
+    frame: pd.DataFrame, types: Mapping[Hashable, str | Family] | None = None, adapt: Adapter | None = None
+) -> EncodedTable:
     """Give each column a family, the declared one or a guess, and encode it.
 
-    Columns that say nothing about clusters are set aside with one `DataWarning`, unless declared.
+    Columns that say nothing about clusters are set aside with one `DataWarning`, unless declared. A model
+    may `adapt` each column's encoding to its needs.
 
     >>> table = encode_table(pd.DataFrame({"height": [1.62, 1.8, 1.75], "smoker": ["no", "yes", "no"]}))
     >>> [encoding.family.name for encoding in table.encodings]
@@ -132,7 +137,8 @@ def encode_table(frame: pd.DataFrame, types: Mapping[Hashable, str | Family] | N
         if family is None:
             set_aside[name] = reason
         else:
-            kept[position] = fit_column(family, column)
+            encoding = fit_column(family, column)
+            kept[position] = encoding if adapt is None else adapt(name, encoding)
     if not kept:
         raise DataError(
             f"No column is left to model: {_describe(set_aside)}. Add columns that vary, or declare these in types=."

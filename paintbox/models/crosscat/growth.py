@@ -23,12 +23,12 @@ from paintbox.samplers.arrays import Floats
 from paintbox.samplers.state import State
 from paintbox.samplers.sweep import Schedule
 from paintbox.tables import EncodedTable, encode_table
+from paintbox.tables.encoded import Adapter
 from paintbox.tables.guess import guess
 
-SETTLING_SWEEPS = 10
 
 
-def longer_table(table: EncodedTable, rows: object) -> EncodedTable:
+def longer_table(table: EncodedTable, rows: object, adapt: Adapter) -> EncodedTable:
     """The table with these rows below it: the same columns and families, with scales and levels taken afresh."""
     old, new = table.frame, table.as_frame(rows)
     if len(new) == 0:
@@ -37,7 +37,7 @@ def longer_table(table: EncodedTable, rows: object) -> EncodedTable:
     columns = [_joined(column, added.get(name), len(new)) for name, column in old.items()]
     frame = pd.concat(columns, axis=1).set_axis(old.columns, axis=1).set_axis(index)
     families = {name: encoding.family for name, encoding in zip(table.columns, table.encodings, strict=True)}
-    modelled = encode_table(frame.loc[:, old.columns.isin(table.columns)], families)
+    modelled = encode_table(frame.loc[:, old.columns.isin(table.columns)], families, adapt)
     revived = [name for name in table.set_aside if name in added and guess(frame[name]).family is not None]
     if revived:
         warn(
@@ -49,53 +49,34 @@ def longer_table(table: EncodedTable, rows: object) -> EncodedTable:
 
 
 def go_on(
-    old: CrossCatSampler,
+    old: EncodedTable,
     run: Run[Draw],
-    table: EncodedTable,
+    sampler: CrossCatSampler,
     execution: driver.Execution,
     *,
     warmup: int | None,
     draws: int | None,
     rng: np.random.Generator,
-) -> tuple[CrossCatSampler, Run[Draw]]:
-    """A new run on the longer table, each of whose chains starts where one of the old run's ended."""
-    sampler = CrossCatSampler.build(table, old.row_law, old.column_law, old.grouping, old.beginning)
+) -> Run[Draw]:
+    """A new run of the longer table's sampler, each of whose chains starts where one of the old run's ended."""
     with compile_notice(execution.progress):
         sampler.compile()
     rngs = driver.chain_generators(rng, len(run.members))
     members = tuple(
-        Chain[Draw](carry(chain.state, old.table, sampler, own), own)
+        Chain[Draw](carry(chain.state, old, sampler, own), own)
         for chain, own in zip(run.members, rngs, strict=True)
     )
     plan = make_plan(driver.mean_cost(sampler, members), len(members), warmup, draws)
     begun = Run(plan, tuple(sampler.trace_names), members)
-    return sampler, driver.resume(sampler, begun, execution, draws=None)
+    return driver.resume(sampler, begun, execution, draws=None)
 
 
 def carry(state: State, old: EncodedTable, sampler: CrossCatSampler, rng: np.random.Generator) -> State:
     """A state for the sampler's table, with the views of `state` and its clusters for the old rows."""
     problem, rows = sampler.problem, len(old.frame)
     data = problem.data._replace(cells=np.ascontiguousarray(problem.data.cells[:, :rows]))
-    state = state._replace(hypers=_hypers(state.hypers, old, sampler.table, rng), latent=first_latent(data))
-    # The standard units have changed. Hyperparameters catch up first, or the old clusters could dissolve.
     before = problem._replace(data=data, row_law=sampler.row_law._pack(rows))
-    state = sweep(before, state, Schedule(latent=1.0, hypers=1.0), SETTLING_SWEEPS, rng)[0]
-    return seat_remaining_rows(problem, state, rng)
-
-
-def _hypers(hypers: Floats, old: EncodedTable, new: EncodedTable, rng: np.random.Generator) -> Floats:
-    """The old values, wherever a column has the same kinds of primitives and the new priors allow them."""
-    carried = first_hypers(new.primitives, rng)
-    for column, (was, now) in enumerate(zip(old.encodings, new.encodings, strict=True)):
-        if [one.kind for one in was.primitives] != [one.kind for one in now.primitives]:
-            continue
-        source, target = (int(np.searchsorted(table.primitive_columns, column)) for table in (old, new))
-        for offset, primitive in enumerate(now.primitives):
-            for which, parameter in enumerate(primitive.parameters):
-                value = hypers[source + offset, which]
-                if isinstance(parameter, Prior) and parameter.support[0] < value < parameter.support[1]:
-                    carried[target + offset, which] = value
-    return carried
+    return seat_remaining_rows(sampler, problem, sampler.adopt(before, state, old, rng), rng)
 
 
 def _joined_index(old: "pd.Index[Any]", new: "pd.Index[Any]") -> "pd.Index[Any]":

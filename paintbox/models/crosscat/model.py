@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from paintbox.families import Family, resolve
+from paintbox.families.base import Encoding
+from paintbox.families.primitives import Primitive
 from paintbox.inference.driver import Execution
 from paintbox.inference.memory import Footprint
 from paintbox.inference.run import Run
@@ -23,7 +25,8 @@ from paintbox.models.model import TableModel
 from paintbox.options import Seed, check_count, generator
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.partitions.laws.pitman_yor import DirichletProcess
-from paintbox.tables import encode_table
+from paintbox.samplers.arrays import Floats, Ints
+from paintbox.tables import EncodedTable, encode_table
 from paintbox.tables.encoded import declared_families
 from paintbox.tables.reading import read_to_model
 from paintbox.tables.simulation import Simulation
@@ -105,19 +108,28 @@ class CrossCat(TableModel[CrossCatFit]):
         if not names or len(set(names)) < len(names):
             raise ValueError(f"columns must be one or more distinct names, not {columns!r}.")
         families = {name: types.get(name) or resolve("real") for name in names}
-        grouping = self._grouping(names, ())
-        return simulate(
-            self.rows, self.columns, families, grouping, check_count("rows", rows), generator(seed)
-        )
+        encodings = {name: self._adapt(name, family.unfitted()) for name, family in families.items()}
+        grouping, rows = self._grouping(names, ()), check_count("rows", rows)
+        return simulate(self.rows, self.columns, encodings, grouping, self._simulate_cells, rows, generator(seed))
+
+    def _adapt(self, column: Hashable, encoding: Encoding) -> Encoding:
+        """The encoding under which this model takes a column."""
+        return encoding
+
+    def _simulate_cells(self, primitives: Sequence[Primitive], labels: Ints, rng: np.random.Generator) -> Floats:
+        """Each primitive's values, given its rows' clusters; both are (primitives, rows)."""
+        return np.array([one.simulate(own, rng)[1] for one, own in zip(primitives, labels, strict=True)])
 
     def _grouping(self, columns: Sequence[Hashable], set_aside: Iterable[Hashable]) -> Grouping:
         together, apart = as_groups("together", self.together), as_groups("apart", self.apart)
         return resolve_grouping(columns, set_aside, self.views, together, apart)
 
     def _bind(self, data: object, start: str) -> CrossCatSampler:
-        table = encode_table(read_to_model(data, declared_families(self.types)), self.types)
-        grouping = self._grouping(list(table.columns), table.set_aside)
-        return CrossCatSampler.build(table, self.rows, self.columns, grouping, start)
+        table = encode_table(read_to_model(data, declared_families(self.types)), self.types, self._adapt)
+        return self._sampler(table, self._grouping(list(table.columns), table.set_aside), start)
+
+    def _sampler(self, table: EncodedTable, grouping: Grouping, start: str) -> CrossCatSampler:
+        return CrossCatSampler(table, self.rows, self.columns, grouping, start)
 
     def _approximate(
         self, data: object, execution: Execution, rng: np.random.Generator, **options: Any
@@ -137,4 +149,4 @@ class CrossCat(TableModel[CrossCatFit]):
         return saving.to_save(sampler)
 
     def _from_saved(self, data: Mapping[str, Any], run: Run[Draw]) -> CrossCatSampler:
-        return saving.from_saved(self.rows, self.columns, data, run)
+        return saving.from_saved(self._sampler, data, run)

@@ -1,16 +1,17 @@
 """Draw a table and its structure from CrossCat's prior."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from paintbox.families import Family
+from paintbox.families.base import Encoding
+from paintbox.families.primitives import Primitive
 from paintbox.models.crosscat.grouping import Grouping
 from paintbox.partitions.labels import canonical
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.partitions.laws.urn import NO_BLOCKS
-from paintbox.samplers.arrays import Ints
+from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.laws import log_eppf
 from paintbox.tables.simulation import Simulation
 
@@ -20,20 +21,21 @@ _CANDIDATES = 2_000
 def simulate(
     row_law: GibbsLaw,
     column_law: GibbsLaw,
-    families: Mapping[Hashable, Family],
+    encodings: Mapping[Hashable, Encoding],
     grouping: Grouping,
+    cells: Callable[[Sequence[Primitive], Ints, np.random.Generator], Floats],
     rows: int,
     rng: np.random.Generator,
 ) -> Simulation:
     views = _draw_views(column_law, grouping, rng)
     parameters = row_law._draw_parameters(int(views.max()) + 1, rng)
     clusters = np.column_stack([row_law._seat(own, NO_BLOCKS, rows, rng) for own in parameters])
-    columns = {}
-    for (name, family), view in zip(families.items(), views, strict=True):
-        encoding = family.unfitted()
-        values = [primitive.simulate(clusters[:, view], rng)[1] for primitive in encoding.primitives]
-        columns[name] = encoding.decode(np.array(values))
-    table = pd.DataFrame(columns)
+    primitives = [primitive for encoding in encodings.values() for primitive in encoding.primitives]
+    owners = np.repeat(np.arange(len(views)), [len(encoding.primitives) for encoding in encodings.values()])
+    values = cells(primitives, clusters.T[views[owners]], rng)
+    table = pd.DataFrame(
+        {name: one.decode(values[owners == place]) for place, (name, one) in enumerate(encodings.items())}
+    )
     names = pd.RangeIndex(clusters.shape[1], name="view")
     return Simulation(
         table, pd.Series(views, table.columns, name="view"), pd.DataFrame(clusters, columns=names)

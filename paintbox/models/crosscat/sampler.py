@@ -1,26 +1,28 @@
 """CrossCat bound to a table: what the chain driver runs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy import special
 
+from paintbox.families.primitives import Primitive
 from paintbox.inference.chains import Chains
 from paintbox.inference.sampler import Cost
 from paintbox.models.crosscat.affinity import affinity
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.grouping import Grouping
 from paintbox.models.crosscat.monitor import structure_traces
-from paintbox.models.crosscat.search import STARTS, first_state
+from paintbox.models.crosscat.search import SETTLING_SWEEPS, STARTS, first_state, settle_and_regroup
 from paintbox.models.crosscat.sweeping import default_schedule, sweep
 from paintbox.models.crosscat.variational import ascent
-from paintbox.models.packing import pack_data, pack_priors
+from paintbox.models.packing import carried_hypers, first_latent, pack_data, pack_priors
+from paintbox.models.storage.checks import check_array
 from paintbox.options import check_choice
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.samplers import sweep as kernel
-from paintbox.samplers.arrays import Floats
+from paintbox.samplers.arrays import Cells, Floats
 from paintbox.samplers.state import HYPERPARAMETERS, KIND, POISSON, SOURCE, UNIT, WIDTH, Problem, State
 from paintbox.tables import EncodedTable
 
@@ -33,12 +35,13 @@ class CrossCatSampler:
     grouping: Grouping
     beginning: str
 
-    @classmethod
-    def build(
-        cls, table: EncodedTable, row_law: GibbsLaw, column_law: GibbsLaw, grouping: Grouping, start: str
-    ) -> "CrossCatSampler":
-        check_choice("start", start, STARTS)
-        return cls(table, row_law, column_law, grouping, start)
+    def __post_init__(self) -> None:
+        check_choice("start", self.beginning, STARTS)
+
+    @property
+    def primitives(self) -> tuple[Primitive, ...]:
+        """The table's, with the priors that this model gives them."""
+        return self.table.primitives
 
     @cached_property
     def problem(self) -> Problem:
@@ -47,7 +50,7 @@ class CrossCatSampler:
         data = pack_data(table, grouping.units)
         return Problem(
             data,
-            pack_priors(table.primitives),
+            pack_priors(self.primitives),
             self.row_law._pack(len(table.frame)),
             self.column_law._pack(len(table.columns)),
             np.bincount(grouping.units),
@@ -93,6 +96,27 @@ class CrossCatSampler:
             return ascent.first_state(self, rng, hurry)
         return first_state(self, rng, hurry, patience)
 
+    def blank(self, state: State) -> State:
+        """A state of no rows, completed by whatever this model adds to it."""
+        return state
+
+    def explore(
+        self, problem: Problem, state: State, rng: np.random.Generator, hurry: Callable[[], bool], patience: float
+    ) -> State:
+        """Improve a state for the first sample of rows, by any means."""
+        return settle_and_regroup(self, problem, state, rng, hurry)
+
+    def new_latent(self, problem: Problem, state: State) -> Cells:
+        """First values in `State.latent` for the problem's last rows, which the state lacks."""
+        return first_latent(problem.data, slice(state.labels.shape[1], None))
+
+    def adopt(self, problem: Problem, state: State, old: EncodedTable, rng: np.random.Generator) -> State:
+        """A state with the views and clusters of one for `old`, whose rows are the problem's in other units."""
+        hypers = carried_hypers(state.hypers, old, self.table, rng)
+        state = state._replace(hypers=hypers, latent=first_latent(problem.data))
+        # Hyperparameters catch up first, or the old clusters could dissolve.
+        return sweep(problem, state, kernel.Schedule(latent=1.0, hypers=1.0), SETTLING_SWEEPS, rng)[0]
+
     def advance(
         self, state: State, sweeps: int, first_kept: int, stride: int, rng: np.random.Generator
     ) -> tuple[State, Floats, list[Draw]]:
@@ -101,9 +125,11 @@ class CrossCatSampler:
         )
         self.row_law._check_reach(state.labels.shape[1], int(state.labels.max()) + 1)
         self.column_law._check_reach(len(self.table.columns), len(state.labels))
-        draws = [Draw(one.views[self.grouping.units], *one[1:]) for one in kept]
         traces[:, kernel.LOG_JOINT] += self._log_constant
-        return state, traces[:, list(self._traced.values())], draws
+        return state, traces[:, list(self._traced.values())], [self._draw(one) for one in kept]
+
+    def _draw(self, kept: State) -> Draw:
+        return Draw(kept.views[self.grouping.units], *kept[1:6])
 
     def cost(self, state: State) -> Cost:
         views, rows = state.labels.shape
@@ -120,6 +146,14 @@ class CrossCatSampler:
         sweep_cost = per_primitive.sum() + rows * (20 * views + 200 * rates.births) + 10_000
         small_arrays = state.hypers.nbytes + 8 * len(self.table.columns) + 1_000
         return Cost(float(sweep_cost), views * rows + state.latent.nbytes + small_arrays)
+
+    def check_extras(self, state: State, kept: Sequence[Draw]) -> None:
+        """Check the parts of a saved chain in which CrossCat and the models built on it differ."""
+        shape = sum(primitive.sources == 2 for primitive in self.primitives), len(self.table.frame)
+        for latent in (state.latent, *(draw.latent for draw in kept)):
+            check_array("latent values", latent, shape, np.float32)
+        check_array("loadings", state.loadings, (0, 0), np.float64)
+        check_array("factors' scales", state.scales, (0,), np.float64)
 
     def structure_traces(self, chains: Chains[Draw]) -> dict[str, Floats]:
         return structure_traces(chains.kept, self.table.columns, self.table.frame.index)

@@ -1,6 +1,6 @@
 """What a file holds of CrossCat, and the checks that it must pass: kernels do not check their indices."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -28,16 +28,17 @@ def to_save(sampler: CrossCatSampler) -> dict[str, Any]:
     return data | {"restarts": sampler.restarts} if isinstance(sampler, Approximation) else data
 
 
-def from_saved(rows: GibbsLaw, columns: GibbsLaw, data: Mapping[str, Any], run: Run[Any]) -> CrossCatSampler:
+def from_saved(build: Callable[[EncodedTable, Grouping, str], CrossCatSampler], data: Mapping[str, Any], run: Run[Any]) -> CrossCatSampler:
     table, grouping = data["table"], data["grouping"]
     require(isinstance(table, EncodedTable) and isinstance(grouping, Grouping), "it has no table")
     check_table(table)
     _check_grouping(grouping, len(table.columns))
-    sampler = CrossCatSampler.build(table, rows, columns, grouping, data["start"])
+    sampler = build(table, grouping, data["start"])
     for chain in run.members:
         _check_state(chain.state, sampler)
         require(all(isinstance(draw, Draw) for draw in chain.kept), "its draws are not CrossCat's")
         _check_points(chain.kept, len(table.columns), sampler)
+        sampler.check_extras(chain.state, chain.kept)
     return Approximation.of(sampler, data["restarts"]) if "restarts" in data else sampler
 
 
@@ -61,7 +62,6 @@ def _check_points(points: tuple[State | Draw, ...], items: int, sampler: CrossCa
     if not points:
         return
     primitives, rows = sampler.table.primitives, len(sampler.table.frame)
-    latent = sum(primitive.sources == 2 for primitive in primitives)
     positive = np.zeros((len(primitives), HYPERPARAMETERS), dtype=bool)
     for row, primitive in zip(positive, primitives, strict=True):
         row[int(primitive.kind == NORMAL) : len(primitive.parameters)] = True  # all but a normal's mean
@@ -72,7 +72,6 @@ def _check_points(points: tuple[State | Draw, ...], items: int, sampler: CrossCa
         check_array("row law's parameters", point.row_parameters, (views, 2), np.float64)
         check_array("column law's parameters", point.column_parameters, (2,), np.float64)
         check_array("hyperparameters", point.hypers, positive.shape, np.float64)
-        check_array("latent values", point.latent, (latent, rows), np.float32)
         require(is_partition(point.views) and point.views.max() == views - 1, "its views are misnumbered")
         require(labels.min() >= 0 and labels.max() < rows, "its clusters are out of range")
     hypers = np.stack([point.hypers for point in points])

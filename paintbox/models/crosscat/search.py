@@ -13,6 +13,7 @@ import numpy as np
 from paintbox.models.crosscat.sweeping import default_schedule, sweep
 from paintbox.models.packing import first_hypers, first_latent, first_law_parameters
 from paintbox.samplers.arrays import Cells, Ints
+from paintbox.samplers.factors.moves import FactorSchedule
 from paintbox.samplers.state import Problem, State
 from paintbox.samplers.sweep import LOG_JOINT, Schedule
 
@@ -23,6 +24,7 @@ STARTS = ("search", "together", "apart", "variational")
 FIRST_ROWS = 1_000
 GROWTH = 4
 FIRST_CLIMB = 32  # sweeps
+SETTLING_SWEEPS = 10
 
 
 def first_state(
@@ -39,11 +41,12 @@ def first_state(
         np.zeros((count, 0), np.int32),
         first_law_parameters(sampler.row_law, count, rng),
         first_law_parameters(sampler.column_law, 1, rng)[0],
-        first_hypers(sampler.table.primitives, rng),
+        first_hypers(sampler.primitives, rng),
         first_latent(problem.data, slice(0)),
     )
+    state = sampler.blank(state)
     if sampler.beginning != "search":
-        return seat_remaining_rows(problem, state, rng)
+        return seat_remaining_rows(sampler, problem, state, rng)
 
     rows = problem.data.cells.shape[1]
     order = rng.permutation(rows)
@@ -52,14 +55,34 @@ def first_state(
         data = problem.data._replace(cells=np.ascontiguousarray(problem.data.cells[:, order[:size]]))
         part = problem._replace(data=data, row_law=sampler.row_law._pack(size))
         first_stage = state.labels.shape[1] == 0
-        state = seat_remaining_rows(part, state, rng)
-        settle, regroup = _eager(part, False), _eager(part, not sampler.grouping.fixed)
-        for schedule in [settle] * 10 + [regroup] * 30 if first_stage else [regroup] * 8:
-            if not hurry():
-                state = sweep(part, state, schedule, 1, rng)[0]
+        state = seat_remaining_rows(sampler, part, state, rng)
+        if first_stage:
+            state = sampler.explore(part, state, rng, hurry, patience)
+        else:
+            state = _sweep_each(part, state, [eager(part, not sampler.grouping.fixed)] * 8, rng, hurry)
         if size * GROWTH >= rows or hurry():
-            return _climb(sampler, _spread(problem, state, order, rng), rng, hurry, patience)
+            return _climb(sampler, _spread(sampler, state, order, rng), rng, hurry, patience)
         size *= GROWTH
+
+
+def settle_and_regroup(
+    sampler: "CrossCatSampler", problem: Problem, state: State, rng: np.random.Generator, hurry: Callable[[], bool]
+) -> State:
+    """Cluster the rows in the first views, and then let the columns move too. The factors stay as they are."""
+    settle, regroup = (
+        eager(problem, moving)._replace(factors=FactorSchedule(latent=1.0))
+        for moving in (False, not sampler.grouping.fixed)
+    )
+    return _sweep_each(problem, state, [settle] * SETTLING_SWEEPS + [regroup] * 30, rng, hurry)
+
+
+def _sweep_each(
+    problem: Problem, state: State, schedules: list[Schedule], rng: np.random.Generator, hurry: Callable[[], bool]
+) -> State:
+    for schedule in schedules:
+        if not hurry():
+            state = sweep(problem, state, schedule, 1, rng)[0]
+    return state
 
 
 def first_views(start: str, problem: Problem, rng: np.random.Generator) -> Ints:
@@ -70,7 +93,7 @@ def first_views(start: str, problem: Problem, rng: np.random.Generator) -> Ints:
     return _group_by_affinity(problem.affinity, rng)
 
 
-def _eager(problem: Problem, regroup: bool) -> Schedule:
+def eager(problem: Problem, regroup: bool) -> Schedule:
     """The default schedule with more splits and merges, which pay best far from equilibrium."""
     schedule = default_schedule(problem, regroup)
     return schedule._replace(
@@ -89,7 +112,7 @@ def _climb(
     patience: float,
 ) -> State:
     """Sweep until the later half of the log joint's trace is no higher than the quarter before it."""
-    schedule, heights = _eager(sampler.problem, not sampler.grouping.fixed), list[float]()
+    schedule, heights = eager(sampler.problem, not sampler.grouping.fixed), list[float]()
     if patience < FIRST_CLIMB * sampler.cost(state).sweep:
         return state
     while patience > 0 and not hurry():
@@ -103,16 +126,17 @@ def _climb(
     return state
 
 
-def seat_remaining_rows(problem: Problem, state: State, rng: np.random.Generator) -> State:
+def seat_remaining_rows(sampler: "CrossCatSampler", problem: Problem, state: State, rng: np.random.Generator) -> State:
     """Give clusters and latent values to the problem's last rows, which the state lacks."""
-    new = first_latent(problem.data, slice(state.labels.shape[1], None))
-    return sweep(problem, state._replace(latent=np.hstack([state.latent, new])), Schedule(), 1, rng)[0]
+    state = state._replace(latent=np.hstack([state.latent, sampler.new_latent(problem, state)]))
+    return sweep(problem, state, Schedule(), 1, rng)[0]
 
 
-def _spread(problem: Problem, state: State, order: Ints, rng: np.random.Generator) -> State:
+def _spread(sampler: "CrossCatSampler", state: State, order: Ints, rng: np.random.Generator) -> State:
     """From a state for the first rows of `order`, one for the whole table in its own order."""
+    problem = sampler.problem
     shuffled = problem.data._replace(cells=np.take(problem.data.cells, order, axis=1))
-    state = seat_remaining_rows(problem._replace(data=shuffled), state, rng)
+    state = seat_remaining_rows(sampler, problem._replace(data=shuffled), state, rng)
     back = np.argsort(order)
     return state._replace(
         labels=np.take(state.labels, back, axis=1), latent=np.take(state.latent, back, axis=1)

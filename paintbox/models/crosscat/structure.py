@@ -211,10 +211,9 @@ class StructureQuestions(CrossCatQuestions, ViewsFit[Draw]):
         warmup = None if warmup is None else check_count("warmup", warmup, minimum=0)
         draws = None if draws is None else check_count("draws", draws)
         execution, rng = Execution(workers, time_limit, progress), generator(seed)
-        table = growth.longer_table(self._table, rows)
-        sampler, run = growth.go_on(
-            self._sampler, self._run, table, execution, warmup=warmup, draws=draws, rng=rng
-        )
+        table = growth.longer_table(self._table, rows, self._model._adapt)
+        sampler = self._model._sampler(table, self._sampler.grouping, self._sampler.beginning)
+        run = growth.go_on(self._table, self._run, sampler, execution, warmup=warmup, draws=draws, rng=rng)
         longer = type(self)(self._model, sampler, run)
         longer._warn_unless_converged()
         return longer

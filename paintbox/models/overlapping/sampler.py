@@ -48,7 +48,7 @@ class OverlappingSampler:
     def disjoint(self) -> CrossCatSampler:
         """CrossCat on the same table, with which the search begins."""
         grouping = resolve_grouping(list(self.table.columns), self.table.set_aside, None, (), ())
-        return CrossCatSampler.build(self.table, self.row_law, DirichletProcess(), grouping, "search")
+        return CrossCatSampler(self.table, self.row_law, DirichletProcess(), grouping, "search")
 
     @property
     def trace_names(self) -> list[str]:

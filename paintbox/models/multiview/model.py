@@ -1,0 +1,71 @@
+"""The Multiview model."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from paintbox.families.base import Encoding
+from paintbox.families.primitives import Primitive
+from paintbox.inference.run import Run
+from paintbox.models.crosscat.draw import Draw
+from paintbox.models.crosscat.grouping import Grouping
+from paintbox.models.crosscat.model import CrossCat
+from paintbox.models.crosscat.result import CrossCatFit
+from paintbox.models.crosscat.sampler import CrossCatSampler
+from paintbox.models.multiview import priors
+from paintbox.models.multiview.result import MultiviewFit
+from paintbox.models.multiview.sampler import MultiviewSampler
+from paintbox.options import check_count
+from paintbox.samplers.arrays import Floats, Ints
+from paintbox.tables import EncodedTable
+
+
+@dataclass(frozen=True, kw_only=True)
+class Multiview(CrossCat):
+    """CrossCat, with continuous factors that the whole table shares, and heavy tails. The default model.
+
+    In standard units, the value of row i in column j, in whose view the row has cluster k, is
+
+        ``y_ij = m_jk + (l_j @ f_i + sqrt(v_jk) e_ij) / sqrt(w_i)``,
+
+    where the factors f_i and the errors e_ij are standard normal, and ``w_i ~ Gamma(nu / 2, rate=nu / 2)``. So a
+    row is multivariate Student's t about its clusters' means, and columns that merely rise and fall together need
+    no clusters. The loadings l_j, the number of factors and nu are learned. Ordinal, rounded and binary columns
+    are bins of such a value. Counts and other categories depend on their clusters alone, as in `CrossCat`.
+
+    Parameters
+    ----------
+    factors : int, optional
+        Fixes the number of factors. By default it is learned, from none to 24.
+    rows, columns, types, views, together, apart
+        As for `CrossCat`.
+
+    Examples
+    --------
+    >>> import paintbox as pb
+    >>> model = pb.Multiview(factors=1)
+    >>> pb.fit(model.simulate(80, 4, seed=0).table, model, draws=20, seed=0).loadings.shape
+    (4, 1)
+    """
+
+    factors: int | None = None
+
+    _methods = ("gibbs",)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.factors is not None:
+            object.__setattr__(self, "factors", check_count("factors", self.factors, minimum=0))
+
+    def _adapt(self, column: Hashable, encoding: Encoding) -> Encoding:
+        return priors.as_threshold(encoding, declared=column in (self.types or ()))
+
+    def _simulate_cells(self, primitives: Sequence[Primitive], labels: Ints, rng: np.random.Generator) -> Floats:
+        return priors.simulate_cells(self.factors, primitives, labels, rng)
+
+    def _sampler(self, table: EncodedTable, grouping: Grouping, start: str) -> MultiviewSampler:
+        return MultiviewSampler(table, self.rows, self.columns, grouping, start, self.factors)
+
+    def _result(self, sampler: CrossCatSampler, run: Run[Draw]) -> CrossCatFit:
+        return MultiviewFit(self, sampler, run)

@@ -1,0 +1,133 @@
+"""Multiview bound to a table: CrossCat's sampler, with its normal primitives modelling residuals."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from paintbox.families.primitives import Primitive
+from paintbox.inference.sampler import Cost
+from paintbox.inference.saving.archive import require
+from paintbox.inference.saving.registry import register
+from paintbox.models.crosscat.draw import Draw
+from paintbox.models.crosscat.sampler import CrossCatSampler
+from paintbox.models.crosscat.search import SETTLING_SWEEPS
+from paintbox.models.crosscat.sweeping import sweep
+from paintbox.models.multiview import priors, search, states
+from paintbox.models.multiview.draw import FactorDraw
+from paintbox.models.packing import first_hypers, first_latent, pack_priors
+from paintbox.models.storage.checks import check_array, check_parameters
+from paintbox.samplers import sweep as kernel
+from paintbox.samplers.arrays import Cells
+from paintbox.samplers.state import KIND, LATENT, NORMAL, SOURCE, UPPER, WEIGHTED, WIDTH, FactorPrior, Problem, State
+from paintbox.tables import EncodedTable
+
+register("multiview.draw", FactorDraw)
+
+
+@dataclass(frozen=True, eq=False)
+class MultiviewSampler(CrossCatSampler):
+    factors: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._prior  # noqa: B018  # refuses more factors than there are columns for
+
+    @cached_property
+    def primitives(self) -> tuple[Primitive, ...]:
+        return tuple(map(priors.under_factors, self.table.primitives))
+
+    @cached_property
+    def weighted(self) -> int:
+        """The number of primitives that take part in the factors. With none, the model is CrossCat."""
+        return sum(primitive.kind == NORMAL for primitive in self.primitives)
+
+    @cached_property
+    def _prior(self) -> FactorPrior:
+        return priors.factor_prior(self.factors, self.table.primitives)
+
+    @cached_property
+    def problem(self) -> Problem:
+        plain = self._plain.problem
+        layout, normal = plain.data.layout.copy(), plain.data.layout[:, KIND] == NORMAL
+        layout[normal, KIND], layout[normal, WIDTH] = WEIGHTED, 4
+        layout[normal, LATENT] = 1 + np.arange(self.weighted)
+        return plain._replace(
+            data=plain.data._replace(layout=layout), priors=pack_priors(self.primitives), factors=self._prior
+        )
+
+    @cached_property
+    def _plain(self) -> CrossCatSampler:
+        return CrossCatSampler(self.table, self.row_law, self.column_law, self.grouping, self.beginning)
+
+    @cached_property
+    def _traced(self) -> dict[str, int]:
+        """The number of factors is left out: it counts those that are too small to matter."""
+        own = {"tails": kernel.TAILS, "shared_variance": kernel.SHARED_VARIANCE}
+        return self._plain._traced | (own if self.weighted else {})
+
+    def start(self, rng: np.random.Generator, hurry: Callable[[], bool], patience: float = 0.0) -> State:
+        if self.beginning == "variational":
+            return self.adopt(self.problem, self._plain.start(rng, hurry), self.table, rng)
+        return super().start(rng, hurry, patience)
+
+    def blank(self, state: State) -> State:
+        return states.without_rows(self.problem, state) if self.weighted else state
+
+    def explore(
+        self, problem: Problem, state: State, rng: np.random.Generator, hurry: Callable[[], bool], patience: float
+    ) -> State:
+        state = super().explore(problem, state, rng, hurry, patience)
+        return search.explore(self, problem, state, rng, hurry, patience) if self.weighted else state
+
+    def new_latent(self, problem: Problem, state: State) -> Cells:
+        return states.new_latent(problem, state) if self.weighted else super().new_latent(problem, state)
+
+    def adopt(self, problem: Problem, state: State, old: EncodedTable, rng: np.random.Generator) -> State:
+        if not self.weighted:
+            return super().adopt(problem, State(*state[:6]), old, rng)
+        state = state._replace(hypers=first_hypers(self.primitives, rng))
+        state = states.fitted_to(problem, state, first_latent(problem.data), rng)
+        return sweep(problem, state, search.FROZEN, 4 * SETTLING_SWEEPS, rng)[0]
+
+    def cost(self, state: State) -> Cost:
+        (views, rows), factors = state.labels.shape, len(state.scales)
+        layout, clusters = self.problem.data.layout, int(state.labels.max()) + 1
+        plain = super().cost(state)
+        per_cell = 12 + factors * (1.5 + 0.1 * factors) + (factors > 0) * (20 + clusters) * min(views, 2)
+        per_row = 60 + factors * (20 + 2 * factors) + 40 * np.count_nonzero(layout[:, UPPER] != layout[:, SOURCE])
+        parameters = 8 * self.weighted * (factors + 2 * clusters)
+        return Cost(
+            plain.sweep + rows * (self.weighted * per_cell + per_row), plain.draw - state.latent.nbytes + parameters
+        )
+
+    def check_extras(self, state: State, kept: Sequence[Draw]) -> None:
+        rows, count, factors = len(self.table.frame), self.weighted, len(state.scales)
+        check_array("latent values", state.latent, ((count > 0) + count + factors, rows), np.float32)
+        check_array("loadings", state.loadings, (count, factors), np.float64)
+        check_array("factors' scales", state.scales, (factors,), np.float64)
+        check_array("degrees of freedom", state.tails, (int(count > 0),), np.float64)
+        check_parameters("a factor's scale", [priors.SCALE], state.scales[:, None])
+        check_parameters("the degrees of freedom", [priors.TAILS], state.tails[:, None])
+        require(self._prior.fewest <= factors <= self._prior.most, "its number of factors is out of range")
+        require(not np.isinf(state.latent).any() and (state.latent[:1] > 0).all(), "a latent value is impossible")
+        require(np.isfinite(state.loadings).all(), "a loading is not finite")
+        for draw in kept:
+            require(isinstance(draw, FactorDraw), "its draws are not Multiview's")
+            assert isinstance(draw, FactorDraw)
+            shape = count, int(draw.labels.max()) + 1
+            check_array("loadings", draw.loadings, (count, *draw.loadings.shape[-1:]), np.float64)
+            check_array("clusters' means", draw.means, shape, np.float64)
+            check_array("clusters' variances", draw.variances, shape, np.float64)
+            check_array("degrees of freedom", draw.tails, (1,), np.float64)
+            numbers = np.concatenate([part.ravel() for part in (draw.loadings, draw.means, draw.variances, draw.tails)])
+            sound = np.isfinite(numbers).all() and (draw.variances > 0).all() and draw.tails[0] > 0
+            require(sound, "a cluster's parameter is out of range")
+
+    def _draw(self, kept: State) -> FactorDraw:
+        normals = kept.normals.T if self.weighted else np.zeros((0, int(kept.labels.max()) + 1))
+        means, precisions = normals[: self.weighted].copy(), normals[self.weighted :]
+        tails = kept.tails if self.weighted else np.array(priors.TAILS.support[1:])
+        views = kept.views[self.grouping.units]
+        return FactorDraw(views, *kept[1:6], kept.loadings, means, np.ascontiguousarray(1 / precisions), tails)

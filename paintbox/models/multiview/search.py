@@ -1,0 +1,116 @@
+"""Find good views, clusters and factors for a sample of rows. Nothing here is kept as a draw.
+
+Each guess is given factors that suit it, swept for a while, and scored. The best is kept, and guesses near it
+are tried until several in a row gain nothing.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from paintbox.models.crosscat.sampler import CrossCatSampler
+from paintbox.models.crosscat.sweeping import default_schedule, sweep
+from paintbox.models.multiview import states
+from paintbox.models.multiview.evidence import log_evidence
+from paintbox.models.multiview.proposals import Guess, Guesser
+from paintbox.models.packing import first_latent
+from paintbox.samplers.arrays import Cells
+from paintbox.samplers.factors.moves import FactorSchedule
+from paintbox.samplers.state import Problem, State
+from paintbox.samplers.sweep import Schedule
+
+# Every move that leaves the partitions alone.
+FROZEN = Schedule(
+    hypers=1.0,
+    laws=1.0,
+    factors=FactorSchedule(centres=1.5, weights=1.0, factors=1.0, loadings=1.0, basis=1.0, latent=1.0),
+)
+_FROZEN, _FREE, _SCORED = 3, 12, 4  # sweeps of a guess
+_LEAST_WORK = 1.5e9  # in the units of `Cost.sweep`, beside the patience
+_FAILURES = 12
+_ROUNDS = 30
+_GAIN = 2.0
+DEBUG = False
+
+
+class _Scored(NamedTuple):
+    score: float
+    state: State
+
+
+def explore(
+    sampler: CrossCatSampler,
+    problem: Problem,
+    state: State,
+    rng: np.random.Generator,
+    hurry: Callable[[], bool],
+    patience: float,
+) -> State:
+    """`state` is CrossCat's answer, with no factors."""
+    trials, guesser = _Trials(sampler, problem, rng, hurry, _LEAST_WORK + patience), Guesser(problem.data, rng)
+    if hurry():
+        return state
+    starts = [trials.polish(state), *trials.each(guesser.starts(), state, first_latent(problem.data))]
+    best = max(starts, key=lambda one: one.score)
+    for _ in range(_ROUNDS):
+        if trials.spent:
+            break
+        best = trials.polish(best.state)  # a score that won by luck must not stand
+        guesses = islice(guesser.changes(best.state.views, list(best.state.labels.astype(np.int64))), _FAILURES)
+        for found in trials.each(guesses, best.state, states.values_of(best.state), bar=best.score):
+            if found.score > best.score + _GAIN:
+                best = found
+                break
+            if trials.spent:
+                break
+        else:
+            break
+    return best.state
+
+
+@dataclass
+class _Trials:
+    sampler: CrossCatSampler
+    problem: Problem
+    rng: np.random.Generator
+    hurry: Callable[[], bool]
+    work: float
+
+    @property
+    def spent(self) -> bool:
+        return self.work <= 0 or self.hurry()
+
+    def each(self, guesses: Iterable[Guess], like: State, values: Cells, bar: float = -np.inf) -> Iterable[_Scored]:
+        for guess in guesses:
+            if self.hurry():
+                return
+            if (state := self._state_for(guess, like, values)) is not None:
+                if DEBUG:
+                    print("  guess", np.bincount(state.views), state.labels.max(axis=1) + 1, len(state.scales), end="")
+                yield self.polish(sweep(self.problem, state, FROZEN, _FROZEN, self.rng)[0])
+
+    def polish(self, state: State) -> _Scored:
+        problem, schedule = self.problem, default_schedule(self.problem, not self.sampler.grouping.fixed)
+        schedule = schedule._replace(view_jumps=0.0, fresh_view_jumps=0.0, births=schedule.births / 2)
+        state = sweep(problem, state, schedule, _FREE, self.rng)[0]
+        scoring = FROZEN._replace(factors=FROZEN.factors._replace(rows=np.inf))
+        state, traces, kept = sweep(problem, state, scoring, _SCORED, self.rng, first_kept=0)
+        self.work -= (_FROZEN + _FREE + _SCORED) * self.sampler.cost(state).sweep
+        scores = [log_evidence(problem, one, trace) for one, trace in zip(kept, traces, strict=True)]
+        if DEBUG:
+            print(" ->", np.bincount(state.views), state.labels.max(axis=1) + 1, len(state.scales), np.round(scores), round(state.tails[0]))
+        return _Scored(float(np.mean(scores)), state)
+
+    def _state_for(self, guess: Guess, like: State, values: Cells) -> State | None:
+        """Within what the user and the laws allow, or None."""
+        sampler = self.sampler
+        views = sampler.grouping.nearest_allowed(guess.views, sampler.column_law._most_blocks(len(sampler.table.columns)))
+        labels = np.array([guess.clusterings[view] for view in guess.views[np.unique(views, return_index=True)[1]]])
+        if labels.max() >= sampler.row_law._most_blocks(labels.shape[1]):
+            return None
+        parameters = np.tile(like.row_parameters[0], (len(labels), 1))
+        state = like._replace(views=views, labels=labels.astype(np.int32), row_parameters=parameters)
+        return states.fitted_to(self.problem, state, values, self.rng)

@@ -1,0 +1,1 @@
+"""The moves that Multiview adds to CrossCat's, for its factors and its rows' weights."""
