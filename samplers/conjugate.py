@@ -11,7 +11,17 @@ import numpy as np
 from paintbox.samplers.arrays import Cells, Floats, Ints, Labels
 from paintbox.samplers.compiling import helper, inlined, leaf
 from paintbox.samplers.maths import LOG_2PI, log, log_gamma, zero_if_missing
-from paintbox.samplers.state import KIND, NORMAL, POISSON, ROW_WEIGHTS, SHARES, WEIGHTED, WIDTH, Data, values_of
+from paintbox.samplers.state import (
+    KIND,
+    NORMAL,
+    POISSON,
+    ROW_WEIGHTS,
+    SHARES,
+    WEIGHTED,
+    WIDTH,
+    Data,
+    values_of,
+)
 
 
 @inlined
@@ -51,7 +61,9 @@ def negative_binomial_terms(shape: float, rate: float) -> tuple[float, float]:
 def tally(data: Data, latent: Cells, primitive: int, labels: Labels, statistics: Floats, offset: int) -> None:
     """Add the first rows, as many as have labels, to their clusters' `statistics`, from column `offset` on."""
     kind, values = data.layout[primitive, KIND], values_of(data, latent, primitive)
-    tally_values(kind, values, latent[ROW_WEIGHTS] if kind == WEIGHTED else values, labels, statistics, offset)
+    tally_values(
+        kind, values, latent[ROW_WEIGHTS] if kind == WEIGHTED else values, labels, statistics, offset
+    )
 
 
 @leaf

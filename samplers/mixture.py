@@ -14,7 +14,18 @@ from paintbox.samplers.arrays import Cells, Floats, Ints
 from paintbox.samplers.compiling import helper, leaf
 from paintbox.samplers.conjugate import negative_binomial_terms, normal_posterior
 from paintbox.samplers.maths import LANES, log, log_gamma
-from paintbox.samplers.state import CATEGORICAL, KIND, NORMAL, POISSON, ROW_WEIGHTS, SHARES, WEIGHTED, WIDTH, Data, values_of
+from paintbox.samplers.state import (
+    CATEGORICAL,
+    KIND,
+    NORMAL,
+    POISSON,
+    ROW_WEIGHTS,
+    SHARES,
+    WEIGHTED,
+    WIDTH,
+    Data,
+    values_of,
+)
 
 # RATIO is (gamma(shape + 1/2) / gamma(shape))^2, which a normal cluster updates by a division.
 # A WEIGHTED primitive's predictive depends on the row, so its SLOPE and CONSTANT leave the row's weight out.

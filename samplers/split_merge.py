@@ -33,7 +33,9 @@ def split_or_merge_clusters(
         floor = log_uniform + log_odds + apart - together
     if log_odds == -math.inf or floor > 0.0:  # no replay could rescue this merge
         return False
-    log_proposal = allocate(data, latent, hypers, members, law, parameters, rows, sides, splitting, floor, rng)
+    log_proposal = allocate(
+        data, latent, hypers, members, law, parameters, rows, sides, splitting, floor, rng
+    )
     if splitting:
         apart, together = log_apart_and_together(data, latent, hypers, members, rows, sides, discount)
         if not log_uniform < log_odds + apart - together - log_proposal:

@@ -6,7 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.bookkeeping import cluster_sizes, count_views, primitives_in, view_sizes, with_length, with_rows
+from paintbox.samplers.bookkeeping import (
+    cluster_sizes,
+    count_views,
+    primitives_in,
+    view_sizes,
+    with_length,
+    with_rows,
+)
 from paintbox.samplers.bulk import bulk_sweep
 from paintbox.samplers.collapsed import collapsed_scan
 from paintbox.samplers.columns import move_column_with_birth, scan_columns
@@ -133,7 +140,9 @@ def run_sweeps(
         _update_laws(problem, state, schedule.laws, trace, rng)
         keeping = sweep >= first_kept and (sweep - first_kept) % stride == 0
         if weighted:
-            drawn, trace[DENSITY], trace[SHARED_VARIANCE] = update_factors(problem, state, schedule.factors, rng)
+            drawn, trace[DENSITY], trace[SHARED_VARIANCE] = update_factors(
+                problem, state, schedule.factors, rng
+            )
             trace[FACTORS], trace[TAILS] = count_factors(state), state.tails[0]
             trace[LOG_JOINT] += trace[DENSITY]
             for k in range(drawn.means.shape[1] if keeping else 0):

@@ -16,11 +16,23 @@ from paintbox.samplers.compiling import leaf
 from paintbox.samplers.conjugate import mass_place, negative_binomial_terms, normal_posterior, student_terms
 from paintbox.samplers.maths import LOG_2PI, log, log_gamma, zero_if_missing
 from paintbox.samplers.priors import log_gamma_variate
-from paintbox.samplers.state import CATEGORICAL, KIND, NORMAL, POISSON, ROW_WEIGHTS, SHARES, WEIGHTED, Data, values_of
+from paintbox.samplers.state import (
+    CATEGORICAL,
+    KIND,
+    NORMAL,
+    POISSON,
+    ROW_WEIGHTS,
+    SHARES,
+    WEIGHTED,
+    Data,
+    values_of,
+)
 
 
 @leaf
-def draw_normal(kind: int, hypers: Floats, statistics: Floats, at: int, rng: np.random.Generator) -> tuple[float, float]:
+def draw_normal(
+    kind: int, hypers: Floats, statistics: Floats, at: int, rng: np.random.Generator
+) -> tuple[float, float]:
     """A cluster's mean and log precision, from their posterior."""
     centre, strength, shape, rate = normal_posterior(
         statistics[at], statistics[at + mass_place(kind)], statistics[at + 1], statistics[at + 2], hypers
@@ -123,7 +135,9 @@ def score_tile(
             elif kind == WEIGHTED:
                 curvature, weights = terms[slot, at + 2], latent[ROW_WEIGHTS, start:]
                 for t in range(count):
-                    out[t] += present[t] * (constant + curvature * weights[t] * (x[t] - second) * (x[t] - second))
+                    out[t] += present[t] * (
+                        constant + curvature * weights[t] * (x[t] - second) * (x[t] - second)
+                    )
             elif slot == 0:
                 shape = own[0]
                 for t in range(count):

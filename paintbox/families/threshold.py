@@ -38,12 +38,16 @@ class ThresholdEncoding(CategoryEncoding):
         (codes,), log_jacobian = self.positions(column)
         known = codes < len(self.levels)
         if self.shares:
-            log_jacobian = np.log(np.select([known, np.isnan(codes)], [1 - self.shares[-1], 1], self.shares[-1]))
+            log_jacobian = np.log(
+                np.select([known, np.isnan(codes)], [1 - self.shares[-1], 1], self.shares[-1])
+            )
         places = np.where(known, codes, 0).astype(np.int64)
         return np.where(known, self._edges[np.stack([places, places + 1])], np.nan), log_jacobian
 
     def decode(self, values: Floats) -> Column:
-        return super().decode(np.searchsorted(self._edges[1:-1], values[0], side="right")[None].astype(np.float64))
+        return super().decode(
+            np.searchsorted(self._edges[1:-1], values[0], side="right")[None].astype(np.float64)
+        )
 
     @property
     def _edges(self) -> Floats:

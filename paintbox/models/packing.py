@@ -87,6 +87,9 @@ def carried_hypers(hypers: Floats, old: EncodedTable, new: EncodedTable, rng: np
         for offset, primitive in enumerate(now.primitives):
             for which, parameter in enumerate(primitive.parameters):
                 value = hypers[source + offset, which]
-                if isinstance(parameter, priors.Prior) and parameter.support[0] < value < parameter.support[1]:
+                if (
+                    isinstance(parameter, priors.Prior)
+                    and parameter.support[0] < value < parameter.support[1]
+                ):
                     carried[target + offset, which] = value
     return carried

@@ -53,7 +53,9 @@ def jump_with_factors(
         sides[i] = all_sides[rows[i]]
     log_ratio = opening if splitting else -opening
     if splitting:
-        log_ratio -= allocate(data, values, hypers, everything, law, parameters, order, sides, True, -math.inf, rng)
+        log_ratio -= allocate(
+            data, values, hypers, everything, law, parameters, order, sides, True, -math.inf, rng
+        )
     apart, together = log_apart_and_together(data, values, hypers, own, order, sides, discount)
     log_ratio -= together if splitting else apart
 
@@ -71,7 +73,10 @@ def jump_with_factors(
     if not floor < 0.0:
         return False
     if not splitting:
-        if allocate(data, values, hypers, everything, law, parameters, order, sides, False, floor, rng) < floor:
+        if (
+            allocate(data, values, hypers, everything, law, parameters, order, sides, False, floor, rng)
+            < floor
+        ):
             return False
     shift_factors(state, rows, sides, shifts)
     for i in range(len(rows)):

@@ -53,7 +53,9 @@ def redraw_loadings(state: State, normals: Normals, rng: np.random.Generator) ->
             draw_vector(precision, loadings, rng)
             for k in range(len(shared)):
                 noise = rng.standard_normal() / math.sqrt(normals.precisions[n, k] * sums[k, factors])
-                normals.means[n, k] = hypers[0] + (totals[k] - dot(loadings, sums[k])) / sums[k, factors] + noise
+                normals.means[n, k] = (
+                    hypers[0] + (totals[k] - dot(loadings, sums[k])) / sums[k, factors] + noise
+                )
 
 
 @helper
@@ -79,7 +81,9 @@ def _sort_by_cluster(state: State, view: int, design: Floats) -> tuple[Ints, Int
     for k in range(len(sizes)):
         for h in range(factors + 1):
             for g in range(h + 1):
-                products[k, h, g] = dot(design[h][starts[k] : starts[k + 1]], design[g][starts[k] : starts[k + 1]])
+                products[k, h, g] = dot(
+                    design[h][starts[k] : starts[k + 1]], design[g][starts[k] : starts[k + 1]]
+                )
     return order, starts, products
 
 

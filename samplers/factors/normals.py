@@ -67,14 +67,18 @@ def draw_normals(data: Data, state: State, rng: np.random.Generator) -> Normals:
         for k in range(most):
             log_precision = 0.0
             if k < clusters[view]:
-                means[n, k], log_precision = draw_normal(WEIGHTED, state.hypers[primitive], statistics[k], 0, rng)
+                means[n, k], log_precision = draw_normal(
+                    WEIGHTED, state.hypers[primitive], statistics[k], 0, rng
+                )
             precisions[n, k] = math.exp(log_precision)
         n += 1
     return Normals(primitives, views, clusters, means, precisions)
 
 
 @leaf
-def read_errors(state: State, normals: Normals, n: int, start: int, errors: Floats, precisions: Floats) -> None:
+def read_errors(
+    state: State, normals: Normals, n: int, start: int, errors: Floats, precisions: Floats
+) -> None:
     """For the rows from `start` on: the primitive's latent row less its mean, and its precision, 0 if missing."""
     values, labels = residuals_of(state, n)[start:], state.labels[normals.views[n]][start:]
     means, own = normals.means[n], normals.precisions[n]

@@ -16,7 +16,9 @@ from paintbox.samplers.state import ROW_WEIGHTS, FactorPrior, State
 
 
 @helper
-def add_or_remove_factor(prior: FactorPrior, state: State, normals: Normals, rng: np.random.Generator) -> None:
+def add_or_remove_factor(
+    prior: FactorPrior, state: State, normals: Normals, rng: np.random.Generator
+) -> None:
     """One attempt. `state` needs a spare factor, unless it has the most allowed."""
     rows, count, adding = state.labels.shape[1], count_factors(state), rng.random() < 0.5
     if count == (prior.most if adding else prior.fewest):
@@ -36,7 +38,9 @@ def add_or_remove_factor(prior: FactorPrior, state: State, normals: Normals, rng
     log_odds = prior.log_odds
     for i in range(rows):
         pull[i] += 0.0 if adding else information[i] * factor[i]
-        log_odds += 0.5 * (weights[i] * pull[i] * pull[i] / (1.0 + information[i]) - log(1.0 + information[i]))
+        log_odds += 0.5 * (
+            weights[i] * pull[i] * pull[i] / (1.0 + information[i]) - log(1.0 + information[i])
+        )
     if not -rng.standard_exponential() < (log_odds if adding else -log_odds):
         return
 

@@ -39,7 +39,20 @@ def reseat_with_factors(
     work, choices = np.zeros((4, TILE)), np.zeros(clusters)
     for start in range(0, len(labels), TILE):
         count = min(TILE, len(labels) - start)
-        score_tile(data, state.latent, state.hypers, others, places, terms, 1, clusters + 1, start, count, scores, work)
+        score_tile(
+            data,
+            state.latent,
+            state.hypers,
+            others,
+            places,
+            terms,
+            1,
+            clusters + 1,
+            start,
+            count,
+            scores,
+            work,
+        )
         _score_normals(state, normals, view, offsets, start, count, scores[1:], distances, work)
         for t in range(count):
             row, own = start + t, labels[start + t]
@@ -93,7 +106,9 @@ def _offsets(state: State, normals: Normals, view: int) -> Floats:
         offset = np.zeros(factors)
         for n in range(weighted):
             for h in range(factors if normals.views[n] == view else 0):
-                offset[h] += state.loadings[n, h] * normals.means[n, k] / state.hypers[normals.primitives[n], 3]
+                offset[h] += (
+                    state.loadings[n, h] * normals.means[n, k] / state.hypers[normals.primitives[n], 3]
+                )
         whiten(root, offset)
         colour(root, offset)
         for h in range(factors):
@@ -134,7 +149,11 @@ def _score_normals(
             dimensions[t] += precisions[t] > 0.0
         for k in range(len(distances)):
             centre = (normals.means[source, k] if inside else 0.0) - offsets[source, k]
-            precision, distance, score = normals.precisions[source, k] if inside else 1.0, distances[k], scores[k]
+            precision, distance, score = (
+                normals.precisions[source, k] if inside else 1.0,
+                distances[k],
+                scores[k],
+            )
             log_root = 0.5 * log(precision)
             for t in range(count):
                 distance[t] += precision * precisions[t] * (bases[t] - centre) * (bases[t] - centre)

@@ -56,7 +56,10 @@ def filtered_log_density(
                     continue
                 left, right = math.exp(-0.5 * a * a) / mass, math.exp(-0.5 * b * b) / mass
                 first = (left - right) / math.sqrt(2 * math.pi)
-                shift, shrinkage = spread * first, first * first - (a * left - b * right) / math.sqrt(2 * math.pi)
+                shift, shrinkage = (
+                    spread * first,
+                    first * first - (a * left - b * right) / math.sqrt(2 * math.pi),
+                )
                 total += math.log(mass)
             for h in range(factors):
                 mean[h] += gain[h] * shift / variance

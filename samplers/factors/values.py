@@ -39,7 +39,11 @@ def to_residuals(data: Data, state: State, normals: Normals, share: float, rng: 
         layout, values = data.layout[normals.primitives[n]], residuals_of(state, n)
         _factors_part(state, n, part)
         if layout[UPPER] != layout[SOURCE] and rng.random() < share:
-            labels, low, high = state.labels[normals.views[n]], data.cells[layout[SOURCE]], data.cells[layout[UPPER]]
+            labels, low, high = (
+                state.labels[normals.views[n]],
+                data.cells[layout[SOURCE]],
+                data.cells[layout[UPPER]],
+            )
             for i in range(len(values)):
                 if low[i] < high[i]:
                     mean = normals.means[n, labels[i]] + part[i]

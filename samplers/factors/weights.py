@@ -60,7 +60,9 @@ def log_student(tails: float, distances: Floats, dimensions: Floats, work: Float
         distance, dimension = distances[start : start + len(work)], dimensions[start:]
         for t in range(len(distance)):
             power = 0.5 * (tails + dimension[t])
-            work[t] = log_gamma(power) - power * log(1.0 + inverse * distance[t]) - 0.5 * dimension[t] * log_area
+            work[t] = (
+                log_gamma(power) - power * log(1.0 + inverse * distance[t]) - 0.5 * dimension[t] * log_area
+            )
         for t in range(len(distance)):
             total += work[t]
     return total - len(distances) * math.lgamma(0.5 * tails)

@@ -16,16 +16,10 @@ from paintbox.inference.run import Chain, Run
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.crosscat.search import seat_remaining_rows
-from paintbox.models.crosscat.sweeping import sweep
-from paintbox.models.packing import first_hypers, first_latent
-from paintbox.priors import Prior
-from paintbox.samplers.arrays import Floats
 from paintbox.samplers.state import State
-from paintbox.samplers.sweep import Schedule
 from paintbox.tables import EncodedTable, encode_table
 from paintbox.tables.encoded import Adapter
 from paintbox.tables.guess import guess
-
 
 
 def longer_table(table: EncodedTable, rows: object, adapt: Adapter) -> EncodedTable:

@@ -110,13 +110,17 @@ class CrossCat(TableModel[CrossCatFit]):
         families = {name: types.get(name) or resolve("real") for name in names}
         encodings = {name: self._adapt(name, family.unfitted()) for name, family in families.items()}
         grouping, rows = self._grouping(names, ()), check_count("rows", rows)
-        return simulate(self.rows, self.columns, encodings, grouping, self._simulate_cells, rows, generator(seed))
+        return simulate(
+            self.rows, self.columns, encodings, grouping, self._simulate_cells, rows, generator(seed)
+        )
 
     def _adapt(self, column: Hashable, encoding: Encoding) -> Encoding:
         """The encoding under which this model takes a column."""
         return encoding
 
-    def _simulate_cells(self, primitives: Sequence[Primitive], labels: Ints, rng: np.random.Generator) -> Floats:
+    def _simulate_cells(
+        self, primitives: Sequence[Primitive], labels: Ints, rng: np.random.Generator
+    ) -> Floats:
         """Each primitive's values, given its rows' clusters; both are (primitives, rows)."""
         return np.array([one.simulate(own, rng)[1] for one, own in zip(primitives, labels, strict=True)])
 

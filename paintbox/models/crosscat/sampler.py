@@ -87,7 +87,7 @@ class CrossCatSampler:
 
     def compile(self) -> None:
         views, labels = np.zeros(1, np.int64), np.zeros((1, 0), np.int32)
-        hypers, latent = np.zeros((0, HYPERPARAMETERS)), np.zeros((0, 0), np.float32)
+        hypers, latent = np.zeros((0, HYPERPARAMETERS)), np.zeros((0, len(self.table.frame)), np.float32)
         nothing = State(views, labels, np.zeros((1, 2)), np.zeros(2), hypers, latent)
         sweep(self.problem, nothing, self.schedule, 0, np.random.default_rng(0))
 
@@ -101,7 +101,12 @@ class CrossCatSampler:
         return state
 
     def explore(
-        self, problem: Problem, state: State, rng: np.random.Generator, hurry: Callable[[], bool], patience: float
+        self,
+        problem: Problem,
+        state: State,
+        rng: np.random.Generator,
+        hurry: Callable[[], bool],
+        patience: float,
     ) -> State:
         """Improve a state for the first sample of rows, by any means."""
         return settle_and_regroup(self, problem, state, rng, hurry)

@@ -13,7 +13,6 @@ from paintbox.models.crosscat.grouping import Grouping
 from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.crosscat.variational.record import Approximation
 from paintbox.models.storage.checks import check_array, check_law, check_table, is_partition
-from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.samplers.state import HYPERPARAMETERS, NORMAL, State
 from paintbox.tables import EncodedTable
 
@@ -28,7 +27,9 @@ def to_save(sampler: CrossCatSampler) -> dict[str, Any]:
     return data | {"restarts": sampler.restarts} if isinstance(sampler, Approximation) else data
 
 
-def from_saved(build: Callable[[EncodedTable, Grouping, str], CrossCatSampler], data: Mapping[str, Any], run: Run[Any]) -> CrossCatSampler:
+def from_saved(
+    build: Callable[[EncodedTable, Grouping, str], CrossCatSampler], data: Mapping[str, Any], run: Run[Any]
+) -> CrossCatSampler:
     table, grouping = data["table"], data["grouping"]
     require(isinstance(table, EncodedTable) and isinstance(grouping, Grouping), "it has no table")
     check_table(table)

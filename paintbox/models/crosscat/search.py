@@ -66,7 +66,11 @@ def first_state(
 
 
 def settle_and_regroup(
-    sampler: "CrossCatSampler", problem: Problem, state: State, rng: np.random.Generator, hurry: Callable[[], bool]
+    sampler: "CrossCatSampler",
+    problem: Problem,
+    state: State,
+    rng: np.random.Generator,
+    hurry: Callable[[], bool],
 ) -> State:
     """Cluster the rows in the first views, and then let the columns move too. The factors stay as they are."""
     settle, regroup = (
@@ -77,7 +81,11 @@ def settle_and_regroup(
 
 
 def _sweep_each(
-    problem: Problem, state: State, schedules: list[Schedule], rng: np.random.Generator, hurry: Callable[[], bool]
+    problem: Problem,
+    state: State,
+    schedules: list[Schedule],
+    rng: np.random.Generator,
+    hurry: Callable[[], bool],
 ) -> State:
     for schedule in schedules:
         if not hurry():
@@ -126,7 +134,9 @@ def _climb(
     return state
 
 
-def seat_remaining_rows(sampler: "CrossCatSampler", problem: Problem, state: State, rng: np.random.Generator) -> State:
+def seat_remaining_rows(
+    sampler: "CrossCatSampler", problem: Problem, state: State, rng: np.random.Generator
+) -> State:
     """Give clusters and latent values to the problem's last rows, which the state lacks."""
     state = state._replace(latent=np.hstack([state.latent, sampler.new_latent(problem, state)]))
     return sweep(problem, state, Schedule(), 1, rng)[0]

@@ -13,7 +13,9 @@ def log_evidence(problem: Problem, kept: State, trace: Floats) -> float:
     """The log joint, plus the entropy of the rows' clusters, less what the normal parameters cost (Chib 1995)."""
     layout = problem.data.layout[weighted_primitives(problem)]
     views, density = kept.views[layout[:, UNIT]], trace[DENSITY]
-    if (layout[:, SOURCE] != layout[:, UPPER]).any():  # the trace has the density of latent values, not of cells
+    if (
+        layout[:, SOURCE] != layout[:, UPPER]
+    ).any():  # the trace has the density of latent values, not of cells
         bounds, labels = np.ascontiguousarray(layout[:, [SOURCE, UPPER]]), kept.labels.astype(np.int32)
         density = filtered_log_density(
             problem.data.cells, bounds, labels, views, kept.loadings, kept.normals, kept.tails[0]
@@ -34,7 +36,10 @@ def _cost(problem: Problem, kept: State, views: np.typing.NDArray[np.int64]) -> 
     of_loadings = np.log1p(information[:, None] * kept.scales**2).sum() * (1 - (factors - 1) / (2 * count))
     # Along the factors, a cluster's means are known less well than its errors suggest.
     weighed = kept.loadings.T * information / kept.labels.shape[1]
-    outside = [np.eye(factors) + weighed[:, views != view] @ kept.loadings[views != view] for view in range(-1, len(kept.labels))]
+    outside = [
+        np.eye(factors) + weighed[:, views != view] @ kept.loadings[views != view]
+        for view in range(-1, len(kept.labels))
+    ]
     whole, *rest = np.linalg.slogdet(np.array(outside))[1]
     slack = whole + kept.labels.max(axis=1) @ (whole - np.array(rest))
     return float(0.5 * (((of_means + of_variances) * (sizes > 0)).sum() + of_loadings - slack))

@@ -61,7 +61,9 @@ class Multiview(CrossCat):
     def _adapt(self, column: Hashable, encoding: Encoding) -> Encoding:
         return priors.as_threshold(encoding, declared=column in (self.types or ()))
 
-    def _simulate_cells(self, primitives: Sequence[Primitive], labels: Ints, rng: np.random.Generator) -> Floats:
+    def _simulate_cells(
+        self, primitives: Sequence[Primitive], labels: Ints, rng: np.random.Generator
+    ) -> Floats:
         return priors.simulate_cells(self.factors, primitives, labels, rng)
 
     def _sampler(self, table: EncodedTable, grouping: Grouping, start: str) -> MultiviewSampler:

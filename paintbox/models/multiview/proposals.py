@@ -109,7 +109,9 @@ class Guesser:
                 for cut in self._least_normal(inside)[:1]:
                     split = labels.copy()
                     split[rows[cut == 1]] = labels.max() + 1
-                    found.append((-_cut(_along(inside, cut))[1] - 1e-3 * len(rows) * own.shape[1] ** 0.5, view, split))
+                    found.append(
+                        (-_cut(_along(inside, cut))[1] - 1e-3 * len(rows) * own.shape[1] ** 0.5, view, split)
+                    )
         for _, view, split in sorted(found, key=lambda one: one[0]):
             yield Guess(views, _replaced(clusterings, view, split))
 
@@ -121,7 +123,9 @@ class Guesser:
         for view in widest[1:]:
             product = _crossed(clusterings[widest[0]], clusterings[view])
             yield Guess(np.where(views == view, widest[0], views), _replaced(clusterings, widest[0], product))
-            yield self._assigned([one for place, one in enumerate(clusterings) if place != view and one.max()])
+            yield self._assigned(
+                [one for place, one in enumerate(clusterings) if place != view and one.max()]
+            )
 
     def _assigned(self, clusterings: Sequence[Ints]) -> Guess:
         """Give each unit to the clustering that explains it best beside the others, or to one of no clusters."""
@@ -199,7 +203,11 @@ def _cut(values: Floats) -> tuple[Ints, float]:
     entropy = below * np.log(below / rows) + (rows - below) * np.log(1 - below / rows)
     gains = entropy - 0.5 * rows * np.log(np.maximum(1 - explained, 0.02))
     # Rows in the tails always do best by that, as a cut that is nearly none, so only local peaks count.
-    peak = int(np.argmax(np.where(np.minimum(below, rows - below) >= min(4, rows // 2), gains - 0.3 * entropy, -np.inf)))
+    peak = int(
+        np.argmax(
+            np.where(np.minimum(below, rows - below) >= min(4, rows // 2), gains - 0.3 * entropy, -np.inf)
+        )
+    )
     return (values - values.mean() > ordered[peak]).astype(np.int64), float(gains[peak] - 0.3 * entropy[peak])
 
 

@@ -1,7 +1,7 @@
 """Multiview bound to a table: CrossCat's sampler, with its normal primitives modelling residuals."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -20,7 +20,18 @@ from paintbox.models.packing import first_hypers, first_latent, pack_priors
 from paintbox.models.storage.checks import check_array, check_parameters
 from paintbox.samplers import sweep as kernel
 from paintbox.samplers.arrays import Cells
-from paintbox.samplers.state import KIND, LATENT, NORMAL, SOURCE, UPPER, WEIGHTED, WIDTH, FactorPrior, Problem, State
+from paintbox.samplers.state import (
+    KIND,
+    LATENT,
+    NORMAL,
+    SOURCE,
+    UPPER,
+    WEIGHTED,
+    WIDTH,
+    FactorPrior,
+    Problem,
+    State,
+)
 from paintbox.tables import EncodedTable
 
 register("multiview.draw", FactorDraw)
@@ -76,7 +87,12 @@ class MultiviewSampler(CrossCatSampler):
         return states.without_rows(self.problem, state) if self.weighted else state
 
     def explore(
-        self, problem: Problem, state: State, rng: np.random.Generator, hurry: Callable[[], bool], patience: float
+        self,
+        problem: Problem,
+        state: State,
+        rng: np.random.Generator,
+        hurry: Callable[[], bool],
+        patience: float,
     ) -> State:
         state = super().explore(problem, state, rng, hurry, patience)
         return search.explore(self, problem, state, rng, hurry, patience) if self.weighted else state
@@ -96,10 +112,13 @@ class MultiviewSampler(CrossCatSampler):
         layout, clusters = self.problem.data.layout, int(state.labels.max()) + 1
         plain = super().cost(state)
         per_cell = 12 + factors * (1.5 + 0.1 * factors) + (factors > 0) * (20 + clusters) * min(views, 2)
-        per_row = 60 + factors * (20 + 2 * factors) + 40 * np.count_nonzero(layout[:, UPPER] != layout[:, SOURCE])
+        per_row = (
+            60 + factors * (20 + 2 * factors) + 40 * np.count_nonzero(layout[:, UPPER] != layout[:, SOURCE])
+        )
         parameters = 8 * self.weighted * (factors + 2 * clusters)
         return Cost(
-            plain.sweep + rows * (self.weighted * per_cell + per_row), plain.draw - state.latent.nbytes + parameters
+            plain.sweep + rows * (self.weighted * per_cell + per_row),
+            plain.draw - state.latent.nbytes + parameters,
         )
 
     def check_extras(self, state: State, kept: Sequence[Draw]) -> None:
@@ -111,7 +130,9 @@ class MultiviewSampler(CrossCatSampler):
         check_parameters("a factor's scale", [priors.SCALE], state.scales[:, None])
         check_parameters("the degrees of freedom", [priors.TAILS], state.tails[:, None])
         require(self._prior.fewest <= factors <= self._prior.most, "its number of factors is out of range")
-        require(not np.isinf(state.latent).any() and (state.latent[:1] > 0).all(), "a latent value is impossible")
+        require(
+            not np.isinf(state.latent).any() and (state.latent[:1] > 0).all(), "a latent value is impossible"
+        )
         require(np.isfinite(state.loadings).all(), "a loading is not finite")
         for draw in kept:
             require(isinstance(draw, FactorDraw), "its draws are not Multiview's")
@@ -121,7 +142,9 @@ class MultiviewSampler(CrossCatSampler):
             check_array("clusters' means", draw.means, shape, np.float64)
             check_array("clusters' variances", draw.variances, shape, np.float64)
             check_array("degrees of freedom", draw.tails, (1,), np.float64)
-            numbers = np.concatenate([part.ravel() for part in (draw.loadings, draw.means, draw.variances, draw.tails)])
+            numbers = np.concatenate(
+                [part.ravel() for part in (draw.loadings, draw.means, draw.variances, draw.tails)]
+            )
             sound = np.isfinite(numbers).all() and (draw.variances > 0).all() and draw.tails[0] > 0
             require(sound, "a cluster's parameter is out of range")
 
@@ -130,4 +153,6 @@ class MultiviewSampler(CrossCatSampler):
         means, precisions = normals[: self.weighted].copy(), normals[self.weighted :]
         tails = kept.tails if self.weighted else np.array(priors.TAILS.support[1:])
         views = kept.views[self.grouping.units]
-        return FactorDraw(views, *kept[1:6], kept.loadings, means, np.ascontiguousarray(1 / precisions), tails)
+        return FactorDraw(
+            views, *kept[1:6], kept.loadings, means, np.ascontiguousarray(1 / precisions), tails
+        )

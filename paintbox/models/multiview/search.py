@@ -50,7 +50,10 @@ def explore(
     patience: float,
 ) -> State:
     """`state` is CrossCat's answer, with no factors."""
-    trials, guesser = _Trials(sampler, problem, rng, hurry, _LEAST_WORK + patience), Guesser(problem.data, rng)
+    trials, guesser = (
+        _Trials(sampler, problem, rng, hurry, _LEAST_WORK + patience),
+        Guesser(problem.data, rng),
+    )
     if hurry():
         return state
     starts = [trials.polish(state), *trials.each(guesser.starts(), state, first_latent(problem.data))]
@@ -59,7 +62,9 @@ def explore(
         if trials.spent:
             break
         best = trials.polish(best.state)  # a score that won by luck must not stand
-        guesses = islice(guesser.changes(best.state.views, list(best.state.labels.astype(np.int64))), _FAILURES)
+        guesses = islice(
+            guesser.changes(best.state.views, list(best.state.labels.astype(np.int64))), _FAILURES
+        )
         for found in trials.each(guesses, best.state, states.values_of(best.state), bar=best.score):
             if found.score > best.score + _GAIN:
                 best = found
@@ -83,13 +88,21 @@ class _Trials:
     def spent(self) -> bool:
         return self.work <= 0 or self.hurry()
 
-    def each(self, guesses: Iterable[Guess], like: State, values: Cells, bar: float = -np.inf) -> Iterable[_Scored]:
+    def each(
+        self, guesses: Iterable[Guess], like: State, values: Cells, bar: float = -np.inf
+    ) -> Iterable[_Scored]:
         for guess in guesses:
             if self.hurry():
                 return
             if (state := self._state_for(guess, like, values)) is not None:
                 if DEBUG:
-                    print("  guess", np.bincount(state.views), state.labels.max(axis=1) + 1, len(state.scales), end="")
+                    print(
+                        "  guess",
+                        np.bincount(state.views),
+                        state.labels.max(axis=1) + 1,
+                        len(state.scales),
+                        end="",
+                    )
                 yield self.polish(sweep(self.problem, state, FROZEN, _FROZEN, self.rng)[0])
 
     def polish(self, state: State) -> _Scored:
@@ -101,14 +114,25 @@ class _Trials:
         self.work -= (_FROZEN + _FREE + _SCORED) * self.sampler.cost(state).sweep
         scores = [log_evidence(problem, one, trace) for one, trace in zip(kept, traces, strict=True)]
         if DEBUG:
-            print(" ->", np.bincount(state.views), state.labels.max(axis=1) + 1, len(state.scales), np.round(scores), round(state.tails[0]))
+            print(
+                " ->",
+                np.bincount(state.views),
+                state.labels.max(axis=1) + 1,
+                len(state.scales),
+                np.round(scores),
+                round(state.tails[0]),
+            )
         return _Scored(float(np.mean(scores)), state)
 
     def _state_for(self, guess: Guess, like: State, values: Cells) -> State | None:
         """Within what the user and the laws allow, or None."""
         sampler = self.sampler
-        views = sampler.grouping.nearest_allowed(guess.views, sampler.column_law._most_blocks(len(sampler.table.columns)))
-        labels = np.array([guess.clusterings[view] for view in guess.views[np.unique(views, return_index=True)[1]]])
+        views = sampler.grouping.nearest_allowed(
+            guess.views, sampler.column_law._most_blocks(len(sampler.table.columns))
+        )
+        labels = np.array(
+            [guess.clusterings[view] for view in guess.views[np.unique(views, return_index=True)[1]]]
+        )
         if labels.max() >= sampler.row_law._most_blocks(labels.shape[1]):
             return None
         parameters = np.tile(like.row_parameters[0], (len(labels), 1))

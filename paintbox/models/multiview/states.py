@@ -46,7 +46,9 @@ def fitted_to(problem: Problem, state: State, values: Cells, rng: np.random.Gene
         means = np.bincount(labels, errors[n]) / np.maximum(np.bincount(labels, seen[n]), 1)
         errors[n], apart[n] = (errors[n] - means[labels]) * seen[n], np.mean(means**2)
     least = np.array([_within(one, 0.0) for one in problem.priors[primitives, 3]])
-    spreads = np.sqrt(np.maximum((errors**2).sum(axis=1) / np.maximum(seen.sum(axis=1), 1), np.maximum(least, 1e-12)))
+    spreads = np.sqrt(
+        np.maximum((errors**2).sum(axis=1) / np.maximum(seen.sum(axis=1), 1), np.maximum(least, 1e-12))
+    )
     errors /= spreads[:, None]
     loadings, unique = _factor_analysis(errors[:, :_CHUNK], least / spreads**2, prior.fewest, prior.most, rng)
 
@@ -77,7 +79,9 @@ def new_latent(problem: Problem, state: State) -> Cells:
     design = np.nan_to_num(middles).astype(np.float64)
     slopes = np.zeros((factors, count))
     if factors and seated:
-        slopes = np.linalg.solve(design @ design.T + np.eye(count), design @ state.latent[1 + count :, known].T).T
+        slopes = np.linalg.solve(
+            design @ design.T + np.eye(count), design @ state.latent[1 + count :, known].T
+        ).T
     for start in range(0, latent.shape[1], _CHUNK):
         rows, out = slice(seated + start, seated + start + _CHUNK), latent[:, start : start + _CHUNK]
         new = first_latent(data, rows)
@@ -103,7 +107,9 @@ def _factor_analysis(
     unique, basis = np.ones(columns), rng.standard_normal((columns, min(columns, most + 2)))
     correlations = (errors @ errors.T).astype(np.float64) / rows
     if 3 * columns < rows:
-        unique = np.clip(1 / np.diag(np.linalg.inv(correlations + _LEAST_UNIQUE * np.eye(columns))), least, 1.0)
+        unique = np.clip(
+            1 / np.diag(np.linalg.inv(correlations + _LEAST_UNIQUE * np.eye(columns))), least, 1.0
+        )
     for _ in range(_ROUNDS):
         roots = np.sqrt(unique)[:, None]
         basis = np.linalg.qr(correlations @ (basis / roots) / roots)[0]
@@ -124,4 +130,6 @@ def _within(prior: Floats, value: float) -> float:
     if kind in (packed.UNIFORM, packed.LOG_UNIFORM):
         margin = 0.01 * min(high - low, abs(low) or high - low)
         return min(max(value, low + margin), high - margin)
-    return value if kind == packed.NORMAL else min(max(value, 1e-6), 0.99 if kind == packed.BETA else math.inf)
+    return (
+        value if kind == packed.NORMAL else min(max(value, 1e-6), 0.99 if kind == packed.BETA else math.inf)
+    )
