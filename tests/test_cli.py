@@ -38,12 +38,16 @@ def test_fit_prints_and_writes_what_the_library_finds(table, tmp_path, capsys):
         "clusters.csv",
         "fit.paintbox",
         "report.html",
+        "segments.csv",
         "views.csv",
     ]
     assert pb.load(out / "fit.paintbox").clusters.equals(fit.clusters)
     views = pd.read_csv(out / "views.csv")
     assert views.to_dict("list") == {"column": ["'=1+1", "b, c", "k=v"], "view": fit.views.tolist()}
     np.testing.assert_array_equal(pd.read_csv(out / "clusters.csv", index_col="row"), fit.clusters)
+    segments = pd.read_csv(out / "segments.csv")
+    assert list(segments) == ["row", "segment", "probability", "outlier"]
+    assert segments["segment"].tolist() == [0, 1] * 20 and segments["probability"].min() > 0.9
 
 
 def test_quiet_prints_no_summary(table, tmp_path, capsys):

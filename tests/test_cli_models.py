@@ -43,7 +43,7 @@ def assert_wrote(*tables):
 def test_the_variational_method(capsys):
     assert run("fit table.csv --out out --method variational --restarts 2 --draws 10 --seed 0") == 0
     assert capsys.readouterr().out.startswith("Approximate: variational, the best of 2 restarts")
-    assert assert_wrote("views.csv", "clusters.csv").method == "variational"
+    assert assert_wrote("segments.csv", "views.csv", "clusters.csv").method == "variational"
     assert run("impute out") == run("simulate out") == 0
     assert run("resume out --out out") == 1
     assert "with --method gibbs and --start variational" in capsys.readouterr().err

@@ -65,9 +65,10 @@ def section(page, name):
 def test_it_opens_with_the_findings_and_the_verdict(page):
     opening = section(page, "findings")
     assert page.index('id="findings"') < page.index('id="verdict"') < page.index("<img")
-    assert "in 2 separate ways" in opening
-    assert "View 0 has 2 clusters, told apart by =1+1" in opening
-    assert "The largest holds 67% of the rows" in opening
+    assert "The rows fall into 3 segments" in opening
+    assert "They hold 50%, 33% and 17% of the rows" in opening
+    assert "separately, into 2 segments told apart by =1+1" in opening
+    assert page.index('id="segments"') < page.index("<img") < page.index('id="details"')
     assert "has not converged" in opening
 
 
@@ -112,7 +113,9 @@ def test_in_a_browser(report, tmp_path):
 def test_a_converged_fit_without_clusters_says_so_and_repeats(bare, tmp_path):
     bare._diagnostics = replace(bare.diagnostics(), converged=True)
     first = bare.report(tmp_path / "a.html").read_text(encoding="utf-8")
-    assert "No clusters were found" in first and "The fit converged" in first and "provisional" not in first
+    assert (
+        "No groups: there is no gap" in first and "The fit converged" in first and "provisional" not in first
+    )
     with plt.style.context("dark_background"):
         assert bare.report(str(tmp_path / "a.html")).read_text(encoding="utf-8") == first
     assert plt.get_fignums() == []
@@ -144,7 +147,7 @@ def test_a_private_page_stays_private_and_a_link_a_link(bare, tmp_path):
     link.symlink_to(page)
     bare.report(link)
     assert link.is_symlink() and page.stat().st_mode & 0o777 == 0o600
-    assert "No clusters" in page.read_text(encoding="utf-8")
+    assert "No groups" in page.read_text(encoding="utf-8")
 
 
 def test_a_bad_path_is_named(bare, tmp_path):

@@ -37,7 +37,7 @@ def test_estimates_carry_the_tables_labels(fit, frame):
     assert fit.dependence().loc["grams"].tolist() == [1, 1, 0, 0, 0]
     assert fit.types["colour"] == "category"
     assert fit.set_aside == {"site": "every value is the same"}
-    assert "60 rows x 5 columns; 3 views of 2, 2, 1 clusters; converged" in repr(fit)
+    assert "60 rows x 5 columns; 2 segments; 3 views of 2, 2, 1 clusters; converged" in repr(fit)
 
 
 def test_draws_are_numbered_in_order_of_appearance(fit, frame):
@@ -81,6 +81,8 @@ def test_the_summary_speaks_in_the_users_units(fit):
     assert "1 30 50% 100% colour = red (100%); <script> = True (100%)" in lines
     assert lines[lines.index("noise") - 1].startswith("1 independent column")
     assert "site (every value is the same)" in lines
+    starts = ["2 segments, in view 0", "Another way to group the rows", "View 0", "View 1"]
+    assert sorted(starts, key=text.index) == starts
     assert "all chains share" not in text
 
 
@@ -117,7 +119,7 @@ def test_a_large_fit_has_a_short_summary():
 
 def test_a_table_with_no_structure():
     fit = make_fit(pd.DataFrame({0: [0.5, 1.5, 4.0]}), [[((0,), [[0, 0, 0]])]] * 2)
-    assert "3 rows x 1 column: no clusters found" in str(fit.summary())
+    assert "3 rows x 1 column: no groups" in str(fit.summary())
 
 
 def test_a_cluster_of_empty_rows_is_called_that():

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 import paintbox as pb
@@ -28,6 +29,14 @@ def _by_column(frame: pd.DataFrame, prefix: str) -> pd.DataFrame:
     return _numbered(frame, "column", prefix)
 
 
+def _segments(fit: pb.CrossCatFit) -> pd.DataFrame:
+    segments = fit.segments()
+    labels = segments.labels
+    chances = segments.probabilities.to_numpy()[np.arange(len(labels)), labels].round(4)
+    table = labels.to_frame().assign(probability=chances, outlier=segments.outliers.to_numpy())
+    return _numbered(table, "row", "")
+
+
 MODELS = {
     "crosscat": Entry(
         pb.CrossCat,
@@ -35,6 +44,7 @@ MODELS = {
         ("type", "view"),
         ("impute", "simulate"),
         {
+            "segments.csv": _segments,
             "views.csv": lambda fit: fit.views.rename_axis("column").to_frame("view"),
             "clusters.csv": lambda fit: _numbered(fit.clusters, "row", "view_"),
         },

@@ -12,8 +12,8 @@ from paintbox.cli import console, models, output
 FIT, REPORT = "fit.paintbox", "report.html"
 DESCRIPTION = (
     f"Prints a summary, and writes {REPORT} (the findings, for a browser), {FIT} (for the other commands) and"
-    " the model's own tables: for crosscat, views.csv (each column's view) and clusters.csv (each row's cluster"
-    " in each view). Ctrl-C keeps the draws so far."
+    " the model's own tables: by default segments.csv (each row's segment), views.csv (each column's view) and"
+    " clusters.csv (each row's cluster in each view). Ctrl-C keeps the draws so far."
 )
 
 

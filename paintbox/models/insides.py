@@ -4,10 +4,12 @@ from collections.abc import Hashable
 from typing import Any
 
 from paintbox.families.base import Encoding
+from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.questions.conditions import position_of
 from paintbox.models.result import Fit
 from paintbox.models.summaries.layout import Section
 from paintbox.models.table import TableFit
+from paintbox.segments.result import Segments
 
 
 def encodings(fit: TableFit[Any]) -> tuple[Encoding, ...]:
@@ -18,6 +20,16 @@ def encodings(fit: TableFit[Any]) -> tuple[Encoding, ...]:
 def position(fit: TableFit[Any], column: Hashable) -> int:
     """A column's place among those modelled, or an error that says why it has none."""
     return position_of(fit._table, column)
+
+
+def groupings(fit: CrossCatFit) -> list[Segments]:
+    """The segments that the summary describes, the most telling first; none if the rows are one group."""
+    return fit._segmenter.groupings
+
+
+def has_factors(fit: Fit[Any]) -> bool:
+    """Whether the model lets columns in different views depend on each other, through factors."""
+    return isinstance(fit, CrossCatFit) and fit._has_factors
 
 
 def findings(fit: Fit[Any]) -> tuple[Section, ...]:

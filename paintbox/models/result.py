@@ -62,7 +62,7 @@ class Fit(ABC, Generic[DrawT]):
         """The point estimate: one partition of the rows for each view or latent feature."""
 
     def summary(self) -> Summary:
-        """The findings in words: whether to trust them, the views or features, and what marks each.
+        """The findings in words: whether to trust them, the segments, views or features, and what marks each.
 
         >>> import paintbox as pb
         >>> fit = pb.fit({"a": list("xy" * 30), "b": list("uv" * 30)}, chains=2, draws=30, seed=0)

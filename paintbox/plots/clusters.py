@@ -56,21 +56,34 @@ def profiles(
     """
     check_fit(fit, overlapping=True)
     view, clusters = choose_view(fit, view), check_count("clusters", clusters)
-    labels, own = fit.clusters[view].to_numpy(), members(fit, view)
+    return typical_values(fit, view, fit.clusters[view].to_numpy(), "cluster", columns, clusters, ax)
+
+
+def typical_values(
+    fit: WithViews,
+    view: int,
+    labels: Ints,
+    noun: str,
+    columns: Iterable[Hashable] | None,
+    most: int,
+    ax: Axes | None,
+) -> Axes:
+    """`profiles`, for any groups of rows in a view: its clusters or its segments."""
+    own = members(fit, view)
     shown = telling(fit, own, labels)[:_COLUMNS] if columns is None else positions_of(fit, columns)
     sizes = np.bincount(labels)
-    count = min(clusters, len(sizes))
+    count = min(most, len(sizes))
     grid = [_cells(values, labels, count) for values in read(fit, shown)]
 
     ax = style.axes(ax, size=(max(1.2 + 1.15 * len(shown), 5.5), 1.5 + 0.4 * count))
-    _tiles(ax, np.array([[cell[0] for cell in cells] for cells in grid]).swapaxes(0, 1))
+    tiles(ax, np.array([[cell[0] for cell in cells] for cells in grid]).swapaxes(0, 1))
     for x, cells in enumerate(grid):
         for y, (colour, typical, note) in enumerate(cells):
             ink = ink_on(colour)
             ax.text(x, y - 0.15 * bool(note), typical, ha="center", va="center", size=SMALL, color=ink)
             ax.text(x, y + 0.22, note, ha="center", va="center", size=6.5, color=ink)
     ax.set_xticks(range(len(shown)), [lettering.folded(name) for name in fit.types.index[shown]])
-    ax.set_yticks(range(count), [f"cluster {k}\n{counted(int(sizes[k]), 'row')}" for k in range(count)])
+    ax.set_yticks(range(count), [f"{noun} {k}\n{counted(int(sizes[k]), 'row')}" for k in range(count)])
     ax.xaxis.tick_top()
     lettering.bare(ax)
 
@@ -80,11 +93,11 @@ def profiles(
     ]
     if count < len(sizes):
         rest = percent(sizes[count:].sum() / len(labels))
-        notes.append(f"Not shown: {counted(len(sizes) - count, 'smaller cluster')}, with {rest} of the rows.")
+        notes.append(f"Not shown: {counted(len(sizes) - count, f'smaller {noun}')}, with {rest} of the rows.")
     if columns is None and len(shown) < len(own):
         notes.append(f"These are the {len(shown)} most telling of the view's {len(own):,} columns.")
     ax.set_xlabel("\n".join(notes), fontsize=SMALL, color=NOTE)
-    lettering.title(ax, f"View {view}: what each cluster is like")
+    lettering.title(ax, f"View {view}: what each {noun} is like")
     return ax
 
 
@@ -120,8 +133,8 @@ def crossing(
     """Count the rows in each pair of clusters of two views: by default, the first two that have clusters.
 
     The colour is ``(count + 1) / (expected + 1)``, where `expected` is what independent clusterings of these
-    sizes would give. The model supposes independence, so strong colours show structure that it leaves out.
-    Past 12 clusters, a view's smallest are pooled.
+    sizes would give. The model takes two views' clusterings to be independent, so strong colours show
+    structure that it leaves out. Past 12 clusters, a view's smallest are pooled.
 
     Examples
     --------
@@ -139,7 +152,7 @@ def crossing(
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
 
     ax = style.axes(ax, size=(max(2.2 + 0.5 * len(columns), 5.5), max(1.2 + 0.36 * len(rows), 3.2)))
-    image = _tiles(ax, np.log2((counts + 1) / (expected + 1)))
+    image = tiles(ax, np.log2((counts + 1) / (expected + 1)))
     image.set(cmap="RdBu_r", clim=(-3.5, 3.5))
     shades = image.to_rgba(np.asarray(image.get_array()))
     for y, x in np.ndindex(counts.shape):
@@ -162,7 +175,7 @@ def _pooled(labels: Ints) -> tuple[Ints, list[str]]:
     return np.minimum(labels, _CROSSED - 1), names
 
 
-def _tiles(ax: Axes, cells: Floats) -> QuadMesh:
+def tiles(ax: Axes, cells: Floats) -> QuadMesh:
     """A grid of cells centred on whole numbers, the first row on top."""
     x, y = np.arange(cells.shape[1] + 1) - 0.5, np.arange(cells.shape[0] + 1) - 0.5
     mesh = ax.pcolormesh(x, y, cells, edgecolors="white", linewidth=1)

@@ -21,7 +21,8 @@ _SHARES = {0.0: "0", 0.5: "0.5", 1.0: "1"}
 def dependence(fit: CrossCatFit, *, ax: Axes | None = None) -> Axes:
     """Draw the probability that two columns share a view, with the estimated views outlined.
 
-    Up to 50 columns are named; past that, the axes name the views.
+    Under `Multiview`, columns in different views may still be correlated. Up to 50 columns are named;
+    past that, the axes name the views.
 
     Examples
     --------
@@ -43,7 +44,7 @@ def dependence(fit: CrossCatFit, *, ax: Axes | None = None) -> Axes:
     else:
         ax.set_xlabel(f"{len(views):,} columns, sorted by view", fontsize=9)
         ax.set_ylabel("view", fontsize=9)
-    lettering.title(ax, "Which columns belong together")
+    lettering.title(ax, "Which columns share a view")
     return ax
 
 

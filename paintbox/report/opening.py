@@ -7,12 +7,15 @@ import numpy as np
 from paintbox.models import insides
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.result import Fit
+from paintbox.models.summaries.groups import loaded, outliers
 from paintbox.models.summaries.wording import counted, name, percent
 from paintbox.plots.columns import telling
-from paintbox.plots.views import clustered_views, members
-from paintbox.report import pictures
+from paintbox.plots.views import members
+from paintbox.segments.result import Segments
 
-_NAMED = 4  # columns, in a view's sentence
+_NAMED = 4  # columns in a sentence
+_SIZES = 6  # segments whose shares are given
+_FACTORS = 2
 
 
 def opening(fit: Fit[Any]) -> dict[str, Any]:
@@ -20,49 +23,42 @@ def opening(fit: Fit[Any]) -> dict[str, Any]:
     overview = insides.findings(fit)[0]
     if not isinstance(fit, CrossCatFit):
         return {"lead": overview.heading, "points": overview.paragraphs, "key": [overview.footer]}
-    clustered = clustered_views(fit)
-    points = [_sentence(fit, view) for view in clustered[: pictures.VIEWS]] + _remainder(fit, clustered)
-    return {"lead": _lead(len(clustered)), "points": points, "key": overview.paragraphs}
-
-
-def _lead(views: int) -> str:
-    if views == 0:
-        return "No clusters were found: the rows look like one group, with columns that do not depend on each other."
-    if views == 1:
-        return "The rows fall into clusters in one way. The columns that show it are called a view."
-    return (
-        f"The rows fall into clusters in {views} separate ways. Each way, or view, rests on its own columns."
-    )
-
-
-def _sentence(fit: CrossCatFit, view: int) -> str:
-    labels = fit.clusters[view].to_numpy()
-    ranked = telling(fit, members(fit, view), labels)
-    sizes = np.bincount(labels)
-    if len(ranked) == 1:
-        return (
-            f"View {view} holds only {name(fit.views.index[ranked[0]])}. Its {len(sizes):,} clusters describe"
-            " the shape of that column, and no tie to another."
-        )
-    return (
-        f"View {view} has {len(sizes):,} clusters, told apart by {_some(list(fit.views.index[ranked]))}."
-        f" The largest holds {percent(sizes.max() / len(labels))} of the rows."
-    )
-
-
-def _remainder(fit: CrossCatFit, clustered: list[int]) -> list[str]:
-    points = []
-    if more := len(clustered[pictures.VIEWS :]):
-        points.append(f"Not pictured one by one: {counted(more, 'smaller view')}.")
-    if clustered and (loose := list(fit.views.index[~fit.views.isin(clustered)])):
-        points.append(f"No clusters, and no tie to other columns, were found in {_some(loose)}.")
+    groupings = insides.groupings(fit)
+    if groupings:
+        lead = f"The rows fall into {groupings[0].labels.nunique()} segments: groups with gaps between them."
+        points = [f"They are {_told(fit, groupings[0])}", *outliers(groupings[0])]
+        points += [
+            f"The rows also fall, separately, into {other.labels.nunique()} segments {_told(fit, other)}"
+            for other in groupings[1:]
+        ]
+    else:
+        finding = insides.findings(fit)[1]
+        lead, points = f"{finding.heading}.", list(finding.paragraphs)
+    loadings = fit.loadings
+    for factor in loadings.to_numpy().T[:_FACTORS]:
+        among = "Within segments, these" if groupings else "These"
+        points.append(f"{among} move together: {_some(list(loadings.index[loaded(factor)]))}.")
+    if loadings.shape[1] > _FACTORS:
+        points[-1] += f" There is more below, on {counted(loadings.shape[1] - _FACTORS, 'weaker tie')}."
     if fit.set_aside:
         points.append(f"Set aside, and not modelled: {_some(list(fit.set_aside))}.")
-    return points
+    return {"lead": lead, "points": points, "key": overview.paragraphs}
+
+
+def _told(fit: CrossCatFit, segments: Segments) -> str:
+    labels = segments.labels.to_numpy(np.int64)
+    ranked = telling(fit, members(fit, segments.view), labels)
+    shares = [percent(size / len(labels)) for size in np.bincount(labels)]
+    held = _joined(shares) if len(shares) <= _SIZES else f"from {shares[0]} down to {shares[-1]}"
+    return f"told apart by {_some(list(fit.views.index[ranked]))}. They hold {held} of the rows."
 
 
 def _some(columns: list[Any]) -> str:
     names = [name(column) for column in columns[: _NAMED + 1]]
     if len(columns) > _NAMED + 1:
         names[-1] = f"{len(columns) - _NAMED:,} more columns"
-    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
+    return _joined(names)
+
+
+def _joined(words: list[str]) -> str:
+    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} and {words[-1]}"

@@ -12,6 +12,7 @@ from paintbox.inference.saving.archive import replacing
 from paintbox.models import insides
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.result import Fit
+from paintbox.models.summaries.layout import Section
 from paintbox.models.summaries.wording import counted, percent, plain
 from paintbox.models.table import TableFit
 from paintbox.options import Seed, generator
@@ -38,13 +39,21 @@ def write(fit: Fit[Any], path: str | os.PathLike[str], *, title: str | None, see
     if not target.parent.is_dir():
         raise FileNotFoundError(f"There is no folder {target.parent} for the report. Create it first.")
     approximate, (chains, draws) = fit.method == "variational", next(iter(fit.draws.traces.values())).shape
+
+    def about(topic: str) -> list[Section]:
+        return [section for section in insides.findings(fit)[1:] if section.topic == topic]
+
     page = _TEMPLATES.get_template("page.html").render(
         title="What paintbox found" if title is None else title,
         version=version("factorial-paintbox"),
         approximate=approximate,
         run=f"{counted(chains, 'chain')} of {counted(draws, 'draw')}",
         opening=opening(fit),
-        details=insides.findings(fit)[1:],
+        segments=list(zip(about("segments"), pictures.segments(fit), strict=True)),
+        factors=about("factors"),
+        loadings=pictures.factors(fit),
+        has_factors=insides.has_factors(fit),
+        details=about(""),
         structure=pictures.structure(fit),
         views=pictures.views(fit),
         trust=_restarts(fit) if approximate else _trust(fit),

@@ -7,15 +7,22 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import matplotlib.style
+import numpy as np
 
 from paintbox import plots
+from paintbox.models import insides
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.result import Fit
 from paintbox.options import Seed
+from paintbox.plots.clusters import typical_values
+from paintbox.plots.factors import loadings
 from paintbox.plots.style import Sheet
 from paintbox.plots.views import WithViews, clustered_views
+from paintbox.segments.result import Segments
 
-VIEWS = 6
+_VIEWS = 6
+_SEGMENTS = 15
+_SOLID = 0.95
 
 # Text stays text, so that the browser draws scripts that matplotlib's font lacks. The salt fixes the ids.
 _STYLE = {"svg.fonttype": "none", "svg.hashsalt": "paintbox", "savefig.dpi": 150}
@@ -27,6 +34,35 @@ class Picture(NamedTuple):
     width: int
     name: str
     caption: str
+
+
+def segments(fit: Fit[Any]) -> list[Picture]:
+    """One for each way of grouping the rows that the summary describes."""
+    if not isinstance(fit, CrossCatFit):
+        return []
+    return [_segments(fit, found) for found in insides.groupings(fit)]
+
+
+def _segments(fit: CrossCatFit, found: Segments) -> Picture:
+    labels = found.labels.to_numpy(np.int64)
+    return _picture(
+        lambda sheet: typical_values(
+            fit, found.view, labels, "segment", None, _SEGMENTS, sheet.add_subplot()
+        ),
+        f"What each segment of view {found.view} is like",
+        "Read across for a segment's typical row, and down to compare the segments.",
+    )
+
+
+def factors(fit: Fit[Any]) -> Picture | None:
+    if not isinstance(fit, CrossCatFit) or fit.loadings.empty:
+        return None
+    return _picture(
+        lambda sheet: loadings(fit, ax=sheet.add_subplot()),
+        "Which columns move together",
+        "Down a factor, columns of one colour rise and fall together, and those of opposite colours move against"
+        " each other. Pale columns take little part.",
+    )
 
 
 def structure(fit: Fit[Any]) -> list[Picture]:
@@ -51,12 +87,15 @@ def structure(fit: Fit[Any]) -> list[Picture]:
                 else "Items are pale where they lack a feature. In a feature, those of one colour are alike.",
             )
         )
-    if isinstance(fit, CrossCatFit) and len(fit.views) > 1:
+    # Where every draw has one view, the picture would be a solid square.
+    if isinstance(fit, CrossCatFit) and fit.dependence().to_numpy().min() < _SOLID:
+        correlated = "do not, though they may still be correlated"
+        apart = correlated if insides.has_factors(fit) else "are treated as unrelated"
         found.append(
             _picture(
                 lambda sheet: plots.dependence(fit, ax=sheet.add_subplot()),
-                "Which columns belong together",
-                "Dark pairs of columns nearly always share a view, and pale ones are treated as unrelated."
+                "Which columns share a view",
+                f"Dark pairs of columns nearly always share a view, and pale ones {apart}."
                 " Shades between are in doubt. The views reported here are outlined.",
             )
         )
@@ -65,8 +104,8 @@ def structure(fit: Fit[Any]) -> list[Picture]:
             _picture(
                 lambda sheet: plots.crossing(fit, ax=sheet.add_subplot()),
                 "How the clusters of two views cross",
-                "If the two views are unrelated, as the model supposes, every cell is pale. Strong colours on"
-                " many rows show a tie between them that the model leaves out.",
+                "If the two clusterings are unrelated, as the model supposes, every cell is pale. Strong colours"
+                " on many rows show a tie between them that the model leaves out.",
             )
         )
     return found
@@ -76,17 +115,20 @@ def views(fit: Fit[Any]) -> dict[int, list[Picture]]:
     """The clusters of each of the first few views, if the model has views."""
     if not isinstance(fit, WithViews):
         return {}
-    return {number: _view(fit, number) for number in clustered_views(fit)[:VIEWS]}
+    return {number: _view(fit, number) for number in clustered_views(fit)[:_VIEWS]}
 
 
 def _view(fit: WithViews, number: int) -> list[Picture]:
-    found = [
-        _picture(
-            lambda sheet: plots.profiles(fit, number, ax=sheet.add_subplot()),
-            f"What each cluster of view {number} is like",
-            "Read across for a cluster's typical row, and down to compare the clusters.",
+    found, shown = [], insides.groupings(fit) if isinstance(fit, CrossCatFit) else []
+    # Clusters that are the segments have been pictured.
+    if (number, fit.clusters[number].max()) not in [(one.view, one.labels.max()) for one in shown]:
+        found.append(
+            _picture(
+                lambda sheet: plots.profiles(fit, number, ax=sheet.add_subplot()),
+                f"What each cluster of view {number} is like",
+                "Read across for a cluster's typical row, and down to compare the clusters.",
+            )
         )
-    ]
     if isinstance(fit, CrossCatFit):
         found.append(
             _picture(

@@ -24,6 +24,7 @@ _SAMPLE = 3_000  # rows on which gaps are judged
 _JUDGED = 16  # draws whose clusters are merged
 _JUDGED_CLUSTERS = 150  # in all of those draws: the more clusters a draw has, the fewer are judged
 _VOTING_CELLS = 50_000_000  # rows x draws that give the probabilities
+_TIE = 1e-9
 _CUT_BY = 8  # draws that offer cuts
 
 
@@ -36,8 +37,9 @@ class Ladder:
         self._space = Space(table, columns, self._rows, weights)
         self._cloud = cloud = self._space.cloud
         self._clusters = clusters[self._rows]
-        strays = Fences.of(cloud, substantial(self._clusters)).beyond(cloud.points)
-        self._usable = self._space.informed & ~strays
+        informed = self._space.informed
+        fences = Fences.of(cloud, substantial(np.where(informed, self._clusters, -1)))
+        self._usable = informed & ~fences.beyond(cloud.points)
         self._found = self._consensus()
         self.count = int(self._found.max()) + 1
 
@@ -62,6 +64,12 @@ class Ladder:
             labels, probabilities = homes[labels], probabilities @ np.eye(count)[homes]
         elif count > self.count:
             labels, probabilities = self._split(count, others())
+        if count != self.count:
+            # Nesting fixes the labels, and near a border another segment can then be likelier. Make it a tie.
+            own = np.maximum(probabilities[np.arange(len(labels)), labels], _TIE)
+            probabilities = np.minimum(probabilities, own[:, None] * (1 - _TIE))
+            probabilities[np.arange(len(labels)), labels] = own
+            probabilities /= probabilities.sum(axis=1, keepdims=True)
         ranked = by_size(labels)
         return ranked, probabilities[:, _homes(ranked, labels)]
 

@@ -29,10 +29,10 @@ if TYPE_CHECKING:
 
 
 class CrossCatFit(StructureQuestions):
-    """A table's views, each view's clusters, and the posterior behind them. Made by `paintbox.fit`.
+    """A table's segments, its views and their clusters, and the posterior behind them. Made by `paintbox.fit`.
 
-    `views` and `clusters` are the partitions of least expected variation of information from the draws.
-    Both are numbered from 0 by decreasing size.
+    `views` and `clusters` are the partitions of least expected variation of information from the draws, among
+    those with no more blocks than the median draw. Both are numbered from 0 by decreasing size.
 
     Examples
     --------
@@ -93,8 +93,10 @@ class CrossCatFit(StructureQuestions):
     def dependence(self) -> pd.DataFrame:
         """The posterior probability that two columns are in one view: columns x columns.
 
-        Columns in different views are independent. Columns in one view may depend on each other, but need
-        not: those that depend on nothing often share a view that has a single cluster.
+        Columns in one view share a clustering. They need not depend on each other: those that have no clusters
+        often share a view of a single cluster. Under `Multiview`, columns in different views may still be
+        correlated through the factors: see `loadings` and `mutual_information`. Under `CrossCat` they are
+        independent.
 
         >>> import paintbox as pb
         >>> fit = pb.fit({"a": list("xy" * 30), "b": list("uv" * 30)}, chains=2, draws=30, seed=0)
@@ -130,15 +132,25 @@ class CrossCatFit(StructureQuestions):
     def _headline(self) -> str:
         clusters = (self._estimate.clusters.max(axis=0) + 1).tolist()
         sizes = ", ".join(str(count) for count in clusters[:8]) + (", ..." if len(clusters) > 8 else "")
-        return f"{self._size}; {counted(len(clusters), 'view')} of {sizes} cluster{'' if clusters == [1] else 's'}"
+        views = f"{counted(len(clusters), 'view')} of {sizes} cluster{'' if clusters == [1] else 's'}"
+        factors = [counted(self._loadings.shape[1], "factor")] if self._loadings.shape[1] else []
+        return "; ".join([self._size, self._segmenter.headline, *factors, views])
+
+    @property
+    def _has_factors(self) -> bool:
+        """Whether the model lets columns in different views depend on each other."""
+        return hasattr(self._model, "factors")
 
     @property
     def _hint(self) -> str:
-        fixable = "CrossCat can also be told the groups of columns with views=. "
+        fixable = "The model can also be told the groups of columns with views=. "
         return f"{'' if self._sampler.grouping.fixed else fixable}The summary says what all chains share."
 
     def _summarise(self) -> Summary:
-        return summarise(self._table, self._chains, self._estimate, self._diagnostics)
+        loadings = self._loadings if self._has_factors else None
+        return summarise(
+            self._table, self._chains, self._estimate, self._segmenter, loadings, self._diagnostics
+        )
 
     def _left_out(self, chains: Chains[Draw], chain: int, number: int) -> Floats:
         return log_density_left_out(self._table, self._model.rows, chains.kept[chain][number])

@@ -14,6 +14,7 @@ from paintbox.segments.result import Segments
 from paintbox.tables import EncodedTable
 
 _VIEWS = 12  # the largest that have clusters compete to be the most telling
+_DESCRIBED = 3
 
 
 class Segmenter:
@@ -26,9 +27,18 @@ class Segmenter:
         self._ladders: dict[int, Ladder] = {}
 
     @cached_property
-    def grouped(self) -> list[int]:
-        """The views that have two or more segments, the most telling first."""
-        return [view for view in self._ranked if self._ladder(view).count > 1]
+    def groupings(self) -> list[Segments]:
+        """The segments of the most telling few views, of those that have two or more."""
+        grouped = [view for view in self._ranked if self.count(view) > 1]
+        return [self.segments(view=view) for view in grouped[:_DESCRIBED]]
+
+    @property
+    def headline(self) -> str:
+        count = self.count(self._ranked[0]) if self._ranked else 1
+        return f"{count} segments" if count > 1 else "no groups"
+
+    def count(self, view: int) -> int:
+        return self._ladder(view).count
 
     def segments(self, k: int | None = None, view: int | None = None) -> Segments:
         rows = len(self._table.frame)

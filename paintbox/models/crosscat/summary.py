@@ -7,56 +7,80 @@ from paintbox.inference.diagnostics import Diagnostics
 from paintbox.models.crosscat import agreement
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.estimate import PointEstimate
+from paintbox.models.crosscat.segmenting import Segmenter
+from paintbox.models.summaries import groups
 from paintbox.models.summaries.layout import Section, Summary
 from paintbox.models.summaries.sections import set_aside, size_of, view_section
 from paintbox.models.summaries.verdict import verdict
 from paintbox.models.summaries.wording import counted, listed, name, percent
-from paintbox.samplers.arrays import Ints
+from paintbox.samplers.arrays import Floats, Ints
+from paintbox.segments.result import Segments
 from paintbox.tables import EncodedTable
 from paintbox.tables.derived import derived_columns
 
 _VIEWS = 6
-_CLUSTERS = 24  # in all the views shown
-_CLUSTERS_IN_VIEW = 10
+_CLUSTERS = 4  # of a view
 _GROUPS = 5
 _SURE = 0.9
 
-_KEY = (
-    "A view is a group of columns that cluster the rows in one way. Sure: how often the draws put a cluster's"
-    " rows in it. A range holds the middle 80% of the cluster's values; high, mid and low compare it with the"
-    " other rows."
+_SEGMENT = "A segment is a group of rows with a gap between it and the others."
+_VIEW = (
+    "A view is a set of columns that cluster the rows in one way. Clusters are the model's own pieces, and a"
+    " segment may take several. Sure: how often the draws put a group's rows in it. A range holds the middle"
+    " 80% of the group's values; high, mid and low compare it with the other rows."
 )
 
 
 def summarise(
-    table: EncodedTable, chains: Chains[Draw], estimate: PointEstimate, diagnostics: Diagnostics
+    table: EncodedTable,
+    chains: Chains[Draw],
+    estimate: PointEstimate,
+    segmenter: Segmenter,
+    loadings: Floats | None,
+    diagnostics: Diagnostics,
 ) -> Summary:
-    """Describe the point estimate, after saying how far to trust it."""
+    """Say how far to trust the fit; then its segments, factors and views. A model without factors has None."""
     counts = estimate.clusters.max(axis=0) + 1
     clustered = np.flatnonzero(counts > 1)
-    shown = clustered[:_VIEWS].tolist()
-    doubted = not diagnostics.converged and len(chains.kept) > 1
-    room = max(
-        limit
-        for limit in range(1, _CLUSTERS_IN_VIEW + 1)
-        if np.minimum(counts[shown], limit).sum() <= _CLUSTERS
-    )
+    shown, groupings = clustered[:_VIEWS].tolist(), segmenter.groupings
 
-    found = f"{counted(len(clustered), 'view')} with clusters" if shown else "no clusters found"
-    sections = [Section(f"{size_of(table)}: {found}", (_KEY,) if shown else ())]
-    if doubted:
-        sections += _shared(table, chains, estimate, shown) + _obstacles(table)
-    sections += [_view(table, estimate, view, room) for view in shown]
+    key = (f"{_SEGMENT} {_VIEW}" if groupings else _VIEW,) if shown else ()
+    sections = [Section(f"{size_of(table)}: {segmenter.headline}", key)]
+    for segments in groupings:
+        columns = np.flatnonzero(estimate.views == segments.view)
+        sections.append(groups.segments_section(table, segments, columns, first=segments is groupings[0]))
+    if not groupings:
+        sections.append(_no_groups(table, estimate, segmenter.segments(), loadings))
+    if loadings is not None:
+        sections += groups.factors_section(table, loadings)
+    described = {segments.view for segments in groupings}
+    sections += [_view(table, estimate, view, segmenter.count(view), view in described) for view in shown]
     if len(rest := clustered[_VIEWS:]):
         columns = np.flatnonzero(np.isin(estimate.views, rest))
         heading = f"{counted(len(rest), 'more view')}, of {counted(len(columns), 'column')}"
         sections.append(Section(heading, (_columns(table, estimate, columns),)))
     if len(loose := np.flatnonzero(counts[estimate.views] == 1)):
         views = [str(view) for view in np.flatnonzero(counts == 1)]
-        where = f"view{'s' if len(views) > 1 else ''} {listed(views)}"
-        heading = f"{counted(len(loose), 'independent column')}: no clusters, and no tie to others ({where})"
+        where = f"(view{'s' if len(views) > 1 else ''} {listed(views)})"
+        heading = f"{counted(len(loose), 'column')} with no clusters {where}"
+        if loadings is None:  # only without factors do views say which columns are independent
+            heading = (
+                f"{counted(len(loose), 'independent column')}: no clusters, and no tie to others {where}"
+            )
         sections.append(Section(heading, (listed(_names(table, loose)),)))
+    if not diagnostics.converged and len(chains.kept) > 1:
+        sections += _shared(table, chains, estimate, shown) + _obstacles(table)
     return Summary(verdict(chains, diagnostics), (*sections, *set_aside(table)))
+
+
+def _no_groups(
+    table: EncodedTable, estimate: PointEstimate, whole: Segments, loadings: Floats | None
+) -> Section:
+    tied = (np.bincount(estimate.views) > 1) & estimate.clusters.any(axis=0)
+    related = bool(tied.any()) or (loadings is not None and loadings.shape[1] > 0)
+    finding = "No gap parts the rows, so any segments would be slices of one group."
+    heading = groups.no_groups(len(table.columns), related=related)
+    return Section(heading, (finding, *groups.outliers(whole)), topic="none")
 
 
 def _shared(
@@ -64,11 +88,11 @@ def _shared(
 ) -> list[Section]:
     if len(table.columns) == 1 and not views:
         return []
-    groups = agreement.shared_groups(chains.kept)
-    lines = [f"These share a view: {listed(_names(table, group))}." for group in groups[:_GROUPS]]
-    if len(groups) > _GROUPS:
-        lines.append(f"The same goes for {counted(len(groups) - _GROUPS, 'more group')} of columns.")
-    if not groups and len(table.columns) > 1:
+    shared = agreement.shared_groups(chains.kept)
+    lines = [f"These share a view: {listed(_names(table, group))}." for group in shared[:_GROUPS]]
+    if len(shared) > _GROUPS:
+        lines.append(f"The same goes for {counted(len(shared) - _GROUPS, 'more group')} of columns.")
+    if not shared and len(table.columns) > 1:
         lines.append("No two columns share a view in every chain.")
     shares = []
     for view in views:
@@ -76,7 +100,7 @@ def _shared(
         rows = agreement.shared_rows(chains.kept, columns, estimate.clusters[:, view])
         shares.append(f"{percent(float(rows.mean()))} in view {view}")
     if shares:
-        lines.append(f"Rows that are clustered as below: {', '.join(shares)}.")
+        lines.append(f"Rows that are clustered as above: {', '.join(shares)}.")
     heading = f"What all chains share, each in at least {agreement.SHARE:.0%} of its draws"
     return [Section(heading, tuple(lines))]
 
@@ -90,9 +114,17 @@ def _obstacles(table: EncodedTable) -> list[Section]:
     return [Section("What may keep the chains apart", (advice,))] if pairs else []
 
 
-def _view(table: EncodedTable, estimate: PointEstimate, view: int, room: int) -> Section:
+def _view(table: EncodedTable, estimate: PointEstimate, view: int, segments: int, described: bool) -> Section:
+    """Clusters that were `described` already, as segments, are not listed again."""
     columns, labels = np.flatnonzero(estimate.views == view), estimate.clusters[:, view]
-    about = _columns(table, estimate, columns)
+    about, same = _columns(table, estimate, columns), described and segments == labels.max() + 1
+    if same:
+        about += " Its clusters are the segments above."
+    elif segments == 1:
+        about += " No gap parts its clusters: they describe the shape of one group."
+    else:
+        about += f" Its clusters make {segments} segments."
+    room = 0 if same else _CLUSTERS
     return view_section(table, view, columns, about, labels, estimate.row_certainty[:, view], room)
 
 

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 WIDTH = 100
-_HEADER = ("cluster", "rows", "share", "sure", "marked by")
 
 
 @dataclass(frozen=True)
@@ -21,6 +20,12 @@ class Section:
     paragraphs: tuple[str, ...] = ()
     clusters: tuple[ClusterLine, ...] = ()
     footer: str = ""
+    noun: str = "cluster"  # what each of `clusters` is
+    topic: str = ""  # for the report, which sets some sections beside their pictures
+
+    @property
+    def header(self) -> tuple[str, str, str, str, str]:
+        return self.noun, "rows", "share", "sure", "marked by"
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,7 +54,7 @@ def _text(section: Section) -> str:
     for paragraph in section.paragraphs:
         lines += _wrap(paragraph, "  ")
     if section.clusters:
-        rows = [ClusterLine(_HEADER[:4], _HEADER[4:]), *section.clusters]
+        rows = [ClusterLine(section.header[:4], section.header[4:]), *section.clusters]
         widths = [max(len(row.figures[place]) for row in rows) + 2 for place in range(4)]
         for row in rows:
             start = "".join(map(str.rjust, row.figures, widths)) + "  "
@@ -78,7 +83,7 @@ def _html(section: Section) -> str:
     parts += [f"<p>{html.escape(paragraph)}</p>" for paragraph in section.paragraphs]
     if section.clusters:
         body = "".join(_html_row("td", (*row.figures, "; ".join(row.marks))) for row in section.clusters)
-        parts.append(f"<table><thead>{_html_row('th', _HEADER)}</thead><tbody>{body}</tbody></table>")
+        parts.append(f"<table><thead>{_html_row('th', section.header)}</thead><tbody>{body}</tbody></table>")
     if section.footer:
         parts.append(f"<p>{html.escape(section.footer)}</p>")
     return "".join(parts)

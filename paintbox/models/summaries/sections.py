@@ -23,6 +23,17 @@ def view_section(
     table: EncodedTable, view: int, columns: Ints, about: str, labels: Ints, certainty: Floats, room: int
 ) -> Section:
     """A view's heading, the text `about` its columns, and a line for each of its `room` largest clusters."""
+    lines, rest = group_lines(table, columns, labels, certainty, room, "cluster")
+    heading = f"View {view}: {counted(len(columns), 'column')}, {counted(int(labels.max()) + 1, 'cluster')}"
+    return Section(heading, (about,), lines, rest)
+
+
+def group_lines(
+    table: EncodedTable, columns: Ints, labels: Ints, certainty: Floats, room: int, noun: str
+) -> tuple[tuple[ClusterLine, ...], str]:
+    """A line for each of the `room` largest groups, and a few words on the rest."""
+    if room == 0:
+        return (), ""
     sizes = np.bincount(labels)
     sure = np.bincount(labels, certainty) / sizes
     lines = tuple(
@@ -33,10 +44,5 @@ def view_section(
         for k, marked in enumerate(marks(table, columns, labels, min(room, len(sizes))))
     )
     rest = int(sizes[room:].sum())
-    footer = f"and {counted(len(sizes) - room, 'more cluster')}, of {counted(rest, 'row')}"
-    return Section(
-        f"View {view}: {counted(len(columns), 'column')}, {counted(len(sizes), 'cluster')}",
-        (about,),
-        lines,
-        f"{footer} ({percent(rest / len(labels))})" if rest else "",
-    )
+    footer = f"and {counted(len(sizes) - room, f'more {noun}')}, of {counted(rest, 'row')}"
+    return lines, f"{footer} ({percent(rest / len(labels))})" if rest else ""
