@@ -43,7 +43,7 @@ class Ensemble:
                 parts[factor.primitive].append(factor.predictive)
         self.views: Ints = np.array(views, dtype=np.int64).T
         self.starts = _starts(sizes[self.views])
-        self.predictives = [_join(part) for part in parts]
+        self.predictives = [join(part) for part in parts]
 
     def __len__(self) -> int:
         return len(self.views)
@@ -139,7 +139,7 @@ def _starts(sizes: Ints) -> Ints:
     return np.insert(sizes.astype(np.int64).cumsum(axis=0), 0, 0, axis=0)
 
 
-def _join(parts: Sequence[Any]) -> Predictive:
+def join(parts: Sequence[Any]) -> Predictive:
     """One predictive with the clusters of all these."""
     names = [
         field.name for field in fields(parts[0]) if isinstance(getattr(parts[0], field.name), np.ndarray)

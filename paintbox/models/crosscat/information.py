@@ -4,13 +4,14 @@ Views are independent, so it is a sum over those views that hold columns of both
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
+from paintbox.families.base import Encoding
 from paintbox.families.predictives import Categorical
 from paintbox.models.crosscat.naming import column_positions
 from paintbox.models.crosscat.predictive import Factor, Mixture, Mixtures
@@ -22,33 +23,44 @@ MOST_COMBINATIONS = 4_096  # of levels, summed over exactly
 FIRST, SECOND, AVERAGED, UNUSED = range(4)  # a column's part in the question
 
 
-def mutual_information(
+def mean(found: Iterable[tuple[float, float]]) -> float:
+    """Of the states' values, each weighted by the density that its state gives to the values in `given`."""
+    values, log_evidence = np.array(list(found)).T
+    return max(0.0, float(special.softmax(log_evidence) @ values))
+
+
+def by_views(
     table: EncodedTable,
     states: Iterable[Mixtures],
-    a: object,
-    b: object,
-    given: object,
+    parts: Ints,
+    known: Floats,
     samples: int,
     rng: np.random.Generator,
-) -> float:
-    """The mean over states, each weighted by the density that it gives to the values in `given`."""
-    parts, known = _question(table, a, b, given)
+) -> Iterator[tuple[float, float]]:
+    """Each state's mutual information, and its log density of the known cells."""
     estimator = _Estimator(table, parts[table.primitive_columns], samples, rng)
-    values, log_evidence = [], []
     for state in states:
         joints = [mixture.log_joint(known)[0] for mixture in state]
         totals = [np.logaddexp.reduce(joint) for joint in joints]
-        log_evidence.append(sum(totals))
-        values.append(
-            sum(
-                estimator.in_view(mixture, joint - total)
-                for mixture, joint, total in zip(state, joints, totals, strict=True)
-            )
-        )
-    return max(0.0, float(special.softmax(log_evidence) @ np.array(values)))
+        views = zip(state, joints, totals, strict=True)
+        yield sum(estimator.in_view(mixture, joint - total) for mixture, joint, total in views), sum(totals)
 
 
-def _question(table: EncodedTable, a: object, b: object, given: object) -> tuple[Ints, Floats]:
+def as_seen(encoding: Encoding, values: Floats) -> list[Floats]:
+    """The cells of each of a column's primitives, for values drawn from them: (primitives, rows)."""
+    sources = [primitive.sources for primitive in encoding.primitives]
+    if sum(sources) == 1:
+        return [values]
+    # Only the encoding knows which interval holds a latent value, and which primitives a value leaves out.
+    # Other values stay as drawn, since decoding rounds them to the column's dtype.
+    blocks = np.split(encoding.encode(encoding.decode(values))[0], np.cumsum(sources)[:-1])
+    return [
+        block if len(block) > 1 else np.where(np.isnan(block), np.nan, drawn)
+        for block, drawn in zip(blocks, values, strict=True)
+    ]
+
+
+def question(table: EncodedTable, a: object, b: object, given: object) -> tuple[Ints, Floats]:
     """Each column's part, and the cells of the given values as one row."""
     groups = [(FIRST, column_positions(table, a, "a")), (SECOND, column_positions(table, b, "b"))]
     known = np.full((len(table.cells), 1), np.nan)
@@ -106,17 +118,7 @@ class _Estimator:
         if _levels(factors) and isinstance(first, Categorical):  # with the unseen level, as in the exact sum
             return [Categorical(first.probabilities).sample(clusters, self.rng)[None]]
         values = np.stack([factor.predictive.sample(clusters, self.rng) for factor in factors])
-        start, encoding = factors[0].sources.start, self.table.encodings[column]
-        if factors[-1].sources.stop - start == 1:
-            return [values]
-        # Only the encoding knows which interval holds a latent value, and which primitives a value leaves out.
-        # Other values stay as drawn, since decoding rounds them to the column's dtype.
-        seen = encoding.encode(encoding.decode(values))[0]
-        blocks = [seen[factor.sources.start - start : factor.sources.stop - start] for factor in factors]
-        return [
-            block if len(block) > 1 else np.where(np.isnan(block), np.nan, drawn)
-            for block, drawn in zip(blocks, values, strict=True)
-        ]
+        return as_seen(self.table.encodings[column], values)
 
 
 def _levels(factors: list[Factor]) -> int:

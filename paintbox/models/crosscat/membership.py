@@ -1,6 +1,6 @@
 """Which rows go together: a row's companions, and the clusters that new rows would join."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -8,10 +8,19 @@ from scipy import special
 
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.estimate import PointEstimate, matching_view
-from paintbox.models.crosscat.predictive import Mixture, Mixtures
+from paintbox.models.crosscat.predictive import Mixtures
 from paintbox.samplers.arrays import Floats, Ints
 
-States: TypeAlias = Iterable[tuple[Draw, Mixtures]]
+Seated: TypeAlias = Callable[[int], Floats]  # a view -> new rows' probabilities, (rows, clusters + 1)
+Seats: TypeAlias = Callable[[Floats], Seated]  # from those rows' cells
+States: TypeAlias = Iterable[tuple[Draw, Seats]]
+
+_TILE = 1 << 16  # rows x clusters
+
+
+def seats(mixtures: Mixtures) -> Seats:
+    """Where views are independent, each seats a row by its own columns."""
+    return lambda cells: lambda view: special.softmax(mixtures[view].log_joint(cells), axis=1)
 
 
 def similarity(draws: Sequence[Draw], row: int, context: list[int]) -> Floats:
@@ -26,9 +35,10 @@ def similarity(draws: Sequence[Draw], row: int, context: list[int]) -> Floats:
 def similarity_to_new(states: States, cells: Floats, context: list[int]) -> Floats:
     """The same for one new row, whose cluster is summed out."""
     together, count = np.zeros(1), 0
-    for draw, mixtures in states:
+    for draw, seat in states:
+        seated = seat(cells)
         for view, columns in _views_of(draw, context):
-            together = together + columns * _seating(mixtures[view], cells)[0, draw.labels[view]]
+            together = together + columns * seated(view)[0, draw.labels[view]]
         count += len(context)
     return together / count
 
@@ -38,12 +48,13 @@ def cluster_probabilities(states: States, estimate: PointEstimate, view: int, ce
     columns, estimated = np.flatnonzero(estimate.views == view), estimate.clusters[:, view]
     width = int(estimated.max()) + 2
     total, count = np.zeros((cells.shape[1], width)), 0
-    for draw, mixtures in states:
+    for draw, seat in states:
         own = matching_view(draw, columns)
         homes = np.append(_homes(draw.labels[own].astype(np.int64), estimated), width - 1)
         moves = (homes[:, None] == np.arange(width)).astype(np.float64)
-        for tile in mixtures[own].tiles(len(total)):
-            total[tile] += _seating(mixtures[own], cells[:, tile]) @ moves
+        step = max(1, _TILE // len(homes))
+        for start in range(0, len(total), step):
+            total[start : start + step] += seat(cells[:, start : start + step])(own) @ moves
         count += 1
     return total / count
 
@@ -51,10 +62,6 @@ def cluster_probabilities(states: States, estimate: PointEstimate, view: int, ce
 def _views_of(draw: Draw, columns: list[int]) -> list[tuple[int, int]]:
     """The views that hold these columns, with how many each holds."""
     return [(view, count) for view, count in enumerate(np.bincount(draw.views[columns]).tolist()) if count]
-
-
-def _seating(mixture: Mixture, cells: Floats) -> Floats:
-    return np.asarray(special.softmax(mixture.log_joint(cells), axis=1))
 
 
 def _homes(labels: Ints, estimated: Ints) -> Ints:

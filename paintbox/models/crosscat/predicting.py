@@ -6,28 +6,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from paintbox.families.base import Column, OrderedEncoding
+from paintbox.families.predictives import Predictive
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.ensemble import BUDGET, Ensemble
 from paintbox.models.questions.forecast import Curves, Levels, Weights
 from paintbox.samplers.arrays import Floats, Ints
+from paintbox.tables import EncodedTable
 
 Source = Callable[[int, Ints], Weights]  # a column's position and rows -> their weights on its components
 
 
-class Predictor:
+class Tabulator:
     """Turns the weights of rows into answers, and keeps the columns' tables that it made last."""
 
-    def __init__(self, ensemble: Ensemble, draws: Sequence[Draw]) -> None:
-        self.ensemble, self.draws, self.table = ensemble, draws, ensemble.table
+    def __init__(self, table: EncodedTable, components: Callable[[int], Predictive]) -> None:
+        self.table, self.components = table, components  # each primitive's, in every state in turn
         self._kept: dict[tuple[int, float | None], Any] = {}
-
-    def sources(self, cells: Floats | None) -> Iterator[tuple[slice, Source]]:
-        """Runs of new rows, or with no `cells` of the table's own, each with the way to weigh them."""
-        if cells is None:
-            yield slice(0, len(self.table.frame)), self._own_clusters
-        else:
-            for run, evidence in self.ensemble.evidence(cells):
-                yield run, evidence.weights
 
     def best(self, source: Source, column: int, rows: Ints) -> Column:
         """The median, or the most probable level."""
@@ -69,9 +63,8 @@ class Predictor:
     def _keep(self, key: tuple[int, float | None], make: Callable[[Any], Any]) -> Any:
         kept = dict(self._kept)  # replaced whole, so that threads may share a fit
         if key not in kept:
-            kept[key] = make(
-                [self.ensemble.predictives[number] for number in self.ensemble.primitives(key[0])]
-            )
+            numbers = np.flatnonzero(self.table.primitive_columns == key[0]).tolist()
+            kept[key] = make([self.components(number) for number in numbers])
             while len(kept) > 1 and sum(made.table.size for made in kept.values()) > 2 * BUDGET:
                 del kept[next(iter(kept))]
             self._kept = kept
@@ -80,6 +73,22 @@ class Predictor:
     def _tiles(self, source: Source, column: int, rows: Ints, made: Curves | Levels) -> Iterator[Weights]:
         step = max(1, BUDGET // 4 // max(*made.table.shape, len(self.table.cells)))
         return (source(column, rows[start : start + step]) for start in range(0, len(rows), step))
+
+
+class Predictor(Tabulator):
+    """For a CrossCat fit, whose rows are weighed by its ensemble."""
+
+    def __init__(self, ensemble: Ensemble, draws: Sequence[Draw]) -> None:
+        super().__init__(ensemble.table, ensemble.predictives.__getitem__)
+        self.ensemble, self.draws = ensemble, draws
+
+    def sources(self, cells: Floats | None) -> Iterator[tuple[slice, Source]]:
+        """Runs of new rows, or with no `cells` of the table's own, each with the way to weigh them."""
+        if cells is None:
+            yield slice(0, len(self.table.frame)), self._own_clusters
+        else:
+            for run, evidence in self.ensemble.evidence(cells):
+                yield run, evidence.weights
 
     def _own_clusters(self, column: int, rows: Ints) -> Weights:
         """The draws are already given these rows, so each counts once, with the row in its sampled cluster."""
@@ -94,7 +103,7 @@ class Predictor:
 class ColumnForecast(NamedTuple):
     """A predictor's answers for one column in some rows."""
 
-    predictor: Predictor
+    predictor: Tabulator
     source: Source
     column: int
     rows: Ints

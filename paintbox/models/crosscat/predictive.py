@@ -46,6 +46,7 @@ class Mixture:
 
 
 Mixtures: TypeAlias = tuple[Mixture, ...]  # one draw's, by view
+Modelled: TypeAlias = dict[int, Values]  # a primitive -> its value in each of the table's rows
 
 
 def mixtures(table: EncodedTable, law: Seating, draw: Draw) -> Mixtures:
@@ -54,10 +55,10 @@ def mixtures(table: EncodedTable, law: Seating, draw: Draw) -> Mixtures:
 
 
 def mixtures_and_statistics(
-    table: EncodedTable, law: Seating, draw: Draw
+    table: EncodedTable, law: Seating, draw: Draw, values: Modelled | None = None
 ) -> Iterator[tuple[Mixture, list[Floats]]]:
-    """Each view's mixture, and the statistics behind each of its factors."""
-    values = modelled_values(table, draw)
+    """Each view's mixture, and the statistics behind each of its factors: all, or those that have `values`."""
+    values = modelled_values(table, draw) if values is None else values
     return (_mixture(table, law, draw, view, values) for view in range(len(draw.labels)))
 
 
@@ -82,7 +83,7 @@ def log_density_left_out(table: EncodedTable, law: Seating, draw: Draw) -> Float
                     held, draw.hypers[number], cells, values[number][tile], own
                 )
             scores[np.arange(len(own)), own] = seating[own, own] + in_own
-            total[tile] += _log_sum(scores)
+            total[tile] += log_sum(scores)
     return total
 
 
@@ -98,16 +99,25 @@ def cell_log_densities_left_out(table: EncodedTable, law: Seating, draw: Draw) -
             own = labels[tile]
             parts = np.zeros((len(columns), seating.shape[1], len(own)))
             for factor, held in zip(mixture.factors, statistics, strict=True):
-                number, cells = factor.primitive, table.cells[factor.sources, tile]
-                scores = factor.predictive.log_scores(cells)
-                scores[np.arange(len(own)), own] = table.primitives[number].log_scores_left_out(
-                    held, draw.hypers[number], cells, values[number][tile], own
-                )
-                parts[np.searchsorted(columns, table.primitive_columns[number])] += scores.T
+                scores = scores_left_out(table, draw, factor, held, values, tile)
+                parts[np.searchsorted(columns, table.primitive_columns[factor.primitive])] += scores.T
             joint = seating[own].T + np.maximum(parts, _LOWEST, out=parts).sum(axis=0)
-            without = _log_sum(np.subtract(joint, parts, out=parts))
-            densities[columns, tile] = _log_sum(joint.T) - without
+            without = log_sum(np.subtract(joint, parts, out=parts))
+            densities[columns, tile] = log_sum(joint.T) - without
     return densities
+
+
+def scores_left_out(
+    table: EncodedTable, draw: Draw, factor: Factor, held: Floats, values: Modelled, rows: slice
+) -> Floats:
+    """A factor's log scores of some of the table's rows, each taken out of its cluster: (rows, clusters + 1)."""
+    number, cells = factor.primitive, table.cells[factor.sources, rows]
+    own = draw.labels[draw.views[table.primitive_columns[number]], rows].astype(np.int64)
+    scores = factor.predictive.log_scores(cells)
+    scores[np.arange(len(own)), own] = table.primitives[number].log_scores_left_out(
+        held, draw.hypers[number], cells, values[number][rows], own
+    )
+    return scores
 
 
 def replicate(table: EncodedTable, law: Seating, draw: Draw, rng: np.random.Generator) -> Floats:
@@ -119,23 +129,25 @@ def replicate(table: EncodedTable, law: Seating, draw: Draw, rng: np.random.Gene
     return values
 
 
-def modelled_values(table: EncodedTable, draw: Draw) -> list[Values]:
+def modelled_values(table: EncodedTable, draw: Draw) -> Modelled:
     """What each primitive models: its cells, or the latent values that its cells bound."""
     latent = iter(draw.latent)
-    return [
-        next(latent) if primitive.sources > 1 else table.cells[source]
-        for primitive, source in zip(table.primitives, table.primitive_sources, strict=True)
-    ]
+    return {
+        number: next(latent) if primitive.sources > 1 else table.cells[table.primitive_sources[number]]
+        for number, primitive in enumerate(table.primitives)
+    }
 
 
 def _mixture(
-    table: EncodedTable, law: Seating, draw: Draw, view: int, values: list[Values]
+    table: EncodedTable, law: Seating, draw: Draw, view: int, values: Modelled
 ) -> tuple[Mixture, list[Floats]]:
     """A view's mixture, and the statistics behind each of its factors."""
     labels = draw.labels[view].astype(np.int64)
     counts = np.bincount(labels)
     factors, statistics = [], []
     for number in np.flatnonzero(draw.views[table.primitive_columns] == view).tolist():
+        if number not in values:
+            continue
         primitive, source = table.primitives[number], int(table.primitive_sources[number])
         statistics.append(primitive.statistics(values[number], labels, len(counts) + 1))
         predictive = primitive.predictive(statistics[-1], draw.hypers[number])
@@ -143,7 +155,7 @@ def _mixture(
     return Mixture(law._log_seating(counts, draw.row_parameters[view]), tuple(factors)), statistics
 
 
-def _log_sum(scores: Floats) -> Floats:
+def log_sum(scores: Floats) -> Floats:
     """The log-sum-exp along axis 1, in a fraction of the time of SciPy's general one. Overwrites `scores`."""
     top = np.maximum(scores.max(axis=1), np.finfo(float).min)
     scores -= np.expand_dims(top, 1)

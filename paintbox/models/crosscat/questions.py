@@ -61,8 +61,13 @@ class CrossCatQuestions(PredictiveQuestions[Draw]):
         if by not in ("cell", "row"):
             raise ValueError(f"by must be 'cell' or 'row', not {by!r}.")
         top = None if top is None else check_count("top", top)
-        scores = cell_surprise(self._table, self._model.rows, self._states(check_count("states", states)))
+        scores = cell_surprise(self._table, self._cells_left_out(check_count("states", states)))
         return (ranking.ranked_cells if by == "cell" else ranking.ranked_rows)(self._table, scores, top)
+
+    def _cells_left_out(self, states: int) -> Iterator[Floats]:
+        """Under each draw, every cell's log density given all the others: (columns, rows)."""
+        table, law = self._table, self._model.rows
+        return (predictive.cell_log_densities_left_out(table, law, draw) for draw in self._states(states))
 
     @property
     def _predictor(self) -> Predictor:

@@ -44,6 +44,7 @@ class CrossCatFit(StructureQuestions):
     """
 
     _model: "CrossCat"
+    _in_clusters = staticmethod(replicates.in_clusters)
 
     @property
     def model(self) -> "CrossCat":
@@ -118,7 +119,9 @@ class CrossCatFit(StructureQuestions):
         (40, 5)
         """
         position, draws = position_of(self._table, column), check_count("draws", draws)
-        return replicates.of_column(self._table, self._chains.kept, position, draws, generator(seed))
+        return replicates.of_column(
+            self._table, self._states(None), self._in_clusters, position, draws, generator(seed)
+        )
 
     @cached_property
     def _segmenter(self) -> Segmenter:

@@ -9,7 +9,7 @@ from paintbox.families.base import Column
 from paintbox.families.predictives import Categorical
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.ensemble import Ensemble
-from paintbox.models.crosscat.predictive import Mixture, mixtures_and_statistics
+from paintbox.models.crosscat.predictive import Factor, Mixture, mixtures_and_statistics
 from paintbox.models.questions.realising import sample_together
 from paintbox.models.questions.seating import Seating
 from paintbox.samplers.arrays import Floats, Ints
@@ -50,12 +50,9 @@ def missing_cells(
         clusters = draw.labels[view].astype(np.int64) if cells is None else _seat(mixture, cells, rng)
         values: dict[int, list[Floats]] = {}
         for factor, held in zip(mixture.factors, statistics, strict=True):
-            number, position = factor.primitive, int(table.primitive_columns[factor.primitive])
+            position = int(table.primitive_columns[factor.primitive])
             if position in holes:
-                primitive, own = table.primitives[number], clusters[holes[position]]
-                drawn = sample_together(primitive, held, draw.hypers[number], own, rng)
-                alone = own == len(held) - 1  # each new cluster is that row's own
-                drawn[alone] = factor.predictive.sample(own[alone], rng)
+                drawn = joint_values(table, draw, factor, held, clusters[holes[position]], rng)
                 values.setdefault(position, []).append(drawn)
         for position, parts in values.items():
             found[table.columns[position]] = (
@@ -63,6 +60,17 @@ def missing_cells(
                 table.encodings[position].decode(np.array(parts)),
             )
     return found
+
+
+def joint_values(
+    table: EncodedTable, draw: Draw, factor: Factor, held: Floats, clusters: Ints, rng: np.random.Generator
+) -> Floats:
+    """A factor's values in these clusters, under one draw of the clusters' parameters."""
+    number = factor.primitive
+    drawn = sample_together(table.primitives[number], held, draw.hypers[number], clusters, rng)
+    alone = clusters == len(held) - 1  # each new cluster is that row's own
+    drawn[alone] = factor.predictive.sample(clusters[alone], rng)
+    return drawn
 
 
 def _seat(mixture: Mixture, cells: Floats, rng: np.random.Generator) -> Ints:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from paintbox.errors import DataError
 from paintbox.inference.driver import Execution
-from paintbox.models.crosscat import ball, growth, information, membership, predictive
+from paintbox.models.crosscat import ball, growth, information, membership
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.estimate import PointEstimate, point_estimate
 from paintbox.models.crosscat.naming import check_view, column_positions, row_position
@@ -18,7 +18,7 @@ from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.questions.conditions import evidence_cells
 from paintbox.models.table import ViewsFit
 from paintbox.options import Seed, check_count, generator
-from paintbox.samplers.arrays import Floats
+from paintbox.samplers.arrays import Floats, Ints
 
 
 class StructureQuestions(CrossCatQuestions, ViewsFit[Draw]):
@@ -66,8 +66,9 @@ class StructureQuestions(CrossCatQuestions, ViewsFit[Draw]):
         """How much a new row's values in `a` say about those in `b`, in nats.
 
         This is the posterior mean of ``E log [p(a, b | given) / (p(a | given) p(b | given))]``, with p a draw's
-        distribution of a new row. A draw in which no view holds columns of both `a` and `b` gives exactly 0.
-        Categories are summed over exactly, up to 4,096 combinations in a view. The rest is Monte Carlo.
+        distribution of a new row. Under `CrossCat`, a draw in which no view holds columns of both `a` and `b` gives
+        exactly 0; `Multiview`'s factors can link columns in different views. Categories are summed over exactly, up
+        to 4,096 combinations. The rest is Monte Carlo.
 
         Parameters
         ----------
@@ -89,8 +90,8 @@ class StructureQuestions(CrossCatQuestions, ViewsFit[Draw]):
         True
         """
         samples, rng = check_count("samples", samples), generator(seed)
-        mixtures = (state for _, state in self._paired(states))
-        return information.mutual_information(self._table, mixtures, a, b, given, samples, rng)
+        parts, known = information.question(self._table, a, b, given)
+        return information.mean(self._information(check_count("states", states), parts, known, samples, rng))
 
     def similar_rows(
         self, row: "Hashable | Mapping[Hashable, object]", *, context: object = None, n: int = 10
@@ -129,7 +130,7 @@ class StructureQuestions(CrossCatQuestions, ViewsFit[Draw]):
             if len(frame) != 1:
                 raise DataError(f"similar_rows takes one row's label or values, not {len(frame)} rows.")
             cells = evidence_cells(table, frame)
-            shares = membership.similarity_to_new(self._paired(STATES), cells, columns)
+            shares = membership.similarity_to_new(self._seats(STATES), cells, columns)
         order = np.argsort(-shares, kind="stable")
         order = order[order != own][:n]
         return pd.Series(shares[order], table.frame.index[order], name="similarity")
@@ -138,7 +139,8 @@ class StructureQuestions(CrossCatQuestions, ViewsFit[Draw]):
         """The probability that each new row belongs to each of a view's `clusters`, or to a "new" one.
 
         In a draw, a row joins cluster k in proportion to ``p(k) prod_c p(x_c | the rows in k)``. That goes to
-        the estimated cluster that holds most of k's rows, and the draws are averaged.
+        the estimated cluster that holds most of k's rows, and the draws are averaged. Under `Multiview` the product
+        is the row's joint density, so cells in other views count too, through the factors.
 
         Parameters
         ----------
@@ -158,7 +160,8 @@ class StructureQuestions(CrossCatQuestions, ViewsFit[Draw]):
         """
         view, frame = check_view(view, self._estimate.clusters.shape[1]), self._table.as_frame(rows)
         cells = evidence_cells(self._table, frame)
-        shares = membership.cluster_probabilities(self._paired(states), self._estimate, view, cells)
+        seats = self._seats(check_count("states", states))
+        shares = membership.cluster_probabilities(seats, self._estimate, view, cells)
         clusters = pd.Index([*range(shares.shape[1] - 1), "new"], name="cluster")
         return pd.DataFrame(shares, frame.index.copy(), clusters)
 
@@ -226,7 +229,14 @@ class StructureQuestions(CrossCatQuestions, ViewsFit[Draw]):
     def _loadings(self) -> Floats:
         return np.zeros((len(self._table.columns), 0))
 
-    def _paired(self, states: int) -> Iterator[tuple[Draw, predictive.Mixtures]]:
-        """Evenly spaced draws, each with its distribution of a new row."""
-        draws = self._states(check_count("states", states))
-        return zip(draws, self._usual if states == STATES else self._mixtures(states), strict=True)
+    def _seats(self, states: int) -> membership.States:
+        """Evenly spaced draws, each with its way to seat new rows."""
+        mixtures = self._usual if states == STATES else self._mixtures(states)
+        return zip(self._states(states), map(membership.seats, mixtures), strict=True)
+
+    def _information(
+        self, states: int, parts: Ints, known: Floats, samples: int, rng: np.random.Generator
+    ) -> Iterator[tuple[float, float]]:
+        """Each draw's mutual information, and the log density that it gives the known cells."""
+        mixtures = self._usual if states == STATES else self._mixtures(states)
+        return information.by_views(self._table, mixtures, parts, known, samples, rng)

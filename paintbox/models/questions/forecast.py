@@ -30,16 +30,11 @@ class Levels:
     @classmethod
     def of(cls, encoding: Encoding, predictives: Sequence[Predictive]) -> "Levels":
         """Tabulate a column's components, given a predictive for each of its primitives."""
-        names: Sequence[Hashable] = cast(Any, encoding).levels
-        cells = encoding.encode(pd.Series(list(names), dtype=object))[0]
-        scores, first = np.zeros((len(names), len(predictives[0]))), 0
+        labels, cells = known_levels(encoding)
+        scores, first = np.zeros((len(labels), len(predictives[0]))), 0
         for primitive, predictive in zip(encoding.primitives, predictives, strict=True):
             scores += predictive.log_scores(cells[first : first + primitive.sources])
             first += primitive.sources
-        if isinstance(encoding, OrderedEncoding):
-            labels = encoding.from_numbers(np.arange(len(names), dtype=np.float64))
-        else:
-            labels = encoding.decode(cells)
         return cls(labels, np.exp(scores.T, order="C"))
 
     def probabilities(self, weights: Weights) -> Floats:
@@ -96,6 +91,16 @@ class Curves:
         share = np.clip((probability - start) / np.maximum(cdf[rows, above] - start, 1e-300), 0, 1)
         values: Floats = np.clip((1 - share) * low + share * high, np.nextafter(low, high), high)
         return _round_up(self.encoding, values, high) if self.encoding.has_atoms else values
+
+
+def known_levels(encoding: Encoding) -> tuple[Column, Floats]:
+    """A column's levels, in its own dtype, and their cells."""
+    names: Sequence[Hashable] = cast(Any, encoding).levels
+    cells = encoding.encode(pd.Series(list(names), dtype=object))[0]
+    if isinstance(encoding, OrderedEncoding):
+        return encoding.from_numbers(np.arange(len(names), dtype=np.float64)), cells
+    inside = cells if len(cells) == 1 else cells.clip(-1e6, 1e6).mean(axis=0, keepdims=True)  # each bin
+    return encoding.decode(inside), cells
 
 
 def _first_grid(encoding: OrderedEncoding, observed: Column) -> Floats:

@@ -1,0 +1,143 @@
+"""Given one draw, a row is a mixture over its clusters in all views, which its factors tie together."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from paintbox.families.predictives import Predictive, StudentT, Values
+from paintbox.models.crosscat import predictive, replicates
+from paintbox.models.crosscat.draw import Draw
+from paintbox.models.crosscat.ensemble import BUDGET
+from paintbox.models.multiview.draw import FactorDraw
+from paintbox.models.multiview.loadings import normal_primitives
+from paintbox.models.questions.seating import Seating, seating_left_out
+from paintbox.samplers.arrays import Floats, Ints
+from paintbox.samplers.factors.filtering import filter_rows, room
+from paintbox.samplers.factors.particles import Normals, Particles
+from paintbox.samplers.state import NORMAL
+from paintbox.tables import EncodedTable
+
+_MOST_TAILS = 1e6  # degrees of freedom, beyond which their log gamma loses its digits
+
+
+class Filtered(NamedTuple):
+    log_density: Floats  # (rows,), on the scale of the cells
+    shares: Floats  # (rows, every view's clusters): posterior probabilities
+    particles: Particles
+    starts: Ints  # (rows + 1,): each row's particles
+
+
+class Joint:
+    """The distribution of a row. *Scores* are (rows, every view's clusters): log weights before normal cells count.
+
+    `seed` fixes how particles are thinned. It is the same for all rows, so that no row's answer depends on others.
+    """
+
+    def __init__(self, table: EncodedTable, law: Seating, draw: FactorDraw, seed: int) -> None:
+        self.table, self.law, self.draw, self.numbers = table, law, draw, normal_primitives(table)
+        collapsed = np.setdiff1d(np.arange(len(table.primitives)), self.numbers).tolist()
+        self.values = {number: table.cells[table.primitive_sources[number]] for number in collapsed}
+        self.views = list(predictive.mixtures_and_statistics(table, law, draw, self.values))
+        self.factors = {
+            factor.primitive: (factor, held)
+            for mixture, statistics in self.views
+            for factor, held in zip(mixture.factors, statistics, strict=True)
+        }
+        sizes = np.array([len(mixture.log_weights) for mixture, _ in self.views])
+        self.normals = _normals(table, draw, self.numbers, sizes)
+        self._uniforms = np.random.default_rng(seed).random(len(sizes) + 1)
+
+    def span(self, view: int) -> slice:
+        """A view's clusters, among those of every view."""
+        return slice(*self.normals.clusters[view : view + 2])
+
+    def tiles(self, rows: int, numbers: int = 0) -> Iterator[slice]:
+        """Runs of rows that fit in memory, if each also takes so many numbers. There is always one."""
+        step = max(1, BUDGET // 4 // max(self.normals.clusters[-1], len(self.table.cells), numbers))
+        return (slice(start, min(start + step, rows)) for start in range(0, max(rows, 1), step))
+
+    def scores(self, cells: Floats) -> Floats:
+        """For new rows."""
+        scores = np.tile(
+            np.concatenate([mixture.log_weights for mixture, _ in self.views]), (cells.shape[1], 1)
+        )
+        seen = (~np.isnan(cells)).sum(axis=1)
+        for view, (mixture, _) in enumerate(self.views):
+            for factor in (factor for factor in mixture.factors if seen[factor.sources.start]):
+                scores[:, self.span(view)] += factor.predictive.log_scores(cells[factor.sources])
+        return scores
+
+    def seated(self, labels: Ints) -> Floats:
+        """The scores of rows whose clusters, (views, rows), are known."""
+        scores = np.full((labels.shape[1], self.normals.clusters[-1]), -np.inf)
+        np.put_along_axis(scores, labels.T + self.normals.clusters[:-1], 0.0, axis=1)
+        return scores
+
+    def seating_left_out(self) -> list[Floats]:
+        """For each view, where a row sits next that has left each cluster. One that it empties is gone."""
+        pairs = zip(self.draw.labels, self.draw.row_parameters, strict=True)
+        return [seating_left_out(self.law, np.bincount(labels), parameters) for labels, parameters in pairs]
+
+    def filter(
+        self,
+        cells: Values,
+        scores: Floats | None = None,
+        keep: int = 0,
+        rng: np.random.Generator | None = None,
+    ) -> Filtered:
+        """Weigh rows, by default as new ones, and keep at most so many particles of each."""
+        known: Floats = np.require(cells, np.float64, ["C", "W"])
+        scores, shape = (
+            self.scores(known) if scores is None else scores,
+            (cells.shape[1], len(self._uniforms)),
+        )
+        uniforms = np.tile(self._uniforms, (shape[0], 1)) if rng is None else rng.random(shape)
+        kept = room(self.normals, keep * len(scores))
+        density, starts = filter_rows(self.normals, known, scores, uniforms, keep, room(self.normals), kept)
+        return Filtered(density, scores, kept, starts)
+
+    def log_density(self, cells: Floats) -> Floats:
+        """Of each new row, on the scale of the cells."""
+        return np.concatenate(
+            [self.filter(cells[:, tile]).log_density for tile in self.tiles(cells.shape[1])]
+        )
+
+
+def in_clusters(table: EncodedTable, draw: Draw, number: int) -> Predictive:
+    """One primitive's distribution in each of its view's clusters, with a row's factors integrated out."""
+    if table.primitives[number].kind != NORMAL:
+        return replicates.in_clusters(table, draw, number)
+    assert isinstance(draw, FactorDraw)
+    j = np.searchsorted(normal_primitives(table), number)
+    scale = np.sqrt(draw.variances[j] + draw.loadings[j] @ draw.loadings[j])
+    return StudentT(np.full(len(scale), min(draw.tails[0], _MOST_TAILS)), draw.means[j], scale)
+
+
+def _normals(table: EncodedTable, draw: FactorDraw, numbers: Ints, sizes: Ints) -> Normals:
+    views = draw.views[table.primitive_columns[numbers]].astype(np.int64)
+    means, variances = np.zeros((len(views), sizes.max())), np.ones((len(views), sizes.max()))
+    width = sizes.max() - 1
+    means[:, :width], variances[:, :width] = draw.means[:, :width], draw.variances[:, :width]
+    # A new cluster has the prior's mean and typical variance, widened by the doubt about its mean.
+    (mean, strength, _, variance), new = draw.hypers[numbers].T, (np.arange(len(views)), sizes[views] - 1)
+    means[new], variances[new] = mean, variance * (1 + 1 / strength)
+    loadings = np.array(draw.loadings, np.float64, order="C")
+    products = [
+        (loadings[views == view].T / variances[views == view, :size].T[:, None]) @ loadings[views == view]
+        for view, size in enumerate(sizes)
+    ]
+    first = table.primitive_sources
+    return Normals(
+        views=views,
+        order=np.argsort(views, kind="stable"),
+        starts=np.append(0, np.bincount(views, minlength=len(sizes)).cumsum()),
+        clusters=np.append(0, sizes.cumsum()),
+        sources=np.column_stack([first, np.append(first[1:], len(table.cells)) - 1])[numbers],
+        loadings=loadings,
+        means=means,
+        variances=variances,
+        constants=-0.5 * np.log(np.pi * variances),
+        products=np.ascontiguousarray(np.concatenate(products)),
+        tails=min(float(draw.tails[0]), _MOST_TAILS),
+    )

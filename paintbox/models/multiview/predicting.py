@@ -1,0 +1,155 @@
+"""Forecasts of missing cells. A normal one is a mixture of Student's t over states and particles."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+from scipy import special
+
+from paintbox.families.base import Column, Encoding
+from paintbox.families.predictives import Predictive
+from paintbox.families.spike import SpikeEncoding
+from paintbox.models.crosscat.ensemble import BUDGET, join
+from paintbox.models.crosscat.predicting import ColumnForecast, Tabulator
+from paintbox.models.multiview.joint import Joint
+from paintbox.models.questions.forecast import known_levels
+from paintbox.models.questions.predictor import Forecast, Holes
+from paintbox.partitions.laws.batches import cores
+from paintbox.samplers.arrays import Floats, Ints
+from paintbox.samplers.factors import student
+from paintbox.samplers.factors.filtering import CLUSTER, HOLE, MOST, MOST_PARTS, forecast_parts
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_THREADS = 4
+
+
+def threaded(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    """The results in order, a few at a time so that they need not all be held."""
+    threads = min(cores(), _THREADS)
+    with ThreadPoolExecutor(threads, "paintbox") as pool:
+        for start in range(0, len(items), 4 * threads):
+            yield from pool.map(function, items[start : start + 4 * threads])
+
+
+@dataclass(frozen=True, eq=False)
+class StudentForecast:
+    """For a column whose value is a rising function of its normal primitive, unless it is on a spike."""
+
+    encoding: Encoding
+    parts: Floats  # as `forecast_parts` gives them, by row. A row's weights sum to its chance of no spike
+    starts: Ints  # (rows + 1,)
+
+    def best(self) -> Column:
+        if self.encoding.numeric:
+            return self.quantiles([0.5])[0]
+        labels, found = self.probabilities()
+        return labels.take(found.argmax(axis=1))
+
+    def quantiles(self, probabilities: list[float]) -> list[Column]:
+        return [self._quantile(np.full(len(self.starts) - 1, probability)) for probability in probabilities]
+
+    def probabilities(self) -> tuple[Column, Floats]:
+        (labels, bins), (weights, location, scale, df) = known_levels(self.encoding), self.parts.T[:4].copy()
+        masses = [
+            student.log_masses((low - location) / scale, (high - location) / scale, df)
+            for low, high in bins.T
+        ]
+        found = np.column_stack([self._sum(weights * np.exp(mass)) for mass in masses])
+        return labels, found / found.sum(axis=1, keepdims=True)
+
+    def _quantile(self, targets: Floats) -> Column:
+        encoding, latent = self.encoding, partial(student.quantiles, self.starts, self.parts)
+        if not isinstance(encoding, SpikeEncoding):
+            return encoding.decode(latent(targets)[None])
+        # It is the spike, unless the other values reach the target below it, or fall short with its help.
+        ends = np.append(latent(targets - 1 + self._sum(self.parts[:, 0])), latent(targets))
+        numbers = encoding.to_numbers(
+            encoding.decode(np.stack([np.ones(len(ends)), ends.clip(-1e100, 1e100)]))
+        )
+        low, high = np.where(np.isinf(ends), ends, numbers).reshape(2, -1)
+        return encoding.from_numbers(np.clip(encoding.at, low, high))
+
+    def _sum(self, values: Floats) -> Floats:
+        return np.asarray(np.add.reduceat(values, self.starts[:-1]))
+
+
+class Forecaster:
+    """New rows weigh the states by their cells. The table's own count each once, in their sampled clusters."""
+
+    def __init__(self, joints: Sequence[Joint]) -> None:
+        self.joints, self.table = joints, joints[0].table
+        self._tabulator = Tabulator(self.table, partial(_components, joints))
+        columns = self.table.primitive_columns[joints[0].numbers].tolist()
+        self._normals = {column: normal for normal, column in enumerate(columns)}
+
+    def forecasts(self, cells: Floats | None, holes: Holes) -> Iterator[tuple[int, Forecast]]:
+        """Each column's forecasts for runs of its holes."""
+        wanted, counts = np.unique(np.concatenate(list(holes.values())), return_counts=True)
+        parts = (MOST_PARTS if cells is not None else 4) * sum(column in self._normals for column in holes)
+        clusters = sum(int(joint.normals.clusters[-1]) for joint in self.joints)
+        moments = MOST * max(joint.normals.loadings.shape[1] + 1 for joint in self.joints) ** 2
+        costs = (
+            counts * 2 * len(self.joints) * parts // len(holes) + clusters + moments + len(self.table.cells)
+        )
+        for run in np.split(wanted, np.flatnonzero(np.diff(costs.cumsum() // BUDGET)) + 1):
+            bounds = [run[0], run[-1] + 1] if len(run) else [0, 0]
+            inside = {column: rows[slice(*rows.searchsorted(bounds))] for column, rows in holes.items()}
+            asked = {
+                c: run.searchsorted(rows) for c, rows in inside.items() if len(rows) or not len(holes[c])
+            }
+            yield from self._run(cells, run, asked)
+
+    def _run(self, cells: Floats | None, run: Ints, holes: Holes) -> Iterator[tuple[int, Forecast]]:
+        table, joints = self.table, self.joints
+        known = np.array((table.cells if cells is None else cells)[:, run], np.float64, order="C")
+        columns = [column for column in holes if column in self._normals]
+        sizes = np.array([len(holes[column]) for column in columns], np.int64)
+        rows = np.concatenate([np.zeros(0, np.int64), *(holes[column] for column in columns)])
+        normals = np.array([self._normals[column] for column in columns], np.int64).repeat(sizes)
+        spikes = [column for column in columns if isinstance(table.encodings[column], SpikeEncoding)]
+        ends = dict(zip(columns, sizes.cumsum().tolist(), strict=True))
+
+        def in_state(state: int) -> tuple[Floats, Floats, Floats]:
+            joint = joints[state]
+            scores = joint.seated(joint.draw.labels[:, run].astype(np.int64)) if cells is None else None
+            density, shares, kept, starts = joint.filter(known, scores, MOST if columns else 0)
+            parts = forecast_parts(
+                joint.normals, kept, starts, shares, rows, normals, (state + 0.5) / len(joints)
+            )
+            for column in spikes:
+                own = parts[
+                    slice(*np.searchsorted(parts[:, HOLE], [ends[column] - len(holes[column]), ends[column]]))
+                ]
+                switch = joint.factors[int(joint.numbers[self._normals[column]]) - 1][0].predictive
+                own[:, 0] *= 1 - switch.cdf(np.zeros(1))[0, own[:, CLUSTER].astype(np.int64)]
+            return density * (cells is not None), shares, parts
+
+        densities, shares, found = zip(*threaded(in_state, range(len(joints))), strict=True)
+        weights = special.softmax(densities, axis=0)
+        for weight, parts in zip(weights, found, strict=True):
+            parts[:, 0] *= weight[rows[parts[:, HOLE].astype(np.int64)]]
+        parts = np.concatenate(found)
+        parts = parts[np.argsort(parts[:, HOLE], kind="stable")]
+        starts = np.searchsorted(parts[:, HOLE], np.arange(len(rows) + 1))
+
+        def source(column: int, some: Ints) -> Floats:
+            spans = (joint.span(int(joint.draw.views[column])) for joint in joints)
+            return np.hstack(
+                [s[some, span] * w[some, None] for s, span, w in zip(shares, spans, weights, strict=True)]
+            )
+
+        for column, some in holes.items():
+            if column in ends:
+                own = starts[ends[column] - len(some) : ends[column] + 1]
+                yield column, StudentForecast(table.encodings[column], parts[own[0] : own[-1]], own - own[0])
+            else:
+                yield column, ColumnForecast(self._tabulator, source, column, some)
+
+
+def _components(joints: Sequence[Joint], number: int) -> Predictive:
+    return join([joint.factors[number][0].predictive for joint in joints])

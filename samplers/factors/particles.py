@@ -1,0 +1,157 @@
+"""What is known of a row's factors f and precision w, given a cluster in each of some views: a *particle*.
+
+Under it w is chi-squared over s, and ``f | w ~ N(m, C / w)``. It holds the matrix ``[[-C, m], [m', s]]``. Reversing
+the sweep operator turns that into sums of squares and products, to which exact cells simply add.
+"""
+
+import math
+from typing import NamedTuple
+
+from paintbox.samplers.arrays import Floats, Ints
+from paintbox.samplers.compiling import leaf
+from paintbox.samplers.maths import exp, log, log_gamma
+
+
+class Normals(NamedTuple):
+    """One draw's normal primitives. Each view's clusters end with a new one."""
+
+    views: Ints  # (normals,)
+    order: Ints  # the normals, view by view
+    starts: Ints  # (views + 1,): into `order`
+    clusters: Ints  # (views + 1,): where each view's clusters start, when laid end to end
+    sources: Ints  # (normals, 2): the rows of cells that hold the lower and upper bound
+    loadings: Floats  # (normals, factors)
+    means: Floats  # (normals, clusters)
+    variances: Floats
+    constants: Floats  # -log(pi * variances) / 2
+    products: Floats  # (all clusters, factors, factors): the sum of l l' / variance over the view's normals
+    tails: float
+
+
+class Particles(NamedTuple):
+    weights: Floats
+    df: Floats  # of w
+    moments: Floats  # (particles, factors + 1, factors + 1)
+    paths: Ints  # (particles, views): -1 where no normal cell was seen, so that any cluster may follow
+
+
+@leaf
+def gather(model: Normals, v: int, c: int, exact: int, low: Floats, high: Floats, added: Floats) -> float:
+    """Sum the squares and products of a view's exact cells in one cluster, and return their log constant."""
+    h, k, constant = len(added) - 1, c - model.clusters[v], 0.0
+    most = 2 * exact > model.starts[v + 1] - model.starts[v]  # then take the others from the whole view's sum
+    for a in range(h + 1):
+        for b in range(h + 1):
+            added[a, b] = model.products[c, a, b] if most and a < h and b < h else 0.0
+    for n in range(model.starts[v], model.starts[v + 1]):
+        j = model.order[n]
+        if (low[j] == high[j]) != most:
+            for a in range(h):
+                weight = model.loadings[j, a] / (-model.variances[j, k] if most else model.variances[j, k])
+                for b in range(h):
+                    added[a, b] += weight * model.loadings[j, b]
+        if low[j] == high[j]:
+            residual = low[j] - model.means[j, k]
+            weight = residual / model.variances[j, k]
+            for a in range(h):
+                added[h, a] += weight * model.loadings[j, a]
+            added[h, h] += weight * residual
+            constant += model.constants[j, k]
+    for a in range(h):
+        added[a, h] = added[h, a]
+    return constant
+
+
+@leaf
+def project(moments: Floats, p: int, loadings: Floats, j: int, work: Floats) -> tuple[float, float]:
+    """``l'm`` and ``l'Cl`` for one primitive's loadings l, leaving ``Cl`` in `work`."""
+    h, spread = len(work) - 1, 0.0
+    for b in range(h + 1):
+        work[b] = 0.0
+    for a in range(h):
+        for b in range(h + 1):
+            work[b] -= moments[p, a, b] * loadings[j, a]
+    for a in range(h):
+        spread += work[a] * loadings[j, a]
+    return -work[h], max(spread, 0.0)
+
+
+@leaf
+def sweep(moments: Floats, p: int, sign: float, work: Floats) -> float:
+    """Goodnight's sweep on all pivots but the last, reversed if `sign` is -1. Returns the log determinant."""
+    size, determinant = len(work), 0.0
+    for k in range(size - 1):
+        inverse = 1 / moments[p, k, k]
+        determinant -= log(abs(inverse))
+        for a in range(size):
+            work[a] = moments[p, k, a]
+        for a in range(size):
+            weight = work[a] * inverse
+            for b in range(size):
+                moments[p, a, b] -= weight * work[b]
+        for a in range(size):
+            moments[p, a, k] = moments[p, k, a] = sign * work[a] * inverse
+        moments[p, k, k] = -inverse
+    return determinant
+
+
+@leaf
+def log_volume(df: float, s: float, determinant: float) -> float:
+    """The integral over f and w, up to constants, given the log determinant of f's precision."""
+    return log_gamma(df / 2) - 0.5 * (df * log(s) + determinant)
+
+
+@leaf
+def normalise(scores: Floats, start: int, end: int) -> float:
+    """Turn log weights into probabilities, and return the log of their sum."""
+    top, total = -1e300, 0.0
+    for p in range(start, end):
+        top = max(top, scores[p])
+    for p in range(start, end):
+        scores[p] = exp(scores[p] - top)
+        total += scores[p]
+    for p in range(start, end):
+        scores[p] /= total
+    return top + math.log(total)
+
+
+@leaf
+def thin(weights: Floats, start: int, end: int, most: int, floor: float, uniform: float) -> None:
+    """Raise each small weight to a common level, at least `floor`, or else zero it; at most `most` are left."""
+    level = floor
+    if end - start > most:
+        level, large = 1.0, -1
+        while True:
+            above, rest = 0, 0.0
+            for p in range(start, end):
+                above += weights[p] > level
+                rest += weights[p] * (weights[p] <= level)
+            if above <= large or above >= most:
+                break
+            level, large = max(rest / (most - above), floor), above
+    for p in range(start, end):
+        if weights[p] < level:
+            uniform -= weights[p] / level
+            weights[p] = level * (uniform < 0)
+            uniform += uniform < 0
+
+
+@leaf
+def move(source: Particles, start: int, end: int, most: int, target: Particles, to: int) -> int:
+    """Copy the particles that have weight, and count them."""
+    count = 0
+    for p in range(start, end):
+        if source.weights[p] > 0 and count < most:
+            copy(source, p, target, to + count)
+            count += 1
+    return count
+
+
+@leaf
+def copy(source: Particles, p: int, target: Particles, q: int) -> None:
+    target.weights[q], target.df[q] = source.weights[p], source.df[p]
+    for a in range(source.moments.shape[1]):
+        for b in range(source.moments.shape[1]):
+            target.moments[q, a, b] = source.moments[p, a, b]
+    for v in range(source.paths.shape[1]):
+        target.paths[q, v] = source.paths[p, v]
