@@ -8,6 +8,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 
 import paintbox as pb
 
@@ -26,14 +27,18 @@ def show(name, table, folder):
 
 def main(folder):
     folder.mkdir(parents=True, exist_ok=True)
-    print("== A table with three planted views of three clusters each, and a tenth of its cells missing\n")
+    print("== The Palmer penguins' four measurements, with the species withheld\n")
+    penguins = pb.datasets.penguins()
+    fit = show("penguins", penguins.filter(regex="_mm$|_g$"), folder)
+    print(
+        f"\nThe segments found, beside the species:\n{pd.crosstab(fit.segments().labels, penguins['species'])}"
+    )
+
+    print("\n== A table with three planted views of three clusters each, and a tenth of its cells missing\n")
     truth = pb.datasets.planted(200, 12, views=3, clusters=3, missing=0.1, seed=0)
     fit = show("planted", truth.table, folder)
     recovered = np.array_equal(fit.views.factorize()[0], truth.views)
     print(f"\nThe views found {'are' if recovered else 'differ from'} the planted ones.")
-
-    print("\n== The Palmer penguins: real data, on which the chains take longer to agree\n")
-    show("penguins", pb.datasets.penguins(), folder)
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ def test_fit_prints_and_writes_what_the_library_finds(table, tmp_path, capsys):
     assert "paintbox: warning: Set aside" in printed.err
     assert "--draws" in printed.err and ".py" not in printed.err and "fit.resume" not in printed.out
 
-    model = pb.CrossCat(types={"k=v": "category"}, views=[["=1+1", "b, c"]])
+    model = pb.Multiview(types={"k=v": "category"}, views=[["=1+1", "b, c"]])
     with pytest.warns((pb.DataWarning, pb.ConvergenceWarning)):
         fit = pb.fit(table, model, chains=2, warmup=20, draws=20, seed=0)
     assert sorted(path.name for path in out.iterdir()) == [

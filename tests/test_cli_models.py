@@ -40,6 +40,21 @@ def assert_wrote(*tables):
     return pb.load("out/fit.paintbox")
 
 
+def test_the_default_model_takes_a_number_of_factors():
+    assert run(f"fit table.csv --out out --factors 2 {SHORT}") == 0
+    assert run("resume out --out out --draws 5 --workers 1 --quiet") == 0
+    fit = assert_wrote("segments.csv", "views.csv", "clusters.csv")
+    assert fit.model == pb.Multiview(factors=2)
+    assert written("segments.csv")["segment"].tolist() == fit.segments().labels.tolist()
+
+
+@pytest.mark.parametrize(("first", "kind"), [("--model crosscat", pb.CrossCat), ("", pb.Multiview)])
+def test_a_checkpoint_goes_on_as_the_model_that_it_holds(first, kind):
+    command = f"fit table.csv --out out --type a=real --view a,b --checkpoint run.paintbox {SHORT}"
+    assert run(f"{command} {first}") == run(command) == 0
+    assert type(pb.load("out/fit.paintbox").model) is kind
+
+
 def test_the_variational_method(capsys):
     assert run("fit table.csv --out out --method variational --restarts 2 --draws 10 --seed 0") == 0
     assert capsys.readouterr().out.startswith("Approximate: variational, the best of 2 restarts")
@@ -67,7 +82,7 @@ def test_a_network(capsys):
     assert set(written("missing_links.csv").iloc[0, :2]) == {"a", "b"}
     for command in ("impute", "simulate"):
         assert run(f"{command} out") == 1
-        assert f"cannot {command}. That needs --model crosscat or" in capsys.readouterr().err
+        assert f"cannot {command}. That needs --model multiview or" in capsys.readouterr().err
     assert run(f"fit edges.csv --out out --model attributes --directed {SHORT}") == 0
     assert pb.load("out/fit.paintbox").directed
 
@@ -90,10 +105,12 @@ def test_latent_features():
     [
         ("--model overlapping --method variational", "only CrossCat has. Use --method gibbs"),
         ("--model overlapping --view a,b", "--view does not apply to --model overlapping"),
+        ("--model crosscat --factors 2", "--factors does not apply to --model crosscat"),
+        ("--factors -1", "factors must"),
         ("--model attributes --type a=real", "--type does not apply to --model attributes"),
         (
             "--undirected",
-            "--undirected does not apply to --model crosscat. Drop it, or use --model attributes",
+            "--undirected does not apply to --model multiview. Drop it, or use --model attributes",
         ),
         ("--method variational --chains 2", "--chains does not apply. Use --restarts"),
         ("--max-views 3", "--max-views does not apply. Leave it out, or use --method variational"),
@@ -107,4 +124,4 @@ def test_flags_that_do_not_apply_are_refused(flags, message, capsys):
 
 def test_every_model_has_a_name():
     exported = {name for name in pb.__all__ if f"{name}Fit" in pb.__all__}
-    assert {entry.model.__name__ for entry in models.MODELS.values()} == exported
+    assert {entry.model.__name__ for entry in models.MODELS.values()} == {*exported, "Multiview"}

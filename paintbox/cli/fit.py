@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,8 @@ from paintbox.tables.networks import read_network_file
 def register(commands: "argparse._SubParsersAction[Any]") -> None:
     parser = commands.add_parser(
         "fit",
-        help="find a table's views and each view's clusters",
-        description="Group a table's columns into views, and cluster its rows in each view; or fit another --model. "
+        help="find a table's segments, views and clusters",
+        description="Find the groups among a table's rows, and the columns that move together; or fit another --model. "
         + results.DESCRIPTION,
         epilog="example: paintbox fit table.csv --out results --seed 0 --type zip=category",
     )
@@ -32,9 +33,11 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
     model.add_argument(
         "--model",
         choices=models.MODELS,
-        default="crosscat",
         help="; ".join(f"{name}: {entry.finds}" for name, entry in models.MODELS.items())
-        + " (default: %(default)s)",
+        + " (default: multiview; crosscat with --method variational, or a --checkpoint that holds one)",
+    )
+    model.add_argument(
+        "--factors", type=int, metavar="N", help="for multiview, the number of factors (default: learned)"
     )
     model.add_argument(
         "--method",
@@ -77,6 +80,7 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    arguments.model = arguments.model or _default_model(arguments)
     output.check_folder(arguments.out, results.names(arguments.model), sources=[arguments.table])
     model = _model(arguments)
     with results.execution_options(arguments) as options:
@@ -98,11 +102,23 @@ def run(arguments: argparse.Namespace) -> int:
     return results.write(fit, arguments.out, quiet=arguments.quiet)
 
 
+def _default_model(arguments: argparse.Namespace) -> str:
+    """Only CrossCat has a variational method, and a run that began as CrossCat goes on as it."""
+    if arguments.method == "variational":
+        return "crosscat"
+    if arguments.checkpoint is not None:
+        with suppress(OSError, pb.DataError):  # there is none yet, or `pb.fit` will say what is wrong with it
+            if models.name_of(pb.load(arguments.checkpoint)) == "crosscat":
+                return "crosscat"
+    return "multiview"
+
+
 def _model(arguments: argparse.Namespace) -> Any:
     entry, options = models.MODELS[arguments.model], {}
     given = [
         ("type", "types", tables.declared_types(arguments) or None),
         ("view", "views", arguments.view),
+        ("factors", "factors", arguments.factors),
         ("directed", "directed", arguments.directed),
     ]
     for flag, option, value in given:

@@ -37,17 +37,22 @@ def _segments(fit: pb.CrossCatFit) -> pd.DataFrame:
     return _numbered(table, "row", "")
 
 
+_VIEW_TABLES: Mapping[str, Callable[[Any], pd.DataFrame]] = {
+    "segments.csv": _segments,
+    "views.csv": lambda fit: fit.views.rename_axis("column").to_frame("view"),
+    "clusters.csv": lambda fit: _numbered(fit.clusters, "row", "view_"),
+}
+
 MODELS = {
-    "crosscat": Entry(
-        pb.CrossCat,
-        "views that share no column",
-        ("type", "view"),
+    "multiview": Entry(
+        pb.Multiview,
+        "segments, views, and columns that move together",
+        ("type", "view", "factors"),
         ("impute", "simulate"),
-        {
-            "segments.csv": _segments,
-            "views.csv": lambda fit: fit.views.rename_axis("column").to_frame("view"),
-            "clusters.csv": lambda fit: _numbered(fit.clusters, "row", "view_"),
-        },
+        _VIEW_TABLES,
+    ),
+    "crosscat": Entry(
+        pb.CrossCat, "the same without factors", ("type", "view"), ("impute", "simulate"), _VIEW_TABLES
     ),
     "overlapping": Entry(
         pb.OverlappingViews,
@@ -83,7 +88,7 @@ MODELS = {
 
 
 def name_of(fit: Any) -> str:
-    return next(name for name, entry in MODELS.items() if isinstance(fit.model, entry.model))
+    return next(name for name, entry in MODELS.items() if type(fit.model) is entry.model)
 
 
 def load_for(question: str, path: Path) -> Any:

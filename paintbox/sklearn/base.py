@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from paintbox.models.crosscat.model import CrossCat
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.fitting import fit
+from paintbox.models.multiview.model import Multiview
 from paintbox.tables.reading import read_rows, read_table
 
 
@@ -44,11 +45,11 @@ class CrossCatEstimator(BaseEstimator):  # type: ignore[misc]  # scikit-learn ha
     def _sample(self, X: Any) -> CrossCatFit:
         """Fit the model, and leave the estimator as it is: `_adopt` comes once nothing more can fail."""
         if not (self.model is None or isinstance(self.model, CrossCat)):
-            raise TypeError(f"model must be a pb.CrossCat or None, not {self.model!r}.")
+            raise TypeError(f"model must be a pb.Multiview, a pb.CrossCat or None, not {self.model!r}.")
         frame = self._frame(X, fewest=2)
         return fit(
             frame,
-            self.model or CrossCat(),
+            self.model or Multiview(),
             chains=self.chains,
             warmup=self.warmup,
             draws=self.draws,

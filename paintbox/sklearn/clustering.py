@@ -18,12 +18,13 @@ class CrossCatClustering(ClusterMixin, TransformerMixin, CrossCatEstimator):  # 
     """Cluster the rows in several ways at once. Columns may be of mixed types, and cells may be missing.
 
     scikit-learn expects one clustering, so `labels_`, `predict` and `predict_proba` are those of one view.
-    `transform` covers every view.
+    `transform` covers every view. These are the model's clusters, which new rows can join; for the groups that
+    a person would see, use ``fit_.segments()``.
 
     Parameters
     ----------
-    model : CrossCat, optional
-        An array's columns are named 0, 1, ... in its options.
+    model : Multiview or CrossCat, optional
+        By default `Multiview()`, as in `paintbox.fit`. An array's columns are named 0, 1, ... in its options.
     context : column, optional
         The view that holds this column gives the labels. By default, the largest view with more than one cluster.
     chains, warmup, draws : int

@@ -15,8 +15,8 @@ class CrossCatImputer(OneToOneFeatureMixin, TransformerMixin, CrossCatEstimator)
 
     Parameters
     ----------
-    model : CrossCat, optional
-        An array's columns are named 0, 1, ... in its options.
+    model : Multiview or CrossCat, optional
+        By default `Multiview()`, as in `paintbox.fit`. An array's columns are named 0, 1, ... in its options.
     chains, warmup, draws : int
         As in `paintbox.fit`.
     n_jobs : int, optional
