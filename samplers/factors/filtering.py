@@ -29,6 +29,8 @@ MOST = 32  # particles that go on to the next view
 MOST_PARTS = 16  # of one cell's forecast
 CLUSTER, HOLE = 4, 5  # the last fields of a part, after its weight, location, scale and degrees of freedom
 _PIECES = 64  # room for the pieces of intervals
+_FEW = 8  # cells. In a row with more, particles are thinned to save time as well as room
+_FLOOR = 0.01  # the weight below which they then are
 _WIDE = 0.5  # an interval, in standard units
 _HOPELESS = 20.0  # nats behind the best particle. The true one falls so far with probability exp(-20)
 
@@ -48,7 +50,7 @@ def filter_rows(
     offsets, work, added = np.empty(MOST), np.empty(size), np.empty((size, size))
 
     for i in range(rows):
-        seen, wide, count = 0, 0, 1
+        seen, taken, wide, count = 0, 0, 0, 1
         for j in range(len(low)):
             low[j], high[j] = cells[model.sources[j, 0], i], cells[model.sources[j, 1], i]
             seen, wide = seen + (low[j] <= high[j]), wide + (high[j] - low[j] > _WIDE)
@@ -58,7 +60,7 @@ def filter_rows(
             pool.moments[0, a, b] = -1.0 * (a == b)
         pool.weights[0], pool.df[0], pool.moments[0, -1, -1] = 1.0, model.tails, model.tails
 
-        for v in range(views):
+        for v in model.sequence:
             first, last, exact, bounded = model.clusters[v], model.clusters[v + 1], 0, 0
             for n in range(model.starts[v], model.starts[v + 1]):
                 j = model.order[n]
@@ -94,7 +96,9 @@ def filter_rows(
                     cut = pieces if high[j] - low[j] > _WIDE else 1
                     end = _take_interval(model, j, low[j], high[j], cut, pool, end, work)
             densities[i] += normalise(pool.weights, MOST, end)
-            thin(pool.weights, MOST, end, MOST, 1e-12 if seen <= 8 else 1e-4, uniforms[i, v])
+            taken += exact + bounded
+            floor = 1e-12 if seen <= _FEW else 1e-6 if taken == seen else _FLOOR
+            thin(pool.weights, MOST, end, MOST, floor, uniforms[i, v])
             count = move(pool, MOST, end, MOST, pool, 0)
 
         total = 0.0
@@ -230,10 +234,12 @@ def _take_interval(
             log_mass, mean, left, pool.df[q], growth = truncate(lower, upper, df)
             pool.weights[q] += log_mass
             moments[q, h, h] *= growth
+            step, shrink = mean * unit / variance, (1 - left) / variance
             for a in range(h):
-                moments[q, a, h] = moments[q, h, a] = moments[q, h, a] + work[a] * mean * unit / variance
+                moments[q, a, h] = moments[q, h, a] = moments[q, h, a] + work[a] * step
+                weight = work[a] * shrink
                 for b in range(h):
-                    moments[q, a, b] += work[a] * (1 - left) / variance * work[b]
+                    moments[q, a, b] += weight * work[b]
             upper = lower
     return end
 

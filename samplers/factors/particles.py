@@ -16,6 +16,9 @@ class Normals(NamedTuple):
     """One draw's normal primitives. Each view's clusters end with a new one."""
 
     views: Ints  # (normals,)
+    sequence: (
+        Ints  # the views, from the one with most normals: it says most about f, and is dearest to repeat
+    )
     order: Ints  # the normals, view by view
     starts: Ints  # (views + 1,): into `order`
     clusters: Ints  # (views + 1,): where each view's clusters start, when laid end to end
@@ -69,8 +72,9 @@ def project(moments: Floats, p: int, loadings: Floats, j: int, work: Floats) -> 
     for b in range(h + 1):
         work[b] = 0.0
     for a in range(h):
+        weight = loadings[j, a]
         for b in range(h + 1):
-            work[b] -= moments[p, a, b] * loadings[j, a]
+            work[b] -= moments[p, a, b] * weight
     for a in range(h):
         spread += work[a] * loadings[j, a]
     return -work[h], max(spread, 0.0)

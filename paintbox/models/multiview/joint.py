@@ -127,11 +127,12 @@ def _normals(table: EncodedTable, draw: FactorDraw, numbers: Ints, sizes: Ints) 
         (loadings[views == view].T / variances[views == view, :size].T[:, None]) @ loadings[views == view]
         for view, size in enumerate(sizes)
     ]
-    first = table.primitive_sources
+    first, counts = table.primitive_sources, np.bincount(views, minlength=len(sizes))
     return Normals(
         views=views,
+        sequence=np.argsort(-counts, kind="stable"),
         order=np.argsort(views, kind="stable"),
-        starts=np.append(0, np.bincount(views, minlength=len(sizes)).cumsum()),
+        starts=np.append(0, counts.cumsum()),
         clusters=np.append(0, sizes.cumsum()),
         sources=np.column_stack([first, np.append(first[1:], len(table.cells)) - 1])[numbers],
         loadings=loadings,
