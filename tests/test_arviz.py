@@ -33,10 +33,10 @@ def known(frame):
     return make_fit(frame, [[((0, 0, 0), [GROUP])] * 30] * 2, stride=3)
 
 
-@pytest.fixture(scope="module")
-def fit(frame):
+@pytest.fixture(scope="module", params=[pb.CrossCat, pb.Multiview])
+def fit(frame, request):
     with pytest.warns(pb.ConvergenceWarning):
-        return pb.fit(frame, chains=2, warmup=30, draws=50, progress=False, seed=0)
+        return pb.fit(frame, request.param(), chains=2, warmup=30, draws=50, progress=False, seed=0)
 
 
 @pytest.fixture(scope="module")

@@ -208,6 +208,16 @@ def test_left_out_rows_sum_over_the_clusters_that_remain(fit):
     np.testing.assert_allclose(fit._left_out(fit._chains, 0, 0), wanted, atol=5e-3)
 
 
+def test_a_costly_log_likelihood_is_of_fewer_draws(monkeypatch):
+    fit = make_fit(FRAME, TYPES, STATES * 4)
+    whole = fit._groups(True, False, None)["log_likelihood"].variables["rows"][1]
+    monkeypatch.setattr(leaving, "MOST_CELLS", 10)
+    monkeypatch.setattr(leaving, "FEWEST_DRAWS", 3)
+    thinned = fit._groups(True, False, None)["log_likelihood"]
+    assert thinned.axes["draw"].tolist() == [0, 4, 8]
+    np.testing.assert_allclose(thinned.variables["rows"][1], whole[:, ::4], atol=0.02)
+
+
 def test_left_out_cells_are_ratios_of_densities():
     frame = FRAME.drop(columns="grade")
     fit = make_fit(frame, {name: TYPES[name] for name in frame}, [([0, 0, 1, 0, 1], STATES[0][1], 2)])

@@ -13,11 +13,16 @@ from paintbox.families.registry import FAMILIES
 ROWS = 120
 
 
-def quick_fit(table, types=None):
+@pytest.fixture(scope="module", params=[pb.CrossCat, pb.Multiview])
+def model(request):
+    return request.param
+
+
+def quick_fit(table, model):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", pb.ConvergenceWarning)
         warnings.simplefilter("ignore", pb.DataWarning)
-        return pb.fit(table, pb.CrossCat(types=types), chains=2, warmup=20, draws=10, workers=1, seed=0)
+        return pb.fit(table, model, chains=2, warmup=20, draws=10, workers=1, seed=0)
 
 
 @pytest.fixture(scope="module")
@@ -43,8 +48,8 @@ def table():
 
 
 @pytest.fixture(scope="module")
-def fit(table):
-    return quick_fit(table)
+def fit(table, model):
+    return quick_fit(table, model())
 
 
 def test_imputed_tables_keep_their_index_dtypes_and_observed_cells(fit, table):
@@ -88,25 +93,25 @@ def test_new_rows_get_room_for_what_is_filled_in(fit):
     assert fit.simulate(2, given={"colour": "mauve"}, seed=0)["colour"].tolist() == ["mauve"] * 2
 
 
-def test_a_lone_wild_cell_ranks_first_and_barely_moves_predictions():
+def test_a_lone_wild_cell_ranks_first_and_barely_moves_predictions(model):
     rng = np.random.default_rng(0)
     side = rng.integers(0, 2, 200)
     table = pd.DataFrame({name: 1 + 4 * side + rng.uniform(-1, 1, 200) for name in "xyz"})
     table.loc[17, "y"] = 1e6
-    fit = quick_fit(table)
+    fit = quick_fit(table, model())
     assert fit.surprise(top=1).iloc[:, :2].to_dict("index") == {17: {"column": "y", "value": 1e6}}
     assert fit.surprise(by="row").index[0] == 17
     np.testing.assert_allclose(fit.predict("y", {"x": [1, 5], "z": [1, 5]}), [1, 5], atol=1)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_every_familys_predictions_agree_with_its_simulations(family):
+def test_every_familys_predictions_agree_with_its_simulations(family, model):
     rng = np.random.default_rng(0)
     side = rng.integers(0, 2, 60)
     numbers = 1.0 + rng.binomial(5, 0.2 + 0.6 * side) - (rng.random(60) < 0.4) * (family == "spike")
     values = column_for(family, numbers)
     table = pd.DataFrame({"x": values, "side": np.array(["l", "r"])[side]}).mask(rng.random((60, 2)) < 0.1)
-    fit = quick_fit(table, {"x": family})
+    fit = quick_fit(table, model(types={"x": family}))
     assert fit.impute()["x"].notna().all() and fit.impute(draws=1, seed=0)[0]["x"].notna().all()
     assert np.isfinite(fit.surprise()["surprise"]).all()
     encoding = fit._table.encodings[0]
@@ -123,3 +128,19 @@ def test_every_familys_predictions_agree_with_its_simulations(family):
             np.testing.assert_allclose(
                 [(drawn == level).mean() for level in chances.index], chances, atol=0.015
             )
+
+
+def test_binary_columns_that_share_a_factor_are_predicted_scored_and_summarised():
+    rng = np.random.default_rng(0)
+    latent = 0.8 * rng.normal(size=(500, 1)) + 0.6 * rng.normal(size=(500, 4))
+    table = pd.DataFrame(latent, columns=list("abxy")).assign(noise=rng.normal(size=500))
+    table[["a", "b"]] = np.where(latent[:, :2] > 0, "yes", "no")
+    fit = quick_fit(table, pb.Multiview(factors=1))
+    np.testing.assert_allclose(fit.loadings[0], [0.8, 0.8, 0.8, 0.8, 0], atol=0.12)
+    agreeing = 0.5 + np.arcsin(0.64) / np.pi
+    assert fit.predict_proba("a", {"b": "yes"}).loc[0, "yes"] == pytest.approx(agreeing, abs=0.06)
+    assert fit.mutual_information("a", "b") == pytest.approx(0.1, abs=0.04)
+    # A label not yet seen has the rest of the probability, and says nothing about other columns.
+    scores = fit.logpdf({"a": ["no", "yes", "maybe"]}, given={"x": 1.0})
+    assert np.exp(scores).sum() == pytest.approx(1) and np.isfinite(scores).all()
+    assert fit.predict("y", {"a": "maybe"}).equals(fit.predict("y", {"a": None}))

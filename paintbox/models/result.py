@@ -145,6 +145,7 @@ class Fit(ABC, Generic[DrawT]):
             Add each row's log density given the other rows and their clusters, for `loo` and `compare`. The
             row's own clusters or features are summed out, so that its inverse is a valid importance weight.
             `LatentFeatures` thins the draws to bound the work, and raises ValueError if it has too many features.
+            `Multiview` also sums out the row's factors, and on a large table thins to no fewer than 400 draws.
         posterior_predictive : bool
             Add a new value for each observed cell, drawn given the row's clusters. On a large table these
             are for an evenly spaced subset of the draws.

@@ -29,7 +29,7 @@ MOST = 32  # particles that go on to the next view
 MOST_PARTS = 16  # of one cell's forecast
 CLUSTER, HOLE = 4, 5  # the last fields of a part, after its weight, location, scale and degrees of freedom
 _PIECES = 64  # room for the pieces of intervals
-_FEW = 8  # cells. In a row with more, particles are thinned to save time as well as room
+FEW = 8  # cells. In a row with more, particles are thinned to save time as well as room
 _FLOOR = 0.01  # the weight below which they then are
 _WIDE = 0.5  # an interval, in standard units
 _HOPELESS = 20.0  # nats behind the best particle. The true one falls so far with probability exp(-20)
@@ -97,7 +97,7 @@ def filter_rows(
                     end = _take_interval(model, j, low[j], high[j], cut, pool, end, work)
             densities[i] += normalise(pool.weights, MOST, end)
             taken += exact + bounded
-            floor = 1e-12 if seen <= _FEW else 1e-6 if taken == seen else _FLOOR
+            floor = 1e-12 if seen <= FEW else 1e-6 if taken == seen else _FLOOR
             thin(pool.weights, MOST, end, MOST, floor, uniforms[i, v])
             count = move(pool, MOST, end, MOST, pool, 0)
 

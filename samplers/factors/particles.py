@@ -16,9 +16,7 @@ class Normals(NamedTuple):
     """One draw's normal primitives. Each view's clusters end with a new one."""
 
     views: Ints  # (normals,)
-    sequence: (
-        Ints  # the views, from the one with most normals: it says most about f, and is dearest to repeat
-    )
+    sequence: Ints  # the views, in the order to take them
     order: Ints  # the normals, view by view
     starts: Ints  # (views + 1,): into `order`
     clusters: Ints  # (views + 1,): where each view's clusters start, when laid end to end

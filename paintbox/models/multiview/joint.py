@@ -13,7 +13,7 @@ from paintbox.models.multiview.draw import FactorDraw
 from paintbox.models.multiview.loadings import normal_primitives
 from paintbox.models.questions.seating import Seating, seating_left_out
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.factors.filtering import filter_rows, room
+from paintbox.samplers.factors.filtering import FEW, filter_rows, room
 from paintbox.samplers.factors.particles import Normals, Particles
 from paintbox.samplers.state import NORMAL
 from paintbox.tables import EncodedTable
@@ -128,13 +128,16 @@ def _normals(table: EncodedTable, draw: FactorDraw, numbers: Ints, sizes: Ints) 
         for view, size in enumerate(sizes)
     ]
     first, counts = table.primitive_sources, np.bincount(views, minlength=len(sizes))
+    sources = np.column_stack([first, np.append(first[1:], len(table.cells)) - 1])[numbers]
+    # Intervals are matched best when they come last. But a long row is filtered soonest from its largest view.
+    intervals = np.bincount(views, np.diff(sources)[:, 0], len(sizes))
     return Normals(
         views=views,
-        sequence=np.argsort(-counts, kind="stable"),
+        sequence=np.argsort(intervals if len(views) <= FEW else -counts, kind="stable"),
         order=np.argsort(views, kind="stable"),
         starts=np.append(0, counts.cumsum()),
         clusters=np.append(0, sizes.cumsum()),
-        sources=np.column_stack([first, np.append(first[1:], len(table.cells)) - 1])[numbers],
+        sources=sources,
         loadings=loadings,
         means=means,
         variances=variances,

@@ -1,12 +1,29 @@
 """The table's own rows and cells, each scored as if it had been left out."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 
+from paintbox.inference.chains import Chains
+from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.predictive import log_sum, scores_left_out
 from paintbox.models.multiview import sampling
 from paintbox.models.multiview.joint import Joint
+from paintbox.models.multiview.loadings import normal_primitives
 from paintbox.samplers.arrays import Floats
 from paintbox.samplers.factors.filtering import leave_out_cells
+from paintbox.tables import EncodedTable
+
+MOST_CELLS = 30_000_000  # normal ones, scored over all draws
+FEWEST_DRAWS = 400
+
+
+def affordable(chains: Chains[Draw], table: EncodedTable) -> Chains[Draw]:
+    """The chains, thinned towards a bound on the work of their log likelihood, while enough draws are left."""
+    draws, cells = sum(map(len, chains.kept)), len(table.frame) * len(normal_primitives(table))
+    step = max(1, min(math.ceil(draws * cells / MOST_CELLS), draws // FEWEST_DRAWS))
+    return replace(chains, kept=[chain[::step] for chain in chains.kept], stride=chains.stride * step)
 
 
 def row_log_densities(joint: Joint) -> Floats:

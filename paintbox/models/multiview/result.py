@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from functools import cached_property, partial
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from scipy import special
@@ -23,6 +23,9 @@ from paintbox.models.multiview.predicting import Forecaster, threaded
 from paintbox.models.questions.predictor import Filling, Forecast, Holes
 from paintbox.samplers.arrays import Floats, Ints
 
+if TYPE_CHECKING:
+    from paintbox.models.multiview.model import Multiview
+
 _FOR_NEW_ROWS = 40  # states
 _FOR_LOADINGS = 200
 
@@ -30,6 +33,7 @@ _FOR_LOADINGS = 200
 class MultiviewFit(CrossCatFit):
     """Users know it as a `CrossCatFit`, whose methods it has. Only the work behind them differs."""
 
+    _model: "Multiview"
     _usual_states = _FOR_NEW_ROWS
     _in_clusters = staticmethod(in_clusters)
 
@@ -38,9 +42,7 @@ class MultiviewFit(CrossCatFit):
 
     @cached_property
     def _loadings(self) -> Floats:
-        draws, factors = self._states(_FOR_LOADINGS), getattr(self._model, "factors", None)
-        fixed = factors if isinstance(factors, int) else None
-        return loadings(self._table, cast(list[FactorDraw], draws), fixed)
+        return loadings(self._table, cast(list[FactorDraw], self._states(_FOR_LOADINGS)), self._model.factors)
 
     def _joint(self, draw: Draw, seed: int = 0) -> Joint:
         return Joint(self._table, self._model.rows, cast(FactorDraw, draw), seed)
@@ -109,6 +111,9 @@ class MultiviewFit(CrossCatFit):
         combinations = information.every_combination(self._table, parts)
         for joint in self._forecaster(states).joints:
             yield information.in_state(joint, parts, known, combinations, samples, rng)
+
+    def _exported(self, log_likelihood: bool) -> Chains[Draw]:
+        return leaving.affordable(self._chains, self._table) if log_likelihood else self._chains
 
     def _left_out(self, chains: Chains[Draw], chain: int, number: int) -> Floats:
         return leaving.row_log_densities(

@@ -153,9 +153,11 @@ class PredictiveQuestions(PredictiveFit[DrawT]):
         Given a draw, the density is ``sum_z p(z) p(x | z)``, over the clusters that the row might join in every
         view, or the features that it might hold, new ones included. These densities are averaged over draws.
 
-        CrossCat's sum is exact, since it factorises over views. Other models' are exact up to 512 terms, and
-        beyond that are estimated without bias, with a fixed seed. Their ``attrs["standard_error"]`` is the
-        largest standard error of that estimate, or 0. It cannot show a term that was never sampled.
+        CrossCat's sum is exact, since it factorises over views. Multiview's also integrates over the row's factors;
+        it is thinned without bias where its terms are many, and matches moments for ordinal, rounded and binary
+        cells. Other models' are exact up to 512 terms, and beyond that are estimated without bias, with a fixed
+        seed. Their ``attrs["standard_error"]`` is the largest standard error of that estimate, or 0. It cannot
+        show a term that was never sampled.
 
         Parameters
         ----------
