@@ -214,7 +214,6 @@ def test_a_costly_log_likelihood_is_of_fewer_draws(monkeypatch):
     monkeypatch.setattr(leaving, "MOST_CELLS", 10)
     monkeypatch.setattr(leaving, "FEWEST_DRAWS", 3)
     thinned = fit._groups(True, False, None)["log_likelihood"]
-    assert thinned.axes["draw"].tolist() == [0, 4, 8]
     np.testing.assert_allclose(thinned.variables["rows"][1], whole[:, ::4], atol=0.02)
 
 

@@ -90,12 +90,11 @@ class Forecaster:
     def forecasts(self, cells: Floats | None, holes: Holes) -> Iterator[tuple[int, Forecast]]:
         """Each column's forecasts for runs of its holes."""
         wanted, counts = np.unique(np.concatenate(list(holes.values())), return_counts=True)
-        parts = (MOST_PARTS if cells is not None else 4) * sum(column in self._normals for column in holes)
-        clusters = sum(int(joint.normals.clusters[-1]) for joint in self.joints)
-        moments = MOST * max(joint.normals.loadings.shape[1] + 1 for joint in self.joints) ** 2
-        costs = (
-            counts * 2 * len(self.joints) * parts // len(holes) + clusters + moments + len(self.table.cells)
-        )
+        # Numbers held for each hole in a normal column, and for each row.
+        per_hole = len(self.joints) * (2 if cells is None else MOST_PARTS) * (HOLE + 1)
+        per_row = sum(int(joint.normals.clusters[-1]) for joint in self.joints) + len(self.table.cells)
+        per_row += MOST * max(joint.normals.loadings.shape[1] + 1 for joint in self.joints) ** 2
+        costs = per_row + counts * per_hole * any(column in self._normals for column in holes)
         for run in np.split(wanted, np.flatnonzero(np.diff(costs.cumsum() // BUDGET)) + 1):
             bounds = [run[0], run[-1] + 1] if len(run) else [0, 0]
             inside = {column: rows[slice(*rows.searchsorted(bounds))] for column, rows in holes.items()}
