@@ -100,7 +100,7 @@ class CrossCatFit(StructureQuestions):
         independent.
 
         >>> import paintbox as pb
-        >>> fit = pb.fit({"a": list("xy" * 30), "b": list("uv" * 30)}, chains=2, draws=30, seed=0)
+        >>> fit = pb.fit({"a": list("xyz" * 20), "b": list("uvw" * 20)}, chains=2, draws=30, seed=0)
         >>> float(fit.dependence().loc["a", "b"])
         1.0
         """

@@ -85,8 +85,8 @@ class StructureQuestions(CrossCatQuestions, ViewsFit[Draw]):
         Examples
         --------
         >>> import paintbox as pb
-        >>> fit = pb.fit({"a": list("xy" * 30), "b": list("uv" * 30)}, chains=2, draws=30, seed=0)
-        >>> 0.5 < fit.mutual_information("a", "b") < 0.7  # a shared coin has log 2
+        >>> fit = pb.fit({"a": list("xyz" * 20), "b": list("uvw" * 20)}, chains=2, draws=30, seed=0)
+        >>> 0.8 < fit.mutual_information("a", "b") < 1.1  # three shared labels have log 3
         True
         """
         samples, rng = check_count("samples", samples), generator(seed)
@@ -115,8 +115,8 @@ class StructureQuestions(CrossCatQuestions, ViewsFit[Draw]):
         Examples
         --------
         >>> import paintbox as pb
-        >>> fit = pb.fit({"a": list("xy" * 30), "b": list("uv" * 30)}, chains=2, draws=30, seed=0)
-        >>> set(fit.similar_rows(1, context="a", n=5).index % 2)
+        >>> fit = pb.fit({"a": list("xyz" * 20), "b": list("uvw" * 20)}, chains=2, draws=30, seed=0)
+        >>> set(fit.similar_rows(1, context="a", n=5).index % 3)
         {1}
         """
         table, n = self._table, check_count("n", n)
@@ -154,9 +154,9 @@ class StructureQuestions(CrossCatQuestions, ViewsFit[Draw]):
         Examples
         --------
         >>> import paintbox as pb
-        >>> fit = pb.fit({"a": list("xy" * 30), "b": list("uv" * 30)}, chains=2, draws=30, seed=0)
+        >>> fit = pb.fit({"a": list("xyz" * 20), "b": list("uvw" * 20)}, chains=2, draws=30, seed=0)
         >>> fit.cluster_probabilities({"a": "x"}, view=0).columns.tolist()
-        [0, 1, 'new']
+        [0, 1, 2, 'new']
         """
         view, frame = check_view(view, self._estimate.clusters.shape[1]), self._table.as_frame(rows)
         cells = evidence_cells(self._table, frame)
@@ -174,8 +174,8 @@ class StructureQuestions(CrossCatQuestions, ViewsFit[Draw]):
         Examples
         --------
         >>> import paintbox as pb
-        >>> fit = pb.fit({"a": list("xy" * 30), "b": list("uv" * 30)}, chains=2, draws=30, seed=0)
-        >>> fit.credible_ball(0).contains([0, 1] * 30)
+        >>> fit = pb.fit({"a": list("xyz" * 20), "b": list("uvw" * 20)}, chains=2, draws=30, seed=0)
+        >>> fit.credible_ball(0).contains([0, 1, 2] * 20)
         True
         """
         view = check_view(view, self._estimate.clusters.shape[1])
@@ -207,8 +207,8 @@ class StructureQuestions(CrossCatQuestions, ViewsFit[Draw]):
         Examples
         --------
         >>> import paintbox as pb
-        >>> fit = pb.fit({"a": list("xy" * 30), "b": list("uv" * 30)}, chains=2, draws=30, seed=0)
-        >>> fit.add_rows({"a": "z", "b": "u"}, draws=30, seed=0).clusters.index[-1]
+        >>> fit = pb.fit({"a": list("xyz" * 20), "b": list("uvw" * 20)}, chains=2, draws=30, seed=0)
+        >>> fit.add_rows({"a": "q", "b": "u"}, draws=30, seed=0).clusters.index[-1]
         60
         """
         warmup = None if warmup is None else check_count("warmup", warmup, minimum=0)
