@@ -17,9 +17,9 @@ from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.state import FactorPrior
 
 # A cluster's mean has a prior at least three times as wide as the cluster, which is what a new one must pay for.
-STRENGTH = priors.LogUniform(1e-5, 0.1)
-SHAPE = priors.LogUniform(2, 64)
-SCALE = priors.LogUniform(0.005, 2)  # the lower end lets a factor be born, or die, unnoticed by the data
+STRENGTH = priors.LogUniform(1e-5, 0.02)
+SHAPE = priors.LogUniform(12, 64)
+SCALE = priors.LogUniform(0.005, 0.6)  # the lower end lets a factor be born, or die, unnoticed by the data
 TAILS = priors.LogUniform(3, 300)
 MOST_FACTORS = 24
 LOG_ODDS = math.log(0.5)  # of one more factor
