@@ -73,13 +73,14 @@ def spare_views(schedule: Schedule) -> int:
 
 @kernel
 def run_sweeps(
-    problem: Problem, state: State, schedule: Schedule, seated: int, first_kept: int, stride: int, record: Record,
-    rng: np.random.Generator,
+    problem: Problem, state: State, schedule: Schedule, factor_moves: FactorSchedule | None, seated: int,
+    first_kept: int, stride: int, record: Record, rng: np.random.Generator,
 ) -> tuple[int, Floats]:  # fmt: skip
     """Sweep until the record is full or the state is short of spare views or factors.
 
     Rows from `seated` on have no cluster yet, and are given one first. Return the number of sweeps, and the kept
-    states' `normals`, stacked: their size is not known beforehand.
+    states' `normals`, stacked: their size is not known beforehand. `factor_moves` is the schedule's, or None
+    if no primitive is weighted, which spares compiling them.
     """
     weighted = len(state.loadings)
     normals, clusters_kept = np.zeros((0, 2 * weighted)), 0
@@ -102,8 +103,8 @@ def run_sweeps(
                 trace[VIEW_JUMPS] += split_or_merge_views(problem, state, afresh == 1, rng)
         if schedule.columns > 0:
             trace[COLUMN_MOVES] = scan_columns(problem, state, schedule.columns, rng)
-        if weighted:
-            trace[DOUBT], trace[CARRIED_JUMPS] = move_rows_with_factors(problem, state, schedule.factors, rng)
+        if factor_moves is not None:
+            trace[DOUBT], trace[CARRIED_JUMPS] = move_rows_with_factors(problem, state, factor_moves, rng)
 
         for view in range(count_views(state.views)):
             data, law, latent, hypers = problem.data, problem.row_law, state.latent, state.hypers
@@ -139,10 +140,8 @@ def run_sweeps(
         seated = rows
         _update_laws(problem, state, schedule.laws, trace, rng)
         keeping = sweep >= first_kept and (sweep - first_kept) % stride == 0
-        if weighted:
-            drawn, trace[DENSITY], trace[SHARED_VARIANCE] = update_factors(
-                problem, state, schedule.factors, rng
-            )
+        if factor_moves is not None:
+            drawn, trace[DENSITY], trace[SHARED_VARIANCE] = update_factors(problem, state, factor_moves, rng)
             trace[FACTORS], trace[TAILS] = count_factors(state), state.tails[0]
             trace[LOG_JOINT] += trace[DENSITY]
             for k in range(drawn.means.shape[1] if keeping else 0):

@@ -73,11 +73,9 @@ def jump_with_factors(
     if not floor < 0.0:
         return False
     if not splitting:
-        if (
-            allocate(data, values, hypers, everything, law, parameters, order, sides, False, floor, rng)
-            < floor
-        ):
-            return False
+        floor -= allocate(data, values, hypers, everything, law, parameters, order, sides, False, floor, rng)
+    if not floor < 0.0:
+        return False
     shift_factors(state, rows, sides, shifts)
     for i in range(len(rows)):
         all_sides[rows[i]] = sides[i]

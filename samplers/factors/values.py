@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from paintbox.samplers.arrays import Floats
+from paintbox.samplers.arrays import Cells, Floats
 from paintbox.samplers.compiling import helper, leaf
 from paintbox.samplers.factors.normals import Normals, count_factors, factor_of, read_errors, residuals_of
 from paintbox.samplers.factors.weights import log_student
@@ -50,8 +50,50 @@ def to_residuals(data: Data, state: State, normals: Normals, share: float, rng: 
                     root = math.sqrt(weights[i] * normals.precisions[n, labels[i]])
                     error = truncated_normal((low[i] - mean) * root, (high[i] - mean) * root, rng)
                     values[i] = min(max(mean + error / root, low[i]), high[i])
+            _stretch_about_cut(state, normals, n, low, high, part, rng)
         for i in range(len(values)):
             values[i] -= part[i]
+
+
+@leaf
+def _stretch_about_cut(
+    state: State, normals: Normals, n: int, low: Cells, high: Cells, part: Floats, rng: np.random.Generator
+) -> None:
+    """If the cells say only which side of one cut they are on, stretch values, means and loadings about it.
+
+    The latent values otherwise hold back the size of the signal (Liu and Wu 1999).
+    """
+    values, labels, hypers = (
+        residuals_of(state, n),
+        state.labels[normals.views[n]],
+        state.hypers[normals.primitives[n]],
+    )
+    cut, count, squares, pull = math.nan, 0, 0.0, 0.0
+    for i in range(len(values)):
+        if math.isnan(low[i]):
+            continue
+        edge = np.float64(high[i] if low[i] == -math.inf else low[i] if high[i] == math.inf else math.inf)
+        if edge == math.inf or (count > 0 and edge != cut):
+            return
+        error = values[i] - normals.means[n, labels[i]] - part[i]
+        squares += state.latent[ROW_WEIGHTS, i] * normals.precisions[n, labels[i]] * error * error
+        cut, count = edge, count + 1
+    if count == 0:
+        return
+    clusters, factors = normals.clusters[normals.views[n]], count_factors(state)
+    for k in range(clusters):
+        firmness, offset = hypers[1] * normals.precisions[n, k], normals.means[n, k] - cut
+        squares, pull = squares + firmness * offset * offset, pull + firmness * offset * (hypers[0] - cut)
+    for h in range(factors):
+        squares += (state.loadings[n, h] / state.scales[h]) ** 2
+    stretch = math.sqrt(2.0 * rng.standard_gamma(0.5 * (count + clusters + factors)) / squares)
+    if -rng.standard_exponential() < (stretch - 1.0) * pull:
+        for i in range(len(values)):
+            values[i], part[i] = cut + stretch * (values[i] - cut), stretch * part[i]
+        for k in range(clusters):
+            normals.means[n, k] = cut + stretch * (normals.means[n, k] - cut)
+        for h in range(factors):
+            state.loadings[n, h] *= stretch
 
 
 @leaf
@@ -69,7 +111,7 @@ def redraw_factors(state: State, normals: Normals, drawing: bool, rng: np.random
     """Return the values' log density with factors and weights integrated out; if `drawing`, draw the factors."""
     rows, factors, total = state.labels.shape[1], count_factors(state), 0.0
     roots, linear = np.zeros((factors, factors, _TILE)), np.zeros((factors, _TILE))
-    work, log_roots = np.zeros((5, _TILE)), np.zeros(normals.precisions.shape)
+    work, log_roots = np.zeros((5, _TILE)), np.zeros((len(normals.views), normals.means.shape[1]))
     for n in range(len(log_roots)):
         for k in range(log_roots.shape[1]):
             log_roots[n, k] = 0.5 * log(normals.precisions[n, k])

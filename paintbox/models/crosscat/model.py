@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -67,7 +67,7 @@ class CrossCat(TableModel[CrossCatFit]):
     together: Iterable[Iterable[Hashable]] = ()
     apart: Iterable[Iterable[Hashable]] = ()
 
-    _methods = ("gibbs", "variational")
+    _methods: ClassVar[tuple[str, ...]] = ("gibbs", "variational")
 
     def __post_init__(self) -> None:
         for option in ("rows", "columns"):

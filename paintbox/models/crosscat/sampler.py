@@ -87,8 +87,9 @@ class CrossCatSampler:
 
     def compile(self) -> None:
         views, labels = np.zeros(1, np.int64), np.zeros((1, 0), np.int32)
-        hypers, latent = np.zeros((0, HYPERPARAMETERS)), np.zeros((0, len(self.table.frame)), np.float32)
-        nothing = State(views, labels, np.zeros((1, 2)), np.zeros(2), hypers, latent)
+        hypers, latent = np.zeros((0, HYPERPARAMETERS)), np.zeros((0, 0), np.float32)
+        nothing = self.blank(State(views, labels, np.zeros((1, 2)), np.zeros(2), hypers, latent))
+        nothing = nothing._replace(latent=np.zeros((0, len(self.table.frame)), np.float32))
         sweep(self.problem, nothing, self.schedule, 0, np.random.default_rng(0))
 
     def start(self, rng: np.random.Generator, hurry: Callable[[], bool], patience: float = 0.0) -> State:

@@ -23,13 +23,13 @@ def default_schedule(problem: Problem, regroup: bool) -> Schedule:
         collapsed_rows=float(
             short * min(rows, 24) if breaks_sticks(problem.row_law) else min(rows, 64 + rows / 8)
         ),
-        cluster_jumps=0.1 + 2.5 * short,
+        cluster_jumps=0.1 + (0.3 if problem.factors.most else 2.5) * short,
         latent=1.0,
         hypers=1.0 if units <= 100 else 0.3,
         laws=1.0,
         thrifty=True,
         factors=FactorSchedule(
-            jumps=0.2 + 3.0 * short,
+            jumps=0.1 + 0.7 * short,
             rows=2.0,
             centres=1.5,
             births=max(short, 0.25),
@@ -68,6 +68,7 @@ def sweep(
     rows, seated = problem.data.cells.shape[1], state.labels.shape[1]
     traces, kept, done = np.zeros((sweeps, TRACE_WIDTH)), list[State](), 0
     wanted = range(sweeps if first_kept is None else first_kept, sweeps, stride)
+    factor_moves = schedule.factors if len(state.loadings) else None
     while True:
         views, wanted_now = len(state.labels), wanted[len(kept) :]
         factors = min(len(state.scales) + math.ceil(schedule.factors.births) + 1, problem.factors.most)
@@ -75,7 +76,9 @@ def sweep(
         stack = len(working.labels) + min(len(wanted_now) * (views + 1), _RECORD_LABELS // rows)
         record = Record(traces[done:], _room_for(working, min(len(wanted_now), stack), stack))
         first = wanted_now[0] - done if wanted_now else sweeps
-        made, normals = run_sweeps(problem, working, schedule, seated, first, stride, record, rng)
+        made, normals = run_sweeps(
+            problem, working, schedule, factor_moves, seated, first, stride, record, rng
+        )
         kept += _unstack(record.states, normals, len(range(first, made, stride)))
         state, seated, done = _without_room(working), rows, done + made
         if done == sweeps:

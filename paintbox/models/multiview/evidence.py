@@ -34,6 +34,7 @@ def _cost(problem: Problem, kept: State, views: np.typing.NDArray[np.int64]) -> 
     of_variances = np.log1p(sizes / (2 * shape)) + 2 * shape * (ratios - 1 - np.log(ratios)) - 1
     information = (sizes * precisions).sum(axis=0)
     of_loadings = np.log1p(information[:, None] * kept.scales**2).sum() * (1 - (factors - 1) / (2 * count))
+    of_loadings += ((kept.loadings / kept.scales) ** 2 - 1).sum()
     # Along the factors, a cluster's means are known less well than its errors suggest.
     weighed = kept.loadings.T * information / kept.labels.shape[1]
     outside = [

@@ -19,10 +19,10 @@ from paintbox.samplers.state import FactorPrior
 # A cluster's mean has a prior at least three times as wide as the cluster, which is what a new one must pay for.
 STRENGTH = priors.LogUniform(1e-5, 0.02)
 SHAPE = priors.LogUniform(12, 64)
-SCALE = priors.LogUniform(0.005, 0.6)  # the lower end lets a factor be born, or die, unnoticed by the data
+SCALE = priors.LogUniform(0.005, 0.4)  # the lower end lets a factor be born, or die, unnoticed by the data
 TAILS = priors.LogUniform(3, 300)
 MOST_FACTORS = 24
-LOG_ODDS = math.log(0.5)  # of one more factor
+LOG_ODDS = math.log(0.25)  # of one more factor
 
 
 def as_threshold(encoding: Encoding, *, declared: bool) -> Encoding:

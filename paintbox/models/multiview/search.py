@@ -4,7 +4,7 @@ Each guess is given factors that suit it, swept for a while, and scored. The bes
 are tried until several in a row gain nothing.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.crosscat.sweeping import default_schedule, sweep
 from paintbox.models.multiview import states
 from paintbox.models.multiview.evidence import log_evidence
-from paintbox.models.multiview.proposals import Guess, Guesser
+from paintbox.models.multiview.guesses import Guess, Guesser
 from paintbox.models.packing import first_latent
 from paintbox.samplers.arrays import Cells
 from paintbox.samplers.factors.moves import FactorSchedule
@@ -30,7 +30,8 @@ FROZEN = Schedule(
 )
 _FROZEN, _FREE, _SCORED = 3, 12, 4  # sweeps of a guess
 _LEAST_WORK = 1.5e9  # in the units of `Cost.sweep`, beside the patience
-_FAILURES = 12
+_FEWEST_STARTS = 1
+_FEWEST_FAILURES, _MOST_FAILURES = 4, 12  # guesses in a row that gain nothing, before the search ends
 _ROUNDS = 30
 _GAIN = 2.0
 DEBUG = False
@@ -50,29 +51,24 @@ def explore(
     patience: float,
 ) -> State:
     """`state` is CrossCat's answer, with no factors."""
+    if hurry():
+        return state
     trials, guesser = (
         _Trials(sampler, problem, rng, hurry, _LEAST_WORK + patience),
         Guesser(problem.data, rng),
     )
-    if hurry():
-        return state
-    starts = [trials.polish(state), *trials.each(guesser.starts(), state, first_latent(problem.data))]
-    best = max(starts, key=lambda one: one.score)
+    starts = trials.each(guesser.starts(), state, first_latent(problem.data), _FEWEST_STARTS)
+    best = max([trials.polish(state), *starts], key=lambda one: one.score)
     for _ in range(_ROUNDS):
-        if trials.spent:
+        if hurry():
             break
         best = trials.polish(best.state)  # a score that won by luck must not stand
-        guesses = islice(
-            guesser.changes(best.state.views, list(best.state.labels.astype(np.int64))), _FAILURES
-        )
-        for found in trials.each(guesses, best.state, states.values_of(best.state), bar=best.score):
-            if found.score > best.score + _GAIN:
-                best = found
-                break
-            if trials.spent:
-                break
-        else:
+        guesses = islice(guesser.changes(best.state), _MOST_FAILURES)
+        tried = trials.each(guesses, best.state, states.values_of(best.state), _FEWEST_FAILURES)
+        better = next((found for found in tried if found.score > best.score + _GAIN), None)
+        if better is None:
             break
+        best = better
     return best.state
 
 
@@ -84,15 +80,10 @@ class _Trials:
     hurry: Callable[[], bool]
     work: float
 
-    @property
-    def spent(self) -> bool:
-        return self.work <= 0 or self.hurry()
-
-    def each(
-        self, guesses: Iterable[Guess], like: State, values: Cells, bar: float = -np.inf
-    ) -> Iterable[_Scored]:
-        for guess in guesses:
-            if self.hurry():
+    def each(self, guesses: Iterable[Guess], like: State, values: Cells, fewest: int) -> Iterator[_Scored]:
+        """Try guesses while there is work left, and the `fewest` even if there is none."""
+        for number, guess in enumerate(guesses):
+            if self.hurry() or (self.work <= 0 and number >= fewest):
                 return
             if (state := self._state_for(guess, like, values)) is not None:
                 if DEBUG:

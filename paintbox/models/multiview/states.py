@@ -77,7 +77,7 @@ def new_latent(problem: Problem, state: State) -> Cells:
     layout, known = data.layout[weighted_primitives(problem)], slice(min(seated, _CHUNK))
     middles, values = first_latent(data, known), values_of(state._replace(latent=state.latent[:, known]))
     design = np.nan_to_num(middles).astype(np.float64)
-    slopes = np.zeros((factors, count))
+    slopes: np.ndarray = np.zeros((factors, count))
     if factors and seated:
         slopes = np.linalg.solve(
             design @ design.T + np.eye(count), design @ state.latent[1 + count :, known].T
