@@ -8,7 +8,7 @@ from paintbox.samplers.bookkeeping import view_sizes
 from paintbox.samplers.compiling import helper
 from paintbox.samplers.factors.jumps import jump_with_factors
 from paintbox.samplers.factors.loadings import change_basis, redraw_loadings
-from paintbox.samplers.factors.normals import Normals, count_factors, draw_normals
+from paintbox.samplers.factors.normals import Normals, count_factors, draw_normals, redraw_view
 from paintbox.samplers.factors.number import add_or_remove_factor
 from paintbox.samplers.factors.rows import reseat_with_factors
 from paintbox.samplers.factors.shifts import ALL_VIEWS, recentre_clusters
@@ -46,7 +46,7 @@ def move_rows_with_factors(
         share = widths[view] / problem.unit_sizes.sum()
         for _ in range(attempts(schedule.jumps * share, rng)):
             if jump_with_factors(problem, state, normals, view, rng):
-                normals, accepted = draw_normals(problem.data, state, rng), accepted + 1
+                normals, accepted = redraw_view(problem.data, state, normals, view, rng), accepted + 1
         if rng.random() < schedule.rows * share:
             doubt += reseat_with_factors(problem, state, normals, view, rng)
     return doubt, accepted

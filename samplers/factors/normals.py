@@ -75,6 +75,19 @@ def draw_normals(data: Data, state: State, rng: np.random.Generator) -> Normals:
     return Normals(primitives, views, clusters, means, precisions)
 
 
+@helper
+def redraw_view(data: Data, state: State, normals: Normals, view: int, rng: np.random.Generator) -> Normals:
+    """New parameters for one view, after a jump that the other views' parameters helped to decide.
+
+    Those must stay: to redraw them only after an acceptance would favour the values that lead to refusals.
+    """
+    drawn = draw_normals(data, state, rng)
+    for n in range(len(drawn.views)):
+        for k in range(0 if drawn.views[n] == view else drawn.clusters[drawn.views[n]]):
+            drawn.means[n, k], drawn.precisions[n, k] = normals.means[n, k], normals.precisions[n, k]
+    return drawn
+
+
 @leaf
 def read_errors(
     state: State, normals: Normals, n: int, start: int, errors: Floats, precisions: Floats
