@@ -73,6 +73,8 @@ def _parameters(prior, world):
     yield from _ranks("the first scale", prior.scale.cdf(world.scales[:, 0]), present[:, 0])
     loadings = world.loadings / np.where(present, world.scales, 1)[:, None]
     yield from _standard("loadings", loadings, present[:, None])
+    for n in range(len(prior.normal)):
+        yield f"loadings of normal column {n}", (loadings[:, n] ** 2 - 1) * present
     yield "loadings: products", _products(loadings.swapaxes(1, 2)) ** 2
 
 
@@ -114,6 +116,7 @@ def _normal_cells(prior, world):
         yield from _standard(f"{name} errors of the last row", errors[..., -1], seen[..., -1])
         for n in range(len(prior.normal)):
             yield f"{name} errors in normal column {n}", (errors[:, n] ** 2 - 1) * seen[:, n]
+            yield f"{name} means of normal column {n}", scores[:, n]
         yield f"{name} errors by weight", (errors**2 - 1) * seen * np.tanh(np.log(weights))
         yield f"{name} errors: products", _products(errors) ** 2
         yield f"{name} errors along the loadings", _products(errors) * np.tanh(_products(world.loadings))

@@ -1,5 +1,6 @@
 """Each of Multiview's moves alone: applied to exact draws of states and data, it must leave their law alone."""
 
+import copy
 import itertools
 from typing import NamedTuple
 
@@ -10,14 +11,17 @@ import paintbox as pb
 from paintbox.models.multiview import priors
 from paintbox.priors import LogNormal, LogUniform
 from paintbox.samplers import bulk
-from paintbox.samplers.factors import moves, weights
+from paintbox.samplers.factors import moves, values, weights
 from paintbox.samplers.factors.moves import FactorSchedule
+from paintbox.samplers.factors.normals import Normals
 from paintbox.samplers.sweep import Schedule
 
 from .factor_cases import (
     CAPPED,
+    EDGES,
     GNEDIN,
     Setting,
+    bounds_of,
     compare_pairs,
     from_the_prior,
     intact_and_broken,
@@ -150,6 +154,25 @@ def test_kept_means_and_variances(broken):
 def test_all_moves_in_the_default_schedule(setting, broken):
     flaw = Flaw({"scale": LogNormal(0.2, 0.5)}) if broken else None
     judge(compare_pairs(*apply(setting, sampler_of(setting).schedule, flaw, sweeps=2)), broken)
+
+
+@intact_and_broken
+def test_stretch_of_a_binary_column_apart_from_the_latent_move(broken):
+    """The control puts the means' prior at the cut, so that every stretch is accepted."""
+    (world, before), normal, rng = from_the_prior(SETTING), SETTING.prior.normal, np.random.default_rng(1)
+    n, column, (low, high) = len(normal) - 1, normal[-1], bounds_of(world.values)
+    after = copy.deepcopy(world)
+    if broken:
+        after.hypers[:, column, 0] = EDGES[column][1]
+    for case, (_, state) in enumerate(packed(SETTING, after)):
+        clusters, precisions = state.labels.max(axis=1) + 1, 1 / world.variances[case]
+        normals = Normals(normal, state.views[normal], clusters, after.means[case], precisions)
+        state.latent[1 + n], part = world.values[case, column], world.loadings[case, n] @ world.factors[case]
+        for _ in range(SWEEPS):
+            values._stretch_about_cut(state, normals, n, low[case, column], high[case, column], part, rng)
+        after.values[case, column] = state.latent[1 + n]
+    assert (after.loadings != world.loadings).any(axis=(1, 2)).mean() > 0.5
+    judge(compare_pairs(before, statistics(SETTING.prior, after.but(hypers=world.hypers))), broken)
 
 
 def test_an_accepted_jump_redraws_the_parameters_of_its_own_view_only(monkeypatch):
