@@ -14,8 +14,8 @@ from paintbox.priors import LogUniform
 from paintbox.samplers.arrays import Floats
 
 # Two levels say nothing about the latent value's scale, so it is fixed. The clusters' means then have a prior
-# spread of two to four errors: the more there is, the nearer their probabilities are to 0 and 1.
-_BINARY = NormalPrimitive(MEAN, LogUniform(0.06, 0.25), 32.0, 1.0, interval=True)
+# spread of two to six errors: the more there is, the nearer their probabilities are to 0 and 1.
+_BINARY = NormalPrimitive(MEAN, LogUniform(0.03, 0.25), 32.0, 1.0, interval=True)
 _ORDERED = NormalPrimitive(MEAN, STRENGTH, SHAPE, LogUniform(0.1, 4), interval=True)
 
 

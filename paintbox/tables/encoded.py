@@ -21,7 +21,7 @@ from paintbox.tables.reading import read_rows
 
 MOST_NAMED = 20  # columns named in one message
 
-Adapter = Callable[[Hashable, Encoding], Encoding]
+Adapter = Callable[[Hashable, Encoding, Column], Encoding]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -138,7 +138,7 @@ def encode_table(
             set_aside[name] = reason
         else:
             encoding = fit_column(family, column)
-            kept[position] = encoding if adapt is None else adapt(name, encoding)
+            kept[position] = encoding if adapt is None else adapt(name, encoding, column)
     if not kept:
         raise DataError(
             f"No column is left to model: {_describe(set_aside)}. Add columns that vary, or declare these in types=."

@@ -9,21 +9,22 @@ from paintbox.samplers.compiling import kernel
 
 
 @kernel
-def filtered_log_density(
-    cells: Cells, bounds: Ints, labels: Labels, views: Ints, loadings: Floats, normals: Floats, tails: float
-) -> float:
-    """The log density of the weighted primitives' cells given their clusters, by assumed density filtering.
+def filter_rows(
+    cells: Cells, bounds: Ints, labels: Labels, views: Ints, loadings: Floats, normals: Floats, tails: float,
+    out: Floats,
+) -> None:  # fmt: skip
+    """Write each row's log density in the weighted primitives, given its clusters, by assumed density filtering.
 
     A row's factors are updated by one cell after another, and kept normal by matching moments. That is exact
     for cells that are points. `bounds` holds each primitive's two rows of `cells`.
     """
     count, factors = loadings.shape
-    mean, covariance, gain, total = np.zeros(factors), np.zeros((factors, factors)), np.zeros(factors), 0.0
+    mean, covariance, gain = np.zeros(factors), np.zeros((factors, factors)), np.zeros(factors)
     ratios = np.zeros(count)
     for n in range(count):
         ratios[n] = math.lgamma(0.5 * (tails + n + 1)) - math.lgamma(0.5 * (tails + n))
     for i in range(cells.shape[1]):
-        points, distance = 0, tails
+        points, distance, total = 0, tails, 0.0
         for h in range(factors):
             mean[h] = 0.0
             for g in range(factors):
@@ -66,4 +67,4 @@ def filtered_log_density(
                 step_size = gain[h] * min(max(shrinkage, 0.0), 1.0) / variance
                 for g in range(factors):
                     covariance[h, g] -= step_size * gain[g]
-    return total
+        out[i] = total

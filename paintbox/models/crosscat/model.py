@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from paintbox.families import Family, resolve
-from paintbox.families.base import Encoding
+from paintbox.families.base import Column, Encoding
 from paintbox.families.primitives import Primitive
 from paintbox.inference.driver import Execution
 from paintbox.inference.memory import Footprint
@@ -114,7 +114,7 @@ class CrossCat(TableModel[CrossCatFit]):
             self.rows, self.columns, encodings, grouping, self._simulate_cells, rows, generator(seed)
         )
 
-    def _adapt(self, column: Hashable, encoding: Encoding) -> Encoding:
+    def _adapt(self, name: Hashable, encoding: Encoding, column: Column | None = None) -> Encoding:
         """The encoding under which this model takes a column."""
         return encoding
 

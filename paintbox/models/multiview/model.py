@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from paintbox.families.base import Encoding
+from paintbox.families.base import Column, Encoding
 from paintbox.families.primitives import Primitive
 from paintbox.inference.run import Run
 from paintbox.models.crosscat.draw import Draw
@@ -58,8 +58,8 @@ class Multiview(CrossCat):
         if self.factors is not None:
             object.__setattr__(self, "factors", check_count("factors", self.factors, minimum=0))
 
-    def _adapt(self, column: Hashable, encoding: Encoding) -> Encoding:
-        return priors.as_threshold(encoding, declared=column in (self.types or ()))
+    def _adapt(self, name: Hashable, encoding: Encoding, column: Column | None = None) -> Encoding:
+        return priors.as_latent(encoding, column, declared=name in (self.types or ()))
 
     def _simulate_cells(
         self, primitives: Sequence[Primitive], labels: Ints, rng: np.random.Generator

@@ -9,9 +9,11 @@ import numpy as np
 
 from paintbox import priors
 from paintbox.families import real
-from paintbox.families.base import Encoding
+from paintbox.families.base import Column, Encoding
 from paintbox.families.category import CategoryEncoding
+from paintbox.families.count import Count
 from paintbox.families.primitives import NormalPrimitive, Primitive
+from paintbox.families.roots import RootEncoding
 from paintbox.families.threshold import ThresholdEncoding
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.state import FactorPrior
@@ -25,8 +27,10 @@ MOST_FACTORS = 24
 LOG_ODDS = math.log(0.25)  # of one more factor
 
 
-def as_threshold(encoding: Encoding, *, declared: bool) -> Encoding:
-    """Two levels are always in order, and three numbers are unless the user has called them a category."""
+def as_latent(encoding: Encoding, column: Column | None, *, declared: bool) -> Encoding:
+    """Bins of a latent normal, for two levels; and for counts and for three numbers, if they were guessed."""
+    if isinstance(encoding.family, Count) and not declared:
+        return RootEncoding.of(encoding, column)
     if type(encoding) is not CategoryEncoding or encoding.family.concentration is not None:
         return encoding
     levels = encoding.levels

@@ -14,7 +14,7 @@ import numpy as np
 from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.crosscat.sweeping import default_schedule, sweep
 from paintbox.models.multiview import states
-from paintbox.models.multiview.evidence import log_evidence
+from paintbox.models.multiview.evidence import has_intervals, log_evidence
 from paintbox.models.multiview.guesses import Guess, Guesser
 from paintbox.models.packing import first_latent
 from paintbox.samplers.arrays import Cells
@@ -103,7 +103,10 @@ class _Trials:
         scoring = FROZEN._replace(factors=FROZEN.factors._replace(rows=np.inf))
         state, traces, kept = sweep(problem, state, scoring, _SCORED, self.rng, first_kept=0)
         self.work -= (_FROZEN + _FREE + _SCORED) * self.sampler.cost(state).sweep
-        scores = [log_evidence(problem, one, trace) for one, trace in zip(kept, traces, strict=True)]
+        draws = list(zip(kept, traces, strict=True))[
+            -2 if has_intervals(problem) else 0 :
+        ]  # a costlier score
+        scores = [log_evidence(problem, self.sampler.primitives, *draw) for draw in draws]
         if DEBUG:
             print(
                 " ->",
