@@ -2,7 +2,6 @@
 
 import argparse
 import csv
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ import paintbox as pb
 from paintbox.cli import models, output, results, tables
 from paintbox.models.crosscat.search import STARTS
 from paintbox.models.fitting import METHODS
+from paintbox.models.storage.checkpoint import holds_model
 from paintbox.tables.networks import read_network_file
 
 
@@ -104,13 +104,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _default_model(arguments: argparse.Namespace) -> str:
     """Only CrossCat has a variational method, and a run that began as CrossCat goes on as it."""
-    if arguments.method == "variational":
-        return "crosscat"
-    if arguments.checkpoint is not None:
-        with suppress(OSError, pb.DataError):  # there is none yet, or `pb.fit` will say what is wrong with it
-            if models.name_of(pb.load(arguments.checkpoint)) == "crosscat":
-                return "crosscat"
-    return "multiview"
+    plain = arguments.method == "variational" or holds_model(arguments.checkpoint, pb.CrossCat)
+    return "crosscat" if plain else "multiview"
 
 
 def _model(arguments: argparse.Namespace) -> Any:

@@ -7,7 +7,8 @@ from paintbox.inference import driver
 from paintbox.models.crosscat.model import CrossCat
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.model import FitT, Model
-from paintbox.models.storage.checkpoint import Checkpoint, check_writable
+from paintbox.models.multiview.model import Multiview
+from paintbox.models.storage.checkpoint import Checkpoint, check_writable, holds_model
 from paintbox.options import Seed, check_choice, check_count, generator
 
 METHODS = ("gibbs", "variational")
@@ -48,7 +49,7 @@ def fit(  # type: ignore[misc]  # the overloads give the result's type; the opti
     table : DataFrame, 2-D array or path
         The data, which are not changed. `LatentAttributes` takes a network in its place.
     model : Model, optional
-        By default `CrossCat()`.
+        By default `Multiview()`; but `CrossCat()` for the variational method, and to continue a `checkpoint` of it.
     method : {"gibbs", "variational"}
         "variational", for CrossCat, maximises a mean-field lower bound on the evidence, and makes `draws`
         (200, or fewer on large tables) independent draws from the approximation. It refuses `chains`, `warmup`,
@@ -106,9 +107,9 @@ def fit(  # type: ignore[misc]  # the overloads give the result's type; the opti
     2
     """
     if model is None:
-        model = CrossCat()
+        model = CrossCat() if method == "variational" or holds_model(checkpoint, CrossCat) else Multiview()
     if not isinstance(model, Model):
-        raise TypeError(f"model must be a model such as pb.CrossCat(), not {model!r}.")
+        raise TypeError(f"model must be a model such as pb.Multiview(), not {model!r}.")
     gibbs = {"chains": chains, "warmup": warmup, "keep": keep, "executor": executor, "checkpoint": checkpoint}
     variational = {"restarts": restarts, "max_views": max_views, "max_clusters": max_clusters}
     _check_method(method, model, start, variational if method == "gibbs" else gibbs)

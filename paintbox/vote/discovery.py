@@ -23,7 +23,8 @@ def discover(X: Any, options: Mapping[str, Any] | None, seed: int) -> CrossCatFi
     options = {**_OPTIONS, "seed": seed, **(options or {})}
     if "checkpoint" in options:
         raise ValueError("discovery cannot take a checkpoint, since each fit has other rows. Leave it out.")
-    if not isinstance(options.get("model") or CrossCat(), CrossCat):
+    options["model"] = options.get("model") or CrossCat()  # whose views hold all of the columns' dependence
+    if not isinstance(options["model"], CrossCat):
         raise TypeError(f"discovery's model must be a pb.CrossCat, not {options['model']!r}.")
     table = pd.DataFrame(X).iloc[:_ROWS].infer_objects()
     with warnings.catch_warnings():

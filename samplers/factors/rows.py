@@ -36,7 +36,9 @@ def reseat_with_factors(
     others, places, terms = _draw_other_primitives(data, state, view, clusters, rng)
     offsets = _offsets(state, normals, view)
     scores, distances = np.zeros((clusters + 1, TILE)), np.zeros((clusters, TILE))
-    work, choices = np.zeros((4, TILE)), np.zeros(clusters)
+    work, choices, log_weights = np.zeros((4, TILE)), np.zeros(clusters), np.zeros(clusters)
+    for k in range(clusters):
+        log_weights[k] = log(sizes[k] - discount)
     for start in range(0, len(labels), TILE):
         count = min(TILE, len(labels) - start)
         score_tile(
@@ -58,14 +60,15 @@ def reseat_with_factors(
             row, own = start + t, labels[start + t]
             if sizes[own] == 1:
                 continue
-            sizes[own] -= 1
             for k in range(clusters):
-                choices[k] = scores[k + 1, t] + log(sizes[k] - discount)
+                choices[k] = scores[k + 1, t] + log_weights[k]
+            without = log(sizes[own] - 1 - discount)
+            choices[own] = scores[own + 1, t] + without
             chosen, log_probability = choose(choices, clusters, rng.random(), -1)
-            sizes[chosen] += 1
             doubt -= log_probability
             if chosen != own:
-                labels[row] = chosen
+                labels[row], sizes[own], sizes[chosen] = chosen, sizes[own] - 1, sizes[chosen] + 1
+                log_weights[own], log_weights[chosen] = without, log(sizes[chosen] - discount)
                 for source in range(len(offsets)):
                     change = offsets[source, chosen] - offsets[source, own]
                     state.latent[1 + source, row] += change if source < weighted else -change
@@ -149,14 +152,11 @@ def _score_normals(
             dimensions[t] += precisions[t] > 0.0
         for k in range(len(distances)):
             centre = (normals.means[source, k] if inside else 0.0) - offsets[source, k]
-            precision, distance, score = (
-                normals.precisions[source, k] if inside else 1.0,
-                distances[k],
-                scores[k],
-            )
-            log_root = 0.5 * log(precision)
+            precision = normals.precisions[source, k] if inside else 1.0
+            distance, score, log_root = distances[k], scores[k], 0.5 * log(precision)
             for t in range(count):
                 distance[t] += precision * precisions[t] * (bases[t] - centre) * (bases[t] - centre)
+            for t in range(count if inside else 0):
                 score[t] += log_root * precisions[t]
     for k in range(len(distances)):
         distance, score = distances[k], scores[k]

@@ -1,7 +1,7 @@
 """The Multiview model."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from paintbox.models.multiview import priors
 from paintbox.models.multiview.result import MultiviewFit
 from paintbox.models.multiview.sampler import MultiviewSampler
 from paintbox.options import check_count
+from paintbox.partitions.laws.gibbs import GibbsLaw
+from paintbox.partitions.laws.pitman_yor import DirichletProcess
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.tables import EncodedTable
 
@@ -31,14 +33,17 @@ class Multiview(CrossCat):
 
     where the factors f_i and the errors e_ij are standard normal, and ``w_i ~ Gamma(nu / 2, rate=nu / 2)``. So a
     row is multivariate Student's t about its clusters' means, and columns that merely rise and fall together need
-    no clusters. The loadings l_j, the number of factors and nu are learned. Ordinal, rounded and binary columns
-    are bins of such a value. Counts and other categories depend on their clusters alone, as in `CrossCat`.
+    no clusters. The loadings l_j, the number of factors and nu are learned. Ordinal, rounded and binary columns,
+    and counts, are bins of such a value. Other categories, and columns that `types` declares to be counts, depend on
+    their clusters alone, as in `CrossCat`.
 
     Parameters
     ----------
     factors : int, optional
         Fixes the number of factors. By default it is learned, from none to 24.
-    rows, columns, types, views, together, apart
+    rows : law
+        The law of each view's clustering. By default a Dirichlet process whose concentration is Gamma(2, 8).
+    columns, types, views, together, apart
         As for `CrossCat`.
 
     Examples
@@ -49,6 +54,7 @@ class Multiview(CrossCat):
     (4, 1)
     """
 
+    rows: GibbsLaw = field(default_factory=lambda: DirichletProcess(priors.CONCENTRATION))
     factors: int | None = None
 
     _methods = ("gibbs",)

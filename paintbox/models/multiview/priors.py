@@ -18,10 +18,13 @@ from paintbox.families.threshold import ThresholdEncoding
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.state import FactorPrior
 
-# A cluster's mean has a prior at least three times as wide as the cluster, which is what a new one must pay for.
+# A cluster's mean has a prior at least seven times as wide as the cluster, which is what a new one must pay for.
 STRENGTH = priors.LogUniform(1e-5, 0.02)
-SHAPE = priors.LogUniform(12, 64)
-SCALE = priors.LogUniform(0.005, 0.4)  # the lower end lets a factor be born, or die, unnoticed by the data
+SHAPE = priors.LogUniform(12, 64)  # clusters differ in spread only where the data insist
+CONCENTRATION = priors.Gamma(2, 8)
+# The lower end lets a factor be born, or die, unnoticed by the data. The upper end leaves binary columns that are
+# all but fixed by each other to the clusters. `change_basis` needs a prior that is sampled on the log scale.
+SCALE = priors.LogUniform(0.005, 0.4)
 TAILS = priors.LogUniform(3, 300)
 MOST_FACTORS = 24
 LOG_ODDS = math.log(0.25)  # of one more factor
@@ -56,7 +59,7 @@ def factor_prior(factors: int | None, primitives: Sequence[Primitive]) -> Factor
     if factors is not None and factors > normal:
         raise ValueError(
             f"factors={factors} is more than the {normal} column{'' if normal == 1 else 's'} that can take part "
-            "in factors: numbers other than counts, ordered labels and binary columns. Ask for fewer, or leave "
+            "in factors: numbers, ordered labels and binary columns. Ask for fewer, or leave "
             "factors= out to have their number learned."
         )
     fewest, most = (0, min(max(normal - 1, 0), MOST_FACTORS)) if factors is None else (factors, factors)

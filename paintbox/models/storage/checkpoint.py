@@ -4,6 +4,7 @@ import dataclasses
 import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,9 @@ import numpy as np
 from paintbox.errors import DataError, warn
 from paintbox.inference.run import Run
 from paintbox.inference.sampler import Sampler
-from paintbox.inference.saving.archive import PathLike, as_path
+from paintbox.inference.saving.archive import PathLike, as_path, open_archive
 from paintbox.inference.saving.scalars import Unsavable
-from paintbox.inference.saving.values import Writer
+from paintbox.inference.saving.values import Reader, Writer
 from paintbox.models.model import Model
 from paintbox.models.storage import saving
 from paintbox.tables import EncodedTable
@@ -33,6 +34,15 @@ def check_writable(path: PathLike) -> None:
             f"The checkpoint {path} cannot be written: {error.strerror}. "
             "Give a file in a folder that exists and that you may write to."
         ) from None
+
+
+def holds_model(path: object, model: type) -> bool:
+    """Whether this is a checkpoint of exactly that class of model. If it is unfit, `Checkpoint` will say why."""
+    if not (isinstance(path, str | os.PathLike) and as_path(path).is_file()):
+        return False
+    with suppress(DataError, OSError), open_archive(path) as (manifest, archive):
+        return type(Reader(archive).value(manifest["model"])) is model
+    return False
 
 
 class Checkpoint:
