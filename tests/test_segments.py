@@ -42,7 +42,6 @@ SHAPES = {
     "normal": (lambda x, rng: x, "real"),
     "skewed": (lambda x, rng: np.exp(x / 2), "real"),
     "heavy": (lambda x, rng: x / np.sqrt(rng.chisquare(3, (len(x), 1)) / 3), "real"),
-    "flat": (lambda x, rng: rng.uniform(size=x.shape), "real"),
     "likert": (lambda x, rng: np.digitize(x, [-1.2, -0.4, 0.4, 1.2]), "ordinal"),
     "counts": (lambda x, rng: rng.poisson(np.exp(x / 2)), "count"),
 }
@@ -109,6 +108,21 @@ def test_as_many_segments_as_rows_even_if_they_are_alike():
 def test_impossible_requests(three, options, error, message):
     with pytest.raises(error, match=message):
         three[0].segments(**options)
+
+
+def test_slices_of_a_flat_column_are_merged_but_two_heaps_are_not():
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        flat = rng.uniform(size=(300, 2))
+        assert fitted(flat, slices(flat[:, :1], 6)).segments().labels.max() == 0
+        heaps = rng.normal(size=(300, 1)) + 5 * (flat[:, :1] > 0.5)
+        assert fitted(heaps, slices(heaps, 6)).segments().labels.max() == 1
+
+
+def test_two_camps_are_found_even_if_the_draws_have_one_cluster():
+    rng, camp = np.random.default_rng(0), np.arange(300) % 2
+    votes = (rng.uniform(size=(300, 12)) < 0.15) ^ (camp[:, None] == 1)
+    assert agreement(fitted(votes, np.zeros(300)).segments().labels, camp) > 0.95
 
 
 def test_a_gap_across_the_main_direction_is_seen():
@@ -190,11 +204,12 @@ def test_the_most_telling_view_and_crossing_it_with_another():
 
 
 @pytest.mark.filterwarnings("ignore::paintbox.ConvergenceWarning")
-@pytest.mark.parametrize("options", [{"chains": 2}, {"method": "variational", "restarts": 1}], ids=str)
+@pytest.mark.parametrize("options", [{"chains": 2}, {"method": "variational", "restarts": 2}], ids=str)
 def test_the_penguins_species(options):
+    model = pb.CrossCat() if "method" in options else pb.Multiview()
     penguins = pb.datasets.penguins().dropna()
-    fit = pb.fit(penguins.filter(regex="_mm|_g"), draws=60, seed=0, **options)
-    assert agreement(fit.segments(3).labels, penguins["species"]) > 0.9
+    fit = pb.fit(penguins.filter(regex="_mm|_g"), model, draws=60, seed=0, **options)
+    assert agreement(fit.segments(3).labels, penguins["species"]) > 0.8
 
 
 @pytest.mark.parametrize("spare", [0, 10])

@@ -46,7 +46,7 @@ def opening(fit: Fit[Any]) -> dict[str, Any]:
 
 
 def _told(fit: CrossCatFit, segments: Segments) -> str:
-    labels = segments.labels.to_numpy(np.int64)
+    labels = np.asarray(segments.labels, dtype=np.int64)
     ranked = telling(fit, members(fit, segments.view), labels)
     shares = [percent(size / len(labels)) for size in np.bincount(labels)]
     held = _joined(shares) if len(shares) <= _SIZES else f"from {shares[0]} down to {shares[-1]}"

@@ -44,7 +44,7 @@ def segments(fit: Fit[Any]) -> list[Picture]:
 
 
 def _segments(fit: CrossCatFit, found: Segments) -> Picture:
-    labels = found.labels.to_numpy(np.int64)
+    labels = np.asarray(found.labels, dtype=np.int64)
     return _picture(
         lambda sheet: typical_values(
             fit, found.view, labels, "segment", None, _SEGMENTS, sheet.add_subplot()

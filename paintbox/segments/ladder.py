@@ -12,9 +12,9 @@ from paintbox.partitions.estimates import minimise_vi
 from paintbox.partitions.labels import by_size, evenly_spaced
 from paintbox.samplers.arrays import Bools, Floats, Ints
 from paintbox.segments.merging import coarser, substantial, without_gaps
-from paintbox.segments.shapes import Fences, Shapes
+from paintbox.segments.shapes import Fences, Shapes, polished
 from paintbox.segments.space import Space
-from paintbox.segments.splitting import Cut, best_cut
+from paintbox.segments.splitting import Cut, at_plain_gap, best_cut, halves
 from paintbox.tables import EncodedTable
 
 Labels: TypeAlias = NDArray[np.integer]
@@ -25,6 +25,7 @@ _JUDGED = 16  # draws whose clusters are merged
 _JUDGED_CLUSTERS = 150  # in all of those draws: the more clusters a draw has, the fewer are judged
 _VOTING_CELLS = 50_000_000  # rows x draws that give the probabilities
 _TIE = 1e-9
+_STRADDLE = 0.25  # of a cluster's rows in one segment, that another must have to share it
 _CUT_BY = 8  # draws that offer cuts
 
 
@@ -45,11 +46,11 @@ class Ladder:
 
     @cached_property
     def telling(self) -> tuple[float, float]:
-        """How much the segments say about the view's columns; then, to break ties, how much the clusters do."""
+        """How much the segments say about the view's columns; then, to break ties, how much two halves would."""
         sizes = np.bincount(self._found[self._found >= 0], self._cloud.weights[self._found >= 0])
         entropy = float(special.entr(sizes / sizes.sum()).sum())
-        clustered = self._space.explained(self._clusters) if self._clusters.any() else 0.0
-        return entropy * self._space.explained(self._found), clustered
+        halved = halves(self._cloud, np.ones(len(self._rows), np.bool_), self._space.own_dimensions)
+        return entropy * self._space.explained(self._found), self._space.explained(halved)
 
     @cached_property
     def outliers(self) -> Bools:
@@ -84,8 +85,10 @@ class Ladder:
             )
         count = int(np.max(merged)) + 1
         found = substantial(np.where(self._usable, minimise_vi(merged, most=count), -1))
-        # Rows on which the draws disagree can come out as a group of their own, with no gap around it.
-        return without_gaps(cloud, found)
+        # A cluster that lay across a gap went to one side whole. And rows on which the draws disagree can come
+        # out as a group of their own, with no gap around it.
+        found = without_gaps(cloud, substantial(polished(cloud, found)))
+        return found if found.max() > 0 else at_plain_gap(cloud, found, self._space.own_dimensions)
 
     def _groups(self, labels: Labels) -> Ints:
         return substantial(np.where(self._usable, labels[self._rows].astype(np.int64), -1))
@@ -98,8 +101,8 @@ class Ladder:
     def _vote(self, groups: Ints, draws: Sequence[Labels]) -> Floats:
         """Each row's probability of each of the sample's `groups`, averaged over the draws.
 
-        A draw's cluster goes to the group that holds most of it. If it holds most of several groups, or is a few
-        strays, then the draw leaves the choice open, and the row's own values decide.
+        A draw's cluster goes to the group that holds most of it. If it straddles groups, holds most of several,
+        or is a few strays, then the draw leaves the choice open, and the row's own values decide.
         """
         count, rows = int(groups.max()) + 1, len(draws[0])
         if count == 1:
@@ -111,7 +114,9 @@ class Ladder:
             own, width = draw[self._rows].astype(np.int64), int(draw.max()) + 1
             overlaps = np.bincount(own[kept] * count + groups[kept], self._cloud.weights[kept], width * count)
             overlaps = overlaps.reshape(width, count)
-            allowed = (overlaps > shapes.sizes / 2) | (overlaps == overlaps.max(axis=1, keepdims=True))
+            allowed = (overlaps > shapes.sizes / 2) | (
+                overlaps >= _STRADDLE * overlaps.max(axis=1, keepdims=True)
+            )
             allowed[~np.isin(np.arange(width), own[substantial(np.where(kept, own, -1)) >= 0])] = True
             plans.append(np.array([choices.setdefault(row.tobytes(), len(choices)) for row in allowed]))
         probabilities = np.zeros((rows, count))

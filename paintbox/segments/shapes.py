@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from paintbox.samplers.arrays import Bools, Floats, Ints
 from paintbox.segments.space import Cloud
 
 FLOOR = 1e-9  # a variance in every direction, for columns that fix each other
 _FENCE = 3.0  # Tukey's "far out", in interquartile ranges beyond the upper quartile
-_NEAREST_FENCE = 2.0  # in median distances, for when most rows are alike
+_TAIL = 1.5  # times the distance that holds 95% of a group, so that a long tail is not all strays
 _ROUNDS = 3
+_POLISHES = 8
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,20 @@ class Shapes:
         return np.asarray(np.log(self.sizes) - self.distances(points) / 2)
 
 
+def polished(cloud: Cloud, labels: Ints) -> Ints:
+    """Move rows to the group that they lie in, by a few rounds of EM for ellipsoids of one shape."""
+    kept = labels >= 0
+    points, weights = cloud.points[kept], cloud.weights[kept]
+    shapes = Shapes.of(cloud, labels)
+    total = shapes.covariance + (shapes.centres.T * shapes.sizes) @ shapes.centres / weights.sum()
+    for _ in range(_POLISHES * bool(labels.max())):
+        member = special.softmax(shapes.log_odds(points), axis=1).T * weights + 1e-12
+        sizes = member.sum(axis=1)
+        centres = member @ points / sizes[:, None]
+        shapes = Shapes(centres, sizes, total - (centres.T * sizes) @ centres / weights.sum())
+    return np.where(kept, shapes.log_odds(cloud.points).argmax(axis=1), -1)
+
+
 @dataclass(frozen=True)
 class Fences:
     """How far from each group's centre its own rows reach."""
@@ -60,11 +76,14 @@ class Fences:
         for _ in range(_ROUNDS):
             shapes = Shapes.of(cloud, inside)
             own = shapes.distances(cloud.points)[np.arange(len(labels)), labels]
-            low, middle, high = np.transpose(
-                [np.quantile(np.sqrt(own[labels == k]), [0.25, 0.5, 0.75]) for k in range(len(shapes.sizes))]
+            low, high, tail = np.transpose(
+                [
+                    np.quantile(np.sqrt(own[labels == k]), [0.25, 0.75, 0.95], method="lower")
+                    for k in range(len(shapes.sizes))
+                ]
             )
             # A blurred cell may lie anywhere in its blur, so a rare level alone makes no stray.
-            reach = np.maximum(high + _FENCE * (high - low), _NEAREST_FENCE * middle) ** 2
+            reach = np.maximum(high + _FENCE * (high - low), _TAIL * tail) ** 2
             reach += blur + _FENCE**2 * min(blur, 1.0) + FLOOR
             inside = np.where(own > reach[labels], -1, labels)
         return cls(shapes, reach)

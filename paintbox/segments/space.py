@@ -30,8 +30,9 @@ class Cloud:
 
     points: Floats  # (rows, dimensions)
     weights: Floats
-    blurs: Floats  # (rows, features that have any)
-    axes: Floats  # (those features, dimensions)
+    axes: Floats  # (features, dimensions)
+    blurred: Bools  # (features,)
+    blurs: Floats  # (rows, blurred features)
     blur: Floats  # (dimensions, dimensions): that of an average row
 
 
@@ -71,7 +72,7 @@ class Space:
         blurred = blurs.any(axis=0)
         blurs, axes = blurs[:, blurred], self._axes[blurred]
         blur = (axes.T * np.average(blurs, axis=0, weights=weights)) @ axes
-        self.cloud = Cloud(filled @ self._axes, weights, blurs, axes, blur)
+        self.cloud = Cloud(filled @ self._axes, weights, self._axes, blurred, blurs, blur)
         self.own_dimensions = parts[0].shape[1]
         # A row that lacks most of the view would sit between the groups, and fill their gap.
         observed = seen[:, own].mean(axis=1)

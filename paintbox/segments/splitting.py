@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from paintbox.samplers.arrays import Bools, Floats, Ints
-from paintbox.segments.gaps import contrast
+from paintbox.segments.gaps import Contrast, contrast
 from paintbox.segments.merging import coarser, substantial
 from paintbox.segments.shapes import Shapes
 from paintbox.segments.space import Cloud
 
 _ROUNDS = 30
+_ROWS_A_DIMENSION = 10  # with fewer, 2-means finds a gap in noise
 _UNMODELLED = (
     0.25  # 2-means parts any rows neatly, so its gain counts for less than that of the model's clusters
 )
@@ -26,19 +27,36 @@ def best_cut(cloud: Cloud, inside: Bools, clusterings: Iterable[Ints], dimension
     """The best of the cuts that these clusterings offer, and of 2-means in the first `dimensions`."""
     if inside.sum() < 2:
         return Cut(-np.inf, np.where(inside, 0, -1))
-    halves = np.full(len(inside), -1)
-    halves[inside] = _two_means(cloud.points[inside, :dimensions], cloud.weights[inside])
-    cuts = [Cut(_UNMODELLED * _gain(cloud, halves), halves)]
+    sides = halves(cloud, inside, dimensions)
+    cuts = [Cut(_UNMODELLED * _contrast(cloud, sides).gain, sides)]
     for labels in clusterings:
         if (parts := substantial(np.where(inside, labels, -1))).max() > 0:
             sides = coarser(cloud, parts)[1]
-            cuts.append(Cut(_gain(cloud, sides), sides))
+            cuts.append(Cut(_contrast(cloud, sides).gain, sides))
     return max(cuts, key=lambda cut: cut.gain)
 
 
-def _gain(cloud: Cloud, sides: Ints) -> float:
+def at_plain_gap(cloud: Cloud, whole: Ints, dimensions: int) -> Ints:
+    """Cut the one group, labelled 0, if it has a plain gap across its main direction.
+
+    The model can miss one, since two camps on many binary columns look much like the two ends of a factor.
+    """
+    if np.count_nonzero(whole == 0) < _ROWS_A_DIMENSION * cloud.points.shape[1]:
+        return whole
+    sides = halves(cloud, whole == 0, dimensions)
+    return sides if substantial(sides).max() > 0 and _contrast(cloud, sides).plain else whole
+
+
+def halves(cloud: Cloud, inside: Bools, dimensions: int) -> Ints:
+    """2-means of two or more rows, in the first `dimensions`. The other rows get -1."""
+    sides = np.full(len(inside), -1)
+    sides[inside] = _two_means(cloud.points[inside, :dimensions], cloud.weights[inside])
+    return sides
+
+
+def _contrast(cloud: Cloud, sides: Ints) -> Contrast:
     first, second = np.flatnonzero(sides == 0), np.flatnonzero(sides == 1)
-    return contrast(cloud, first, second, Shapes.of(cloud, sides).covariance).gain
+    return contrast(cloud, first, second, Shapes.of(cloud, sides).covariance)
 
 
 def _two_means(points: Floats, weights: Floats) -> Ints:

@@ -65,8 +65,9 @@ class CrossCatFit(StructureQuestions):
         """The groups that a person would see: a view's clusters, merged where there is no gap between them.
 
         Two groups of rows are laid along Fisher's discriminant, ``S^-1 (m_1 - m_0)`` with S their covariance
-        within groups. They have a gap if the rows' density there dips, by more than its standard error, below
-        85% of the lower peak. Clusters are merged in each of several draws, and the segments are the partition of
+        within groups. They have a gap if normal curves fitted there dip below 80% of the lower peak, and the
+        rows' own density dips too.
+        Clusters are merged in each of several draws, and the segments are the partition of
         least expected variation of information from the results. One segment means that there are no groups.
 
         Parameters

@@ -13,7 +13,7 @@ from paintbox.segments.ladder import MOST, Ladder
 from paintbox.segments.result import Segments
 from paintbox.tables import EncodedTable
 
-_VIEWS = 12  # the largest that have clusters compete to be the most telling
+_VIEWS = 12  # the largest that have clusters compete to be the most telling, with the largest that has none
 _DESCRIBED = 3
 
 
@@ -34,11 +34,16 @@ class Segmenter:
 
     @property
     def headline(self) -> str:
-        count = self.count(self._ranked[0]) if self._ranked else 1
+        count = self.count(self._ranked[0])
         return f"{count} segments" if count > 1 else "no groups"
 
     def count(self, view: int) -> int:
         return self._ladder(view).count
+
+    def columns(self, view: int) -> Ints:
+        """A view's columns. Views without clusters stand together, since what parts them means nothing."""
+        views, clustered = self._estimate.views, self._estimate.clusters.max(axis=0) > 0
+        return np.flatnonzero(views == view if clustered[view] else ~clustered[views])
 
     def segments(self, k: int | None = None, view: int | None = None) -> Segments:
         rows = len(self._table.frame)
@@ -46,7 +51,7 @@ class Segmenter:
             limit = f"the table has only {rows} rows" if rows <= MOST else f"the most is {MOST}"
             raise ValueError(f"There cannot be {k:,} segments: {limit}. Ask for fewer, or leave k out.")
         views = self._estimate.clusters.shape[1]
-        chosen = (self._ranked or [0])[0] if view is None else check_view(view, views)
+        chosen = self._ranked[0] if view is None else check_view(view, views)
         ladder = self._ladder(chosen)
 
         def others() -> list[Ints]:
@@ -59,14 +64,14 @@ class Segmenter:
 
     @cached_property
     def _ranked(self) -> list[int]:
-        clustered = np.flatnonzero(self._estimate.clusters.any(axis=0))[:_VIEWS].tolist()
-        return sorted(clustered, key=lambda view: self._ladder(view).telling, reverse=True)
+        clustered = self._estimate.clusters.any(axis=0)
+        views = np.flatnonzero(clustered)[:_VIEWS].tolist() + np.flatnonzero(~clustered)[:1].tolist()
+        return sorted(views, key=lambda view: self._ladder(view).telling, reverse=True)
 
     def _ladder(self, view: int) -> Ladder:
         if view not in self._ladders:
             columns = np.flatnonzero(self._estimate.views == view)
             draws = [draw.labels[matching_view(draw, columns)] for draw in self._draws]
-            if not self._estimate.clusters.any():  # without clusters, how columns are grouped means nothing
-                columns = np.arange(len(self._table.columns))
+            columns = self.columns(view)
             self._ladders[view] = Ladder(self._table, columns, self._estimate.clusters[:, view], draws)
         return self._ladders[view]

@@ -44,10 +44,10 @@ def summarise(
     clustered = np.flatnonzero(counts > 1)
     shown, groupings = clustered[:_VIEWS].tolist(), segmenter.groupings
 
-    key = (f"{_SEGMENT} {_VIEW}" if groupings else _VIEW,) if shown else ()
+    key = (f"{_SEGMENT} {_VIEW}" if groupings else _VIEW,) if shown or groupings else ()
     sections = [Section(f"{size_of(table)}: {segmenter.headline}", key)]
     for segments in groupings:
-        columns = np.flatnonzero(estimate.views == segments.view)
+        columns = segmenter.columns(segments.view)
         sections.append(groups.segments_section(table, segments, columns, first=segments is groupings[0]))
     if not groupings:
         sections.append(_no_groups(table, estimate, segmenter.segments(), loadings))

@@ -17,7 +17,7 @@ _LOADED = 8  # columns named for a factor
 
 def segments_section(table: EncodedTable, segments: Segments, columns: Ints, *, first: bool) -> Section:
     """Each segment's size, and its marks among the view's `columns`. The `first` also counts the outliers."""
-    labels = segments.labels.to_numpy(np.int64)
+    labels = np.asarray(segments.labels, dtype=np.int64)
     sure = segments.probabilities.to_numpy()[np.arange(len(labels)), labels]
     lines, rest = group_lines(table, columns, labels, sure, _SEGMENTS if first else _SEGMENTS // 2, "segment")
     found = f"{labels.max() + 1} segments, in view {segments.view}"
