@@ -110,6 +110,22 @@ def test_in_a_browser(report, tmp_path):
         assert (seen["spill"], seen["intruders"], seen["lost"]) == (0, 0, 0)
 
 
+@pytest.mark.filterwarnings("ignore::paintbox.ConvergenceWarning")
+def test_columns_that_move_together_are_not_called_independent(tmp_path):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(300, 1)) * [1, 1, -1, 0] + 0.5 * rng.normal(size=(300, 4))
+    fit = pb.fit(pd.DataFrame(values, columns=["<b>a", "$b$", "c", "d"]), chains=2, draws=30, seed=0)
+    page = fit.report(tmp_path / "a.html").read_text(encoding="utf-8")
+    assert "No groups: these columns vary together continuously." in section(page, "findings")
+    assert "the other way" in section(page, "findings")
+    factors = section(page, "factors")
+    assert all(f"{name} (" in factors for name in ("<b>a", "$b$", "c")) and " d (" not in factors
+    assert "<img" in factors and "<b>" not in page
+    for text in (page, str(fit.summary())):
+        assert not re.search("independent column|unrelated|no tie", text)
+    assert "no groups; 1 factor" in repr(fit)
+
+
 def test_a_converged_fit_without_clusters_says_so_and_repeats(bare, tmp_path):
     bare._diagnostics = replace(bare.diagnostics(), converged=True)
     first = bare.report(tmp_path / "a.html").read_text(encoding="utf-8")

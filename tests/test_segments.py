@@ -81,6 +81,11 @@ def test_any_number_of_segments_is_nested_in_the_last(three):
         assert (fine.probabilities.idxmax(axis=1) == fine.labels).all()
 
 
+def test_independent_columns_are_not_said_to_vary_together():
+    fit = fitted(np.random.default_rng(0).normal(size=(100, 3)), np.zeros(100))
+    assert "No groups: these columns seem unrelated" in str(fit.summary())
+
+
 def test_one_cluster_is_cut_across_its_main_direction():
     values = correlated(400, 3, np.random.default_rng(0))
     halves = fitted(values, np.zeros(400)).segments(2)

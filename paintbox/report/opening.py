@@ -10,7 +10,7 @@ from paintbox.models.result import Fit
 from paintbox.models.summaries.groups import loaded, outliers
 from paintbox.models.summaries.wording import counted, name, percent
 from paintbox.plots.columns import telling
-from paintbox.plots.views import members
+from paintbox.plots.views import clustered_views, members
 from paintbox.segments.result import Segments
 
 _NAMED = 4  # columns in a sentence
@@ -36,10 +36,14 @@ def opening(fit: Fit[Any]) -> dict[str, Any]:
         lead, points = f"{finding.heading}.", list(finding.paragraphs)
     loadings = fit.loadings
     for factor in loadings.to_numpy().T[:_FACTORS]:
-        among = "Within segments, these" if groupings else "These"
-        points.append(f"{among} move together: {_some(list(loadings.index[loaded(factor)]))}.")
+        columns = loaded(factor)
+        along, against = (list(loadings.index[columns[factor[columns] * sign > 0]]) for sign in (1, -1))
+        if along:
+            among = "Within clusters, these" if clustered_views(fit) else "These"
+            opposite = f"; and, the other way, {_some(against)}" if against else ""
+            points.append(f"{among} move together: {_some(along)}{opposite}.")
     if loadings.shape[1] > _FACTORS:
-        points[-1] += f" There is more below, on {counted(loadings.shape[1] - _FACTORS, 'weaker tie')}."
+        points[-1] += f" There is more below, on {counted(loadings.shape[1] - _FACTORS, 'smaller factor')}."
     if fit.set_aside:
         points.append(f"Set aside, and not modelled: {_some(list(fit.set_aside))}.")
     return {"lead": lead, "points": points, "key": overview.paragraphs}

@@ -22,7 +22,7 @@ from paintbox.segments.result import Segments
 
 _VIEWS = 6
 _SEGMENTS = 15
-_SOLID = 0.95
+_SOLID = 0.75
 
 # Text stays text, so that the browser draws scripts that matplotlib's font lacks. The salt fixes the ids.
 _STYLE = {"svg.fonttype": "none", "svg.hashsalt": "paintbox", "savefig.dpi": 150}
@@ -87,8 +87,8 @@ def structure(fit: Fit[Any]) -> list[Picture]:
                 else "Items are pale where they lack a feature. In a feature, those of one colour are alike.",
             )
         )
-    # Where every draw has one view, the picture would be a solid square.
-    if isinstance(fit, CrossCatFit) and fit.dependence().to_numpy().min() < _SOLID:
+    # Where most draws have one view, the picture would be a solid square.
+    if isinstance(fit, CrossCatFit) and clustered_views(fit) and fit.dependence().to_numpy().min() < _SOLID:
         correlated = "do not, though they may still be correlated"
         apart = correlated if insides.has_factors(fit) else "are treated as unrelated"
         found.append(

@@ -14,6 +14,7 @@ from paintbox.models.summaries.sections import set_aside, size_of, view_section
 from paintbox.models.summaries.verdict import verdict
 from paintbox.models.summaries.wording import counted, listed, name, percent
 from paintbox.samplers.arrays import Floats, Ints
+from paintbox.segments.merging import FEWEST
 from paintbox.segments.result import Segments
 from paintbox.tables import EncodedTable
 from paintbox.tables.derived import derived_columns
@@ -24,6 +25,9 @@ _GROUPS = 5
 _SURE = 0.9
 
 _SEGMENT = "A segment is a group of rows with a gap between it and the others."
+_CARRIED = (
+    "The model needs no clusters to describe these, but a gap in their values gives the segments above."
+)
 _VIEW = (
     "A view is a set of columns that cluster the rows in one way. Clusters are the model's own pieces, and a"
     " segment may take several. Sure: how often the draws put a group's rows in it. A range holds the middle"
@@ -52,7 +56,7 @@ def summarise(
     if not groupings:
         sections.append(_no_groups(table, estimate, segmenter.segments(), loadings))
     if loadings is not None:
-        sections += groups.factors_section(table, loadings)
+        sections += groups.factors_section(table, loadings, clustered=bool(shown))
     described = {segments.view for segments in groupings}
     sections += [_view(table, estimate, view, segmenter.count(view), view in described) for view in shown]
     if len(rest := clustered[_VIEWS:]):
@@ -67,7 +71,8 @@ def summarise(
             heading = (
                 f"{counted(len(loose), 'independent column')}: no clusters, and no tie to others {where}"
             )
-        sections.append(Section(heading, (listed(_names(table, loose)),)))
+        carried = [_CARRIED for view in described if counts[view] == 1]
+        sections.append(Section(heading, (listed(_names(table, loose)), *carried)))
     if not diagnostics.converged and len(chains.kept) > 1:
         sections += _shared(table, chains, estimate, shown) + _obstacles(table)
     return Summary(verdict(chains, diagnostics), (*sections, *set_aside(table)))
@@ -86,7 +91,7 @@ def _no_groups(
 def _shared(
     table: EncodedTable, chains: Chains[Draw], estimate: PointEstimate, views: list[int]
 ) -> list[Section]:
-    if len(table.columns) == 1 and not views:
+    if not views and (len(table.columns) == 1 or not estimate.views.any()):
         return []
     shared = agreement.shared_groups(chains.kept)
     lines = [f"These share a view: {listed(_names(table, group))}." for group in shared[:_GROUPS]]
@@ -117,9 +122,11 @@ def _obstacles(table: EncodedTable) -> list[Section]:
 def _view(table: EncodedTable, estimate: PointEstimate, view: int, segments: int, described: bool) -> Section:
     """Clusters that were `described` already, as segments, are not listed again."""
     columns, labels = np.flatnonzero(estimate.views == view), estimate.clusters[:, view]
-    about, same = _columns(table, estimate, columns), described and segments == labels.max() + 1
-    if same:
-        about += " Its clusters are the segments above."
+    about, sizes = _columns(table, estimate, columns), np.bincount(labels)
+    if same := described and segments == np.count_nonzero(sizes >= FEWEST):
+        strays = int(sizes[sizes < FEWEST].sum())
+        apart = f", apart from {counted(strays, 'stray row')}" if strays else ""
+        about += f" Its clusters are the segments above{apart}."
     elif segments == 1:
         about += " No gap parts its clusters: they describe the shape of one group."
     else:

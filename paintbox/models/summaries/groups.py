@@ -51,7 +51,7 @@ def loaded(factor: Floats) -> Ints:
     return order[: max(2, np.count_nonzero(np.abs(factor) >= _LOADING))]
 
 
-def factors_section(table: EncodedTable, loadings: Floats) -> list[Section]:
+def factors_section(table: EncodedTable, loadings: Floats, *, clustered: bool) -> list[Section]:
     """A line for each of the largest factors; or no section."""
     lines = []
     for number, factor in enumerate(loadings.T[:_FACTORS]):
@@ -60,8 +60,8 @@ def factors_section(table: EncodedTable, loadings: Floats) -> list[Section]:
         more = [f"and {len(columns) - _LOADED:,} more"] * (len(columns) > _LOADED)
         lines.append(f"Factor {number}: {listed(named + more)}.")
     key = (
-        "Within a cluster, a factor's columns rise and fall together; those of opposite signs move against each"
-        " other. Each number is the column's correlation with the factor."
+        f"A factor's columns rise and fall together{' within a cluster' * clustered}; those of opposite signs move"
+        " against each other. Each number is the column's correlation with the factor."
     )
     rest = f"and {counted(loadings.shape[1] - _FACTORS, 'smaller factor')}" * (loadings.shape[1] > _FACTORS)
     heading = f"Columns that move together: {counted(loadings.shape[1], 'factor')}"
