@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from paintbox.families.base import Column, Encoding
+from paintbox.families.base import Column, Encoding, Family
 from paintbox.families.latent import latent_normal
 from paintbox.families.numbers import to_numbers
 from paintbox.families.overdispersed import OverdispersedEncoding
@@ -19,6 +19,8 @@ _OFFSET = 3 / 8 - 1 / 2  # Anscombe's, at the lower edge of a count's bin
 @dataclass(frozen=True, kw_only=True)
 class RootEncoding(OverdispersedEncoding):
     """The latent value is on the scale of square roots, where Poisson counts of any rate have one variance."""
+
+    family: Family  # type: ignore[assignment]  # `Count`, whose priors are for Poisson rates
 
     @classmethod
     def of(cls, encoding: Encoding, column: Column | None) -> Self:

@@ -6,7 +6,6 @@ from typing import Any
 from paintbox.inference.run import Plan, Run
 from paintbox.inference.sampler import Cost
 
-WORK_PER_CHAIN = 30e9  # in the units of `Cost.sweep`: about half a minute
 SEARCH_WORK = 6e9  # the most that a search spends waiting for its state to stop improving
 WARMUP_WORK = 0.5e9
 MEMORY_FOR_DRAWS = 256e6  # bytes, over all chains
@@ -54,7 +53,7 @@ def _end_of_overtime(run: Run[Any]) -> int:
 
 
 def _allowance(cost: Cost) -> int:
-    return _clip(WORK_PER_CHAIN / cost.sweep, FIRST_CHECK, 50_000)
+    return _clip(cost.allowance / cost.sweep, FIRST_CHECK, 50_000)
 
 
 def _clip(value: float, low: int, high: int) -> int:

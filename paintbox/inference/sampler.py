@@ -14,6 +14,7 @@ class Cost(NamedTuple):
 
     sweep: float  # roughly, nanoseconds
     draw: float  # bytes
+    allowance: float = 30e9  # a chain's work in a default run, in the units of `sweep`: about half a minute
 
 
 class Sampler(Protocol[DrawT]):

@@ -23,7 +23,7 @@ def default_schedule(problem: Problem, regroup: bool) -> Schedule:
         collapsed_rows=float(
             short * min(rows, 24) if breaks_sticks(problem.row_law) else min(rows, 64 + rows / 8)
         ),
-        cluster_jumps=0.1 + (0.3 if problem.factors.most else 2.5) * short,
+        cluster_jumps=0.1 + (1.5 if problem.factors.most else 2.5) * short,
         latent=1.0,
         hypers=1.0 if units <= 100 else 0.3,
         laws=1.0,

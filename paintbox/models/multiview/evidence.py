@@ -44,7 +44,7 @@ def _of_cells(problem: Problem, primitives: Sequence[Primitive], kept: State) ->
     for view, own in enumerate(kept.labels.astype(np.int64)):
         sizes, labels = np.bincount(own), kept.labels.astype(np.int32)
         scores = np.tile(np.log(sizes), (rows, 1))
-        for number in np.flatnonzero((homes == view) & ~weighted):
+        for number in np.flatnonzero((homes == view) & ~weighted).tolist():
             primitive, cells = primitives[number], data.cells[data.layout[number, SOURCE]]
             statistics = primitive.statistics(cells, own, len(sizes))
             scores += primitive.predictive(statistics, kept.hypers[number]).log_scores(cells[None])

@@ -160,11 +160,11 @@ class Guesser:
     def _assigned(self, clusterings: Sequence[Ints]) -> Guess:
         """Give each unit to the clustering that explains it best beside the others, or to one of no clusters."""
         clusterings, rows = [labels for labels in clusterings if labels.max()], len(self.features)
-        effects, gains = geometry.effects(self.features, clusterings), [np.zeros(self.count)]
+        effects, gains = geometry.effects(self.features, clusterings), list[Floats]([np.zeros(self.count)])
         unexplained = ((self.features - sum(effects)) ** 2).sum(axis=0) + 1e-6
         for labels, effect in zip(clusterings, effects, strict=True):
             each = rows * np.log1p((effect**2).sum(axis=0) / unexplained) - labels.max() * math.log(rows)
-            gains.append(np.bincount(self.units, each, self.count))
+            gains.append(np.bincount(self.units, each, self.count).astype(np.float64))
         return Guess(np.argmax(gains, axis=0), [np.zeros(rows, np.int64), *clusterings])
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from paintbox.families.base import Column, Encoding
 from paintbox.families.primitives import Primitive
+from paintbox.inference.memory import Footprint
 from paintbox.inference.run import Run
 from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.grouping import Grouping
@@ -74,6 +75,16 @@ class Multiview(CrossCat):
 
     def _sampler(self, table: EncodedTable, grouping: Grouping, start: str) -> MultiviewSampler:
         return MultiviewSampler(table, self.rows, self.columns, grouping, start, self.factors)
+
+    def _footprint(self, sampler: CrossCatSampler) -> Footprint:
+        """A state has a residual for each normal cell, and a weight and a few factors a row. A draw has none."""
+        assert isinstance(sampler, MultiviewSampler)
+        plain, per_latent = super()._footprint(sampler), 4.0 * len(sampler.table.frame)
+        intervals = sum(primitive.sources == 2 for primitive in sampler.primitives)
+        added = sampler.weighted - intervals + 3 + (self.factors or 0)
+        return plain._replace(
+            state=plain.state + per_latent * added, draw=plain.draw - per_latent * intervals
+        )
 
     def _result(self, sampler: CrossCatSampler, run: Run[Draw]) -> CrossCatFit:
         return MultiviewFit(self, sampler, run)

@@ -36,6 +36,9 @@ from paintbox.tables import EncodedTable
 
 register("multiview.draw", FactorDraw)
 
+# Less than CrossCat's: where these chains disagree it is on clusters within segments, and more sweeps seldom help.
+_ALLOWANCE = 4e9
+
 
 @dataclass(frozen=True, eq=False)
 class MultiviewSampler(CrossCatSampler):
@@ -116,10 +119,8 @@ class MultiviewSampler(CrossCatSampler):
             60 + factors * (20 + 2 * factors) + 40 * np.count_nonzero(layout[:, UPPER] != layout[:, SOURCE])
         )
         parameters = 8 * self.weighted * (factors + 2 * clusters)
-        return Cost(
-            plain.sweep + rows * (self.weighted * per_cell + per_row),
-            plain.draw - state.latent.nbytes + parameters,
-        )
+        work = plain.sweep + rows * (self.weighted * per_cell + per_row)
+        return Cost(work, plain.draw - state.latent.nbytes + parameters, _ALLOWANCE)
 
     def check_extras(self, state: State, kept: Sequence[Draw]) -> None:
         rows, count, factors = len(self.table.frame), self.weighted, len(state.scales)

@@ -34,7 +34,6 @@ _FEWEST_STARTS = 1
 _FEWEST_FAILURES, _MOST_FAILURES = 4, 12  # guesses in a row that gain nothing, before the search ends
 _ROUNDS = 30
 _GAIN = 2.0
-DEBUG = False
 
 
 class _Scored(NamedTuple):
@@ -86,14 +85,6 @@ class _Trials:
             if self.hurry() or (self.work <= 0 and number >= fewest):
                 return
             if (state := self._state_for(guess, like, values)) is not None:
-                if DEBUG:
-                    print(
-                        "  guess",
-                        np.bincount(state.views),
-                        state.labels.max(axis=1) + 1,
-                        len(state.scales),
-                        end="",
-                    )
                 yield self.polish(sweep(self.problem, state, FROZEN, _FROZEN, self.rng)[0])
 
     def polish(self, state: State) -> _Scored:
@@ -107,15 +98,6 @@ class _Trials:
             -2 if has_intervals(problem) else 0 :
         ]  # a costlier score
         scores = [log_evidence(problem, self.sampler.primitives, *draw) for draw in draws]
-        if DEBUG:
-            print(
-                " ->",
-                np.bincount(state.views),
-                state.labels.max(axis=1) + 1,
-                len(state.scales),
-                np.round(scores),
-                round(state.tails[0]),
-            )
         return _Scored(float(np.mean(scores)), state)
 
     def _state_for(self, guess: Guess, like: State, values: Cells) -> State | None:
