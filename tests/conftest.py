@@ -16,6 +16,8 @@ import paintbox as pb
 table = pb.datasets.planted(40, 4, views=2, seed=0).table
 fit = pb.fit(table, chains=2, warmup=10, draws=10, progress=False, seed=0)
 fit.summary(), fit.logpdf(table)
+fit = pb.fit(table, pb.CrossCat(), chains=2, warmup=10, draws=10, progress=False, seed=0)
+fit.logpdf(table)
 """
 
 

@@ -6,10 +6,12 @@ from typing import Any
 from paintbox.inference.run import Plan, Run
 from paintbox.inference.sampler import Cost
 
+WORK_PER_CHAIN = 30e9  # in the units of `Cost.sweep`: about half a minute
 SEARCH_WORK = 6e9  # the most that a search spends waiting for its state to stop improving
 WARMUP_WORK = 0.5e9
 MEMORY_FOR_DRAWS = 256e6  # bytes, over all chains
 FIRST_CHECK = 200
+_FAIR_TRIAL = 1_000  # draws, below which `Cost.effort` does not shorten a run
 OVERTIME, NEARLY_AGREED = 3, 1.05  # the allowance is multiplied by the first while R-hat is below the second
 
 
@@ -53,7 +55,8 @@ def _end_of_overtime(run: Run[Any]) -> int:
 
 
 def _allowance(cost: Cost) -> int:
-    return _clip(cost.allowance / cost.sweep, FIRST_CHECK, 50_000)
+    usual = min(WORK_PER_CHAIN / cost.sweep, 50_000)
+    return _clip(max(cost.effort * usual, min(usual, _FAIR_TRIAL)), FIRST_CHECK, 50_000)
 
 
 def _clip(value: float, low: int, high: int) -> int:

@@ -14,7 +14,7 @@ class Cost(NamedTuple):
 
     sweep: float  # roughly, nanoseconds
     draw: float  # bytes
-    allowance: float = 30e9  # a chain's work in a default run, in the units of `sweep`: about half a minute
+    effort: float = 1.0  # the share of the usual work that a default run is worth, where sweeps are cheap
 
 
 class Sampler(Protocol[DrawT]):

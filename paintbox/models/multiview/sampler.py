@@ -37,7 +37,7 @@ from paintbox.tables import EncodedTable
 register("multiview.draw", FactorDraw)
 
 # Less than CrossCat's: where these chains disagree it is on clusters within segments, and more sweeps seldom help.
-_ALLOWANCE = 4e9
+_EFFORT = 0.12
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +120,7 @@ class MultiviewSampler(CrossCatSampler):
         )
         parameters = 8 * self.weighted * (factors + 2 * clusters)
         work = plain.sweep + rows * (self.weighted * per_cell + per_row)
-        return Cost(work, plain.draw - state.latent.nbytes + parameters, _ALLOWANCE)
+        return Cost(work, plain.draw - state.latent.nbytes + parameters, _EFFORT)
 
     def check_extras(self, state: State, kept: Sequence[Draw]) -> None:
         rows, count, factors = len(self.table.frame), self.weighted, len(state.scales)

@@ -52,10 +52,8 @@ def explore(
     """`state` is CrossCat's answer, with no factors."""
     if hurry():
         return state
-    trials, guesser = (
-        _Trials(sampler, problem, rng, hurry, _LEAST_WORK + patience),
-        Guesser(problem.data, rng),
-    )
+    trials = _Trials(sampler, problem, rng, hurry, _LEAST_WORK + patience)
+    guesser = Guesser(problem.data, rng)
     starts = trials.each(guesser.starts(), state, first_latent(problem.data), _FEWEST_STARTS)
     best = max([trials.polish(state), *starts], key=lambda one: one.score)
     for _ in range(_ROUNDS):
@@ -94,9 +92,8 @@ class _Trials:
         scoring = FROZEN._replace(factors=FROZEN.factors._replace(rows=np.inf))
         state, traces, kept = sweep(problem, state, scoring, _SCORED, self.rng, first_kept=0)
         self.work -= (_FROZEN + _FREE + _SCORED) * self.sampler.cost(state).sweep
-        draws = list(zip(kept, traces, strict=True))[
-            -2 if has_intervals(problem) else 0 :
-        ]  # a costlier score
+        step = 2 if has_intervals(problem) else 1  # whose score costs more
+        draws = zip(kept[::-step], traces[::-step], strict=True)
         scores = [log_evidence(problem, self.sampler.primitives, *draw) for draw in draws]
         return _Scored(float(np.mean(scores)), state)
 
