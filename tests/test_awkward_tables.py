@@ -74,7 +74,9 @@ def test_one_wild_cell_changes_little_and_is_the_most_surprising(rng, whole):
     assert_allclose(after.dependence(), before.dependence(), atol=0.1)
     rows = clean.iloc[20:40]
     assert_allclose(after.predict("x", rows), before.predict("x", rows), atol=0.5)
-    assert after.predict_interval("x", rows).abs().max().max() < 8
+    # A row that is far nearer to the wild one than to most may be given a chance of joining it.
+    assert (after.predict_interval("x", rows).abs().max(axis=1) > 8).sum() <= 1
+    assert fit(dirty, pb.CrossCat()).predict_interval("x", rows).abs().max().max() < 8
     top = after.surprise(top=1)
     assert (top.index[0], top["column"].iloc[0]) == (17, "x")
 
@@ -202,12 +204,13 @@ def test_inf_is_refused_by_column_and_row():
         fit(table)
 
 
-def test_a_column_and_its_linear_copy_are_finite_and_share_a_view(rng):
+def test_a_column_and_its_linear_copy_are_finite_and_share_a_view_or_a_factor(rng):
     x = rng.normal(size=ROWS)
     table = beside(x=x, y=2 * x + 1)
-    result = fit(table)
-    assert result.dependence().loc["x", "y"] == 1
-    assert np.isfinite(result.logpdf(table)).all()
+    result, plain = fit(table), fit(table, pb.CrossCat())
+    assert plain.dependence().loc["x", "y"] == 1
+    assert (result.loadings.loc[["x", "y"], 0] > 0.99).all()
+    assert np.isfinite([result.logpdf(table), plain.logpdf(table)]).all()
 
 
 def test_missing_cells_in_a_query_are_marginalised(labelled):

@@ -239,3 +239,17 @@ def test_the_searchs_filter_is_exact_for_points_and_for_one_interval(open_cell):
         )
         expected += last.logsf(point[2]) - last.logpdf(point[2])
     assert found[0] == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_summary_says_whether_unconverged_chains_find_the_same_segments():
+    table, _ = across_the_grain()
+    fit = pb.fit(table, **SHORT)
+    assert "each chain on its own finds the same segments" in " ".join(str(fit.summary()).split())
+
+    first, second = fit._run.members
+    halves = (table["x4"] > 0).to_numpy(np.uint8)
+    sliced = [
+        dataclasses.replace(draw, labels=np.tile(halves, (len(draw.labels), 1))) for draw in second.kept
+    ]
+    assert fit._segmenter.agreement(list(first.kept)) > 0.95
+    assert fit._segmenter.agreement(sliced) < 0.5

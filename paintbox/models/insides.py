@@ -32,6 +32,11 @@ def has_factors(fit: Fit[Any]) -> bool:
     return isinstance(fit, CrossCatFit) and fit._has_factors
 
 
+def on_segments(fit: Fit[Any]) -> str:
+    """Whether chains that have not converged find the same segments, in words; or nothing."""
+    return fit.summary()._verdict.footer
+
+
 def findings(fit: Fit[Any]) -> tuple[Section, ...]:
     """The summary without its verdict: an overview, and then the details."""
     return fit.summary()._findings

@@ -78,6 +78,7 @@ def _trust(fit: Fit[Any]) -> dict[str, Any]:
     return {
         "converged": diagnostics.converged,
         "advice": plain(diagnostics.advice),
+        "segments": insides.on_segments(fit),
         "rows": rows,
         "count": len(table),
     }

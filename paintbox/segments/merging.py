@@ -16,6 +16,8 @@ _NEIGHBOURS = 3  # of each group, that are looked at
 def substantial(labels: Ints) -> Ints:
     """Number the groups from 0 without gaps, and give -1 to the rows of any that is too small to be one."""
     sizes = np.bincount(labels[labels >= 0], minlength=1)
+    if sizes.max() == 1:  # rows that are all alone are no groups
+        return np.minimum(labels, 0)
     kept = sizes >= min(FEWEST, max(1, sizes.max()))
     return np.where((labels >= 0) & kept[labels], (kept.cumsum() - 1)[labels], -1)
 

@@ -112,18 +112,22 @@ class EncodedTable:
         )
 
 
-def encode_table(
-    frame: pd.DataFrame, types: Mapping[Hashable, str | Family] | None = None, adapt: Adapter | None = None
-) -> EncodedTable:
+def encode_table(frame: pd.DataFrame, types: Mapping[Hashable, str | Family] | None = None) -> EncodedTable:
     """Give each column a family, the declared one or a guess, and encode it.
 
-    Columns that say nothing about clusters are set aside with one `DataWarning`, unless declared. A model
-    may `adapt` each column's encoding to its needs.
+    Columns that say nothing about clusters are set aside with one `DataWarning`, unless declared.
 
     >>> table = encode_table(pd.DataFrame({"height": [1.62, 1.8, 1.75], "smoker": ["no", "yes", "no"]}))
     >>> [encoding.family.name for encoding in table.encodings]
     ['real', 'category']
     """
+    return encode_adapted(frame, types, lambda name, encoding, column: encoding)
+
+
+def encode_adapted(
+    frame: pd.DataFrame, types: Mapping[Hashable, str | Family] | None, adapt: Adapter
+) -> EncodedTable:
+    """`encode_table` for a model that takes some columns under encodings of its own."""
     check_shape(frame)
     declared = declared_families(types)
     check_known(declared, frame.columns, "types= names")
@@ -137,8 +141,7 @@ def encode_table(
         if family is None:
             set_aside[name] = reason
         else:
-            encoding = fit_column(family, column)
-            kept[position] = encoding if adapt is None else adapt(name, encoding, column)
+            kept[position] = adapt(name, fit_column(family, column), column)
     if not kept:
         raise DataError(
             f"No column is left to model: {_describe(set_aside)}. Add columns that vary, or declare these in types=."

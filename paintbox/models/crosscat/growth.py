@@ -17,8 +17,8 @@ from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.crosscat.search import seat_remaining_rows
 from paintbox.samplers.state import State
-from paintbox.tables import EncodedTable, encode_table
-from paintbox.tables.encoded import Adapter
+from paintbox.tables import EncodedTable
+from paintbox.tables.encoded import Adapter, encode_adapted
 from paintbox.tables.guess import guess
 
 
@@ -31,7 +31,7 @@ def longer_table(table: EncodedTable, rows: object, adapt: Adapter) -> EncodedTa
     columns = [_joined(column, added.get(name), len(new)) for name, column in old.items()]
     frame = pd.concat(columns, axis=1).set_axis(old.columns, axis=1).set_axis(index)
     families = {name: encoding.family for name, encoding in zip(table.columns, table.encodings, strict=True)}
-    modelled = encode_table(frame.loc[:, old.columns.isin(table.columns)], families, adapt)
+    modelled = encode_adapted(frame.loc[:, old.columns.isin(table.columns)], families, adapt)
     revived = [name for name in table.set_aside if name in added and guess(frame[name]).family is not None]
     if revived:
         warn(

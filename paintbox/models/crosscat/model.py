@@ -26,8 +26,8 @@ from paintbox.options import Seed, check_count, generator
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.partitions.laws.pitman_yor import DirichletProcess
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.tables import EncodedTable, encode_table
-from paintbox.tables.encoded import declared_families
+from paintbox.tables import EncodedTable
+from paintbox.tables.encoded import declared_families, encode_adapted
 from paintbox.tables.reading import read_to_model
 from paintbox.tables.simulation import Simulation
 
@@ -129,7 +129,7 @@ class CrossCat(TableModel[CrossCatFit]):
         return resolve_grouping(columns, set_aside, self.views, together, apart)
 
     def _bind(self, data: object, start: str) -> CrossCatSampler:
-        table = encode_table(read_to_model(data, declared_families(self.types)), self.types, self._adapt)
+        table = encode_adapted(read_to_model(data, declared_families(self.types)), self.types, self._adapt)
         return self._sampler(table, self._grouping(list(table.columns), table.set_aside), start)
 
     def _sampler(self, table: EncodedTable, grouping: Grouping, start: str) -> CrossCatSampler:

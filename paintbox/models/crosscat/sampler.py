@@ -89,8 +89,7 @@ class CrossCatSampler:
         views, labels = np.zeros(1, np.int64), np.zeros((1, 0), np.int32)
         hypers, latent = np.zeros((0, HYPERPARAMETERS)), np.zeros((0, 0), np.float32)
         nothing = self.blank(State(views, labels, np.zeros((1, 2)), np.zeros(2), hypers, latent))
-        nothing = nothing._replace(latent=np.zeros((0, len(self.table.frame)), np.float32))
-        sweep(self.problem, nothing, self.schedule, 0, np.random.default_rng(0))
+        sweep(self.problem, nothing._replace(latent=latent), self.schedule, 0, np.random.default_rng(0))
 
     def start(self, rng: np.random.Generator, hurry: Callable[[], bool], patience: float = 0.0) -> State:
         if self.beginning == "variational":

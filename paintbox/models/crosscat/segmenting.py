@@ -8,6 +8,8 @@ from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.estimate import PointEstimate, matching_view
 from paintbox.models.crosscat.naming import check_view
 from paintbox.options import check_count
+from paintbox.partitions.distances import adjusted_rand_index
+from paintbox.partitions.labels import evenly_spaced
 from paintbox.samplers.arrays import Ints
 from paintbox.segments.ladder import MOST, Ladder
 from paintbox.segments.result import Segments
@@ -15,6 +17,7 @@ from paintbox.tables import EncodedTable
 
 _VIEWS = 12  # the largest that have clusters compete to be the most telling, with the largest that has none
 _DESCRIBED = 3
+_OF_A_CHAIN = 40  # draws
 
 
 class Segmenter:
@@ -61,6 +64,15 @@ class Segmenter:
 
         labels, probabilities = ladder.at(ladder.count if k is None else k, others)
         return Segments(self._table.frame.index, chosen, labels, probabilities, ladder.outliers)
+
+    def agreement(self, chain: list[Draw]) -> float:
+        """The adjusted Rand index between the leading segments and those that one chain gives their columns."""
+        view = self._ranked[0]
+        columns = np.flatnonzero(self._estimate.views == view)
+        draws = [chain[number] for number in evenly_spaced(len(chain), _OF_A_CHAIN)]
+        labels = [draw.labels[matching_view(draw, columns)] for draw in draws]
+        own = Ladder(self._table, self.columns(view), labels[-1].astype(np.int64), labels)
+        return adjusted_rand_index(own.at(own.count, list)[0], self.segments().labels)
 
     @cached_property
     def _ranked(self) -> list[int]:

@@ -1,5 +1,7 @@
 """What a CrossCat fit's summary says, and what it leaves out to stay short."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from paintbox.inference.chains import Chains
@@ -23,6 +25,7 @@ _VIEWS = 6
 _CLUSTERS = 4  # of a view
 _GROUPS = 5
 _SURE = 0.9
+_SAME = 0.8  # the adjusted Rand index from which two sets of segments differ only along their borders
 
 _SEGMENT = "A segment is a group of rows with a gap between it and the others."
 _CARRIED = (
@@ -73,9 +76,24 @@ def summarise(
             )
         carried = [_CARRIED for view in described if counts[view] == 1]
         sections.append(Section(heading, (listed(_names(table, loose)), *carried)))
+    opening = verdict(chains, diagnostics)
     if not diagnostics.converged and len(chains.kept) > 1:
+        opening = replace(opening, footer=_on_segments(chains, segmenter))
         sections += _shared(table, chains, estimate, shown) + _obstacles(table)
-    return Summary(verdict(chains, diagnostics), (*sections, *set_aside(table)))
+    return Summary(opening, (*sections, *set_aside(table)))
+
+
+def _on_segments(chains: Chains[Draw], segmenter: Segmenter) -> str:
+    """Whether the chains' disagreement reaches the finding that leads the summary."""
+    scores = [segmenter.agreement(chain) for chain in chains.kept]
+    alike, index = sum(score >= _SAME for score in scores), f"lowest adjusted Rand index {min(scores):.2f}"
+    if not segmenter.groupings:
+        if alike == len(scores):
+            return "Yet each chain on its own also finds no groups."
+        return f"The doubt reaches the main finding: {len(scores) - alike} of the {len(scores)} chains find groups."
+    if alike == len(scores):
+        return f"Yet each chain on its own finds the same segments ({index}), so the doubt is about finer points."
+    return f"The doubt reaches the segments: {alike} of the {len(scores)} chains find them on their own ({index})."
 
 
 def _no_groups(

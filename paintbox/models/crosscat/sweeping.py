@@ -95,10 +95,8 @@ def _with_room(state: State, rows: int, views: int, factors: int) -> State:
     )  # fmt: skip
     views, seated = state.labels.shape
     working.labels[:views, :seated], working.row_parameters[:views] = state.labels, state.row_parameters
-    working.latent[: len(state.latent)], working.loadings[:, : len(state.scales)] = (
-        state.latent,
-        state.loadings,
-    )
+    working.latent[: len(state.latent)] = state.latent.reshape(len(state.latent), rows)
+    working.loadings[:, : len(state.scales)] = state.loadings
     return working
 
 

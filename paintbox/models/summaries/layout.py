@@ -3,7 +3,7 @@
 import html
 import textwrap
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 WIDTH = 100
 
@@ -40,7 +40,7 @@ class Summary:
 
     def _as_text(self, reword: Callable[[str], str] = str) -> str:
         """`reword` adapts the verdict's advice, which names Python options."""
-        verdict = Section(self._verdict.heading, tuple(map(reword, self._verdict.paragraphs)))
+        verdict = replace(self._verdict, paragraphs=tuple(map(reword, self._verdict.paragraphs)))
         return "\n\n".join(_text(section) for section in (verdict, *self._findings))
 
     def _repr_html_(self) -> str:
