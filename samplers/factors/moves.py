@@ -68,7 +68,8 @@ def update_factors(
         share = 1.0 if view == ALL_VIEWS else widths[view] / problem.unit_sizes.sum()
         if rng.random() < schedule.centres * share:
             recentre_clusters(state, normals, view, rng)
-    to_values(data, state, normals)
+    if factors:
+        to_values(data, state, normals)
     log_density = redraw_factors(state, normals, rng.random() < schedule.factors, rng)
     if factors and rng.random() < schedule.loadings:
         redraw_loadings(state, normals, rng)

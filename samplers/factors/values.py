@@ -33,17 +33,15 @@ def to_values(data: Data, state: State, normals: Normals) -> None:
 
 @helper
 def to_residuals(data: Data, state: State, normals: Normals, share: float, rng: np.random.Generator) -> None:
-    """Take the factors' part away, after redrawing a primitive's latent values with probability `share`."""
-    part, weights = np.zeros(state.labels.shape[1]), state.latent[ROW_WEIGHTS]
+    """Take the factors' part away, after redrawing a primitive's latent values with probability up to `share`."""
+    part, weights, factors = np.zeros(state.labels.shape[1]), state.latent[ROW_WEIGHTS], count_factors(state)
     for n in range(len(normals.views)):
         layout, values = data.layout[normals.primitives[n]], residuals_of(state, n)
-        _factors_part(state, n, part)
-        if layout[UPPER] != layout[SOURCE] and rng.random() < share:
-            labels, low, high = (
-                state.labels[normals.views[n]],
-                data.cells[layout[SOURCE]],
-                data.cells[layout[UPPER]],
-            )
+        labels, variance = state.labels[normals.views[n]], state.hypers[normals.primitives[n], 3]
+        low, high = data.cells[layout[SOURCE]], data.cells[layout[UPPER]]
+        if factors:
+            _factors_part(state, n, part)
+        if layout[UPPER] != layout[SOURCE] and rng.random() < share * _coarseness(low, high, variance):
             for i in range(len(values)):
                 if low[i] < high[i]:
                     mean = normals.means[n, labels[i]] + part[i]
@@ -51,8 +49,18 @@ def to_residuals(data: Data, state: State, normals: Normals, share: float, rng: 
                     error = truncated_normal((low[i] - mean) * root, (high[i] - mean) * root, rng)
                     values[i] = min(max(mean + error / root, low[i]), high[i])
             _stretch_about_cut(state, normals, n, low, high, part, rng)
-        for i in range(len(values)):
+        for i in range(len(values) if factors else 0):
             values[i] -= part[i]
+
+
+@leaf
+def _coarseness(low: Cells, high: Cells, variance: float) -> float:
+    """How often latent values are worth redrawing: where in a bin they lie matters little if it is narrow."""
+    total, count = 0.0, 0
+    for i in range(0, len(low), 1 + len(low) // 64):
+        if not math.isnan(low[i]):
+            total, count = total + min((high[i] - low[i]) ** 2 / variance, 1.0), count + 1
+    return min(0.2 + 1.5 * (total / max(count, 1)) ** 2, 1.0)
 
 
 @leaf

@@ -148,6 +148,7 @@ def _spread(sampler: "CrossCatSampler", state: State, order: Ints, rng: np.rando
     shuffled = problem.data._replace(cells=np.take(problem.data.cells, order, axis=1))
     state = seat_remaining_rows(sampler, problem._replace(data=shuffled), state, rng)
     back = np.argsort(order)
+    del shuffled  # as large as the table, and the latent values are about to be copied
     return state._replace(
         labels=np.take(state.labels, back, axis=1), latent=np.take(state.latent, back, axis=1)
     )

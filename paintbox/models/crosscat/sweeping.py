@@ -33,7 +33,7 @@ def default_schedule(problem: Problem, regroup: bool) -> Schedule:
             rows=2.0,
             centres=1.5,
             births=max(short, 0.25),
-            weights=1.0,
+            weights=max(short, 0.5),
             factors=1.0,
             loadings=1.0,
             basis=1.0,
