@@ -9,7 +9,8 @@ from paintbox.partitions.labels import canonical
 from paintbox.samplers.arrays import Floats, Ints
 
 SMALLEST = 4  # rows in a cluster that a guess makes
-_ROUNDS = 12
+_RUNS = 5  # of k-means
+_ROUNDS = 24  # of the search for independent components
 # A cut that leaves out only a tail is nearly no cut, and would beat any other on groups that overlap.
 _ENTROPY_COST = 0.7
 
@@ -51,19 +52,11 @@ def whitened(points: Floats, residuals: Floats | None = None) -> Floats:
 
 
 def k_means(points: Floats, clusters: int, rng: np.random.Generator) -> Ints:
-    """The best of a few runs of Lloyd's algorithm, each seeded by distance."""
-    runs = []
-    for _ in range(3):
-        centres, gaps = points[:0], np.ones(len(points))
-        while len(centres) < clusters and gaps.sum() > 0:
-            centres = np.vstack([centres, points[rng.choice(len(points), p=gaps / gaps.sum())]])
-            own = ((points - centres[-1]) ** 2).sum(axis=1)
-            gaps = np.minimum(gaps, own) if len(centres) > 1 else own
-        for _ in range(_ROUNDS):
-            labels = canonical(((centres**2).sum(axis=1) - 2 * points @ centres.T).argmin(axis=1))
-            centres = means(points, labels)
-        runs.append((float(((points - centres[labels]) ** 2).sum()), labels))
-    return min(runs, key=lambda run: run[0])[1]
+    """The best of a few runs. Where few points are distinct there may be fewer clusters."""
+    from scipy.cluster import vq
+
+    centres = vq.kmeans(points, clusters, iter=_RUNS, thresh=1e-3, seed=rng)[0]
+    return canonical(vq.vq(points, centres)[0])
 
 
 def cuts(centred: Floats, rng: np.random.Generator) -> list[tuple[float, Ints]]:
@@ -72,7 +65,7 @@ def cuts(centred: Floats, rng: np.random.Generator) -> list[tuple[float, Ints]]:
     if not points.size:
         return []
     turn = rng.standard_normal((points.shape[1],) * 2)
-    for _ in range(2 * _ROUNDS):
+    for _ in range(_ROUNDS):
         left, _, right = np.linalg.svd(turn)
         turn = left @ right
         bent = np.tanh(points @ turn)
