@@ -23,6 +23,7 @@ MOST = 100  # segments that can be asked for
 _SAMPLE = 3_000  # rows on which gaps are judged
 _JUDGED = 16  # draws whose clusters are merged
 _JUDGED_CLUSTERS = 150  # in all of those draws: the more clusters a draw has, the fewer are judged
+_SECOND_LOOK = 4  # times as many are judged where those differ on the number of segments
 _VOTING_CELLS = 50_000_000  # rows x draws that give the probabilities
 _TIE = 1e-9
 _STRADDLE = 0.25  # of a cluster's rows in one segment, that another must have to share it
@@ -76,19 +77,25 @@ class Ladder:
 
     def _consensus(self) -> Ints:
         """Merge the clusters of each of several draws, and find the partition that is nearest to the results."""
-        cloud, merged = self._cloud, []
-        most = np.clip(_JUDGED_CLUSTERS // (self._clusters.max() + 1), _JUDGED // 4, _JUDGED)
-        for draw in _spaced(self._draws, int(most)):
-            labels = without_gaps(cloud, self._groups(draw))
-            merged.append(
-                np.where(labels < 0, Shapes.of(cloud, labels).log_odds(cloud.points).argmax(1), labels)
-            )
+        cloud = self._cloud
+        most = int(np.clip(_JUDGED_CLUSTERS // (self._clusters.max() + 1), _JUDGED // 4, _JUDGED))
+        draws = _spaced(self._draws, _SECOND_LOOK * most)
+        step = -(-len(draws) // most)
+        merged = [self._merged(draw) for draw in draws[::step]]
+        if np.ptp(np.max(merged, axis=1)):  # so few would settle a disputed gap by chance
+            merged += [self._merged(draw) for number, draw in enumerate(draws) if number % step]
         count = int(np.max(merged)) + 1
         found = substantial(np.where(self._usable, minimise_vi(merged, most=count), -1))
         # A cluster that lay across a gap went to one side whole. And rows on which the draws disagree can come
         # out as a group of their own, with no gap around it.
         found = without_gaps(cloud, substantial(polished(cloud, found)))
         return found if found.max() > 0 else at_plain_gap(cloud, found, self._space.own_dimensions)
+
+    def _merged(self, draw: Labels) -> Ints:
+        """A draw's clusters without gaps between them, with each stray in the nearest."""
+        cloud = self._cloud
+        labels = without_gaps(cloud, self._groups(draw))
+        return np.where(labels < 0, Shapes.of(cloud, labels).log_odds(cloud.points).argmax(1), labels)
 
     def _groups(self, labels: Labels) -> Ints:
         return substantial(np.where(self._usable, labels[self._rows].astype(np.int64), -1))
