@@ -2,6 +2,7 @@
 
 import dataclasses
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -253,3 +254,10 @@ def test_the_summary_says_whether_unconverged_chains_find_the_same_segments():
     ]
     assert fit._segmenter.agreement(list(first.kept)) > 0.95
     assert fit._segmenter.agreement(sliced) < 0.5
+
+
+def test_the_first_file_of_this_model_opens():
+    fit = pb.load(Path(__file__).parent / "saved" / "multiview_1.paintbox")
+    assert fit.model == pb.Multiview(factors=1) and fit.types.tolist()[3:] == ["category", "count"]
+    assert fit.segments().labels.tolist() == [1] * 15 + [0] * 25
+    assert fit.resume(draws=2, workers=1).impute().notna().all(axis=None)
