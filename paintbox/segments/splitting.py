@@ -13,8 +13,10 @@ from paintbox.segments.space import Cloud
 
 _ROUNDS = 30
 _ROWS_A_DIMENSION = 10  # with fewer, 2-means finds a gap in noise
-_UNMODELLED = (
-    0.25  # 2-means parts any rows neatly, so its gain counts for less than that of the model's clusters
+# 2-means parts any rows neatly, so its gain counts for less than that of the model's clusters.
+_UNMODELLED = 0.25
+_SLIVER = (
+    0.05  # of a segment's rows. Fewer, with no gap around them, are a tail that some draw happened to cut off
 )
 
 
@@ -32,7 +34,12 @@ def best_cut(cloud: Cloud, inside: Bools, clusterings: Iterable[Ints], dimension
     for labels in clusterings:
         if (parts := substantial(np.where(inside, labels, -1))).max() > 0:
             sides = coarser(cloud, parts)[1]
-            cuts.append(Cut(_contrast(cloud, sides).gain, sides))
+            found, share = (
+                _contrast(cloud, sides),
+                np.average(sides[sides >= 0], weights=cloud.weights[sides >= 0]),
+            )
+            if found.gap or _SLIVER <= share <= 1 - _SLIVER:
+                cuts.append(Cut(found.gain, sides))
     return max(cuts, key=lambda cut: cut.gain)
 
 

@@ -19,7 +19,7 @@ from paintbox.models.multiview.draw import FactorDraw
 from paintbox.models.packing import first_hypers, first_latent, pack_priors
 from paintbox.models.storage.checks import check_array, check_parameters
 from paintbox.samplers import sweep as kernel
-from paintbox.samplers.arrays import Cells
+from paintbox.samplers.arrays import Cells, Floats
 from paintbox.samplers.state import (
     KIND,
     LATENT,
@@ -38,6 +38,8 @@ register("multiview.draw", FactorDraw)
 
 # Less than CrossCat's: where these chains disagree it is on clusters within segments, and more sweeps seldom help.
 _EFFORT = 0.12
+# A share of the variance. Factors far below it come and go, and change no answer, but ranks would magnify them.
+_NEGLIGIBLE = 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +87,15 @@ class MultiviewSampler(CrossCatSampler):
         if self.beginning == "variational":
             return self.adopt(self.problem, self._plain.start(rng, hurry), self.table, rng)
         return super().start(rng, hurry, patience)
+
+    def advance(
+        self, state: State, sweeps: int, first_kept: int, stride: int, rng: np.random.Generator
+    ) -> tuple[State, Floats, list[Draw]]:
+        state, traces, kept = super().advance(state, sweeps, first_kept, stride, rng)
+        if self.weighted:
+            shared = traces[:, self.trace_names.index("shared_variance")]
+            shared[shared < _NEGLIGIBLE] = 0.0
+        return state, traces, kept
 
     def blank(self, state: State) -> State:
         return states.without_rows(self.problem, state) if self.weighted else state
