@@ -57,7 +57,7 @@ def cold_starts() -> Iterator[str]:
     }
     for name, spec in specs.items():
         for start in ("together", "apart"):
-            options = {"start": start, "warmup": 0, "draws": 1000}
+            options = {"model": pb.CrossCat(), "start": start, "warmup": 0, "draws": 1000}
             scores = [last_draws(planted.make(spec, seed), seed=seed, **options) for seed in SEEDS]
             yield f"{name}, start={start}, 1,000 sweeps: {describe(scores)}"
 

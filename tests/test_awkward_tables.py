@@ -98,10 +98,11 @@ def test_zeros_and_a_spread_of_integers_are_numbers(rng):
     assert drawn.min() == 0 and drawn.nunique() > 140  # more than were seen, as labels could not give
 
 
-def test_years_stay_near_those_seen_and_counts_stay_ordered(rng):
-    result = fit(beside(year=rng.integers(1990, 2020, ROWS), visits=rng.poisson(3, ROWS)))
+@pytest.mark.parametrize(("model", "strays"), [(pb.CrossCat(), 0), (pb.Multiview(), 5)])  # by its heavy tails
+def test_years_stay_near_those_seen_and_counts_stay_ordered(rng, model, strays):
+    result = fit(beside(year=rng.integers(1990, 2020, ROWS), visits=rng.poisson(3, ROWS)), model)
     years = result.simulate(50_000, seed=0)["year"]
-    assert years.min() > 1950 and years.max() < 2060
+    assert (~years.between(1951, 2059)).sum() <= strays
     assert years.between(1990, 2019).mean() > 0.97
     usual, unseen, absurd = result.logpdf(pd.DataFrame({"year": [2005, 2025, 1912]}))
     assert usual > unseen > -15 > absurd > -np.inf

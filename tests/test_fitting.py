@@ -56,12 +56,15 @@ def test_thinning_keeps_evenly_spaced_draws_and_whole_traces(monkeypatch):
     assert_prefix(whole, thinned)
 
 
-def test_by_default_a_run_stops_once_converged_and_is_silent():
+@pytest.mark.parametrize(
+    ("model", "truth"), [(pb.CrossCat(), TRUTH), (None, pb.datasets.planted(200, 6, views=2, seed=0))]
+)
+def test_by_default_a_run_stops_once_converged_and_is_silent(model, truth):
     with warnings.catch_warnings():
         warnings.simplefilter("error", pb.ConvergenceWarning)
-        fit = pb.fit(TABLE, seed=0)
+        fit = pb.fit(truth.table, model, seed=0)
     assert fit._run.ending == "converged" and fit.diagnostics().converged
-    assert adjusted_rand_index(fit.views, TRUTH.views) == 1
+    assert adjusted_rand_index(fit.views, truth.views) == 1
 
 
 def test_a_run_that_reaches_its_cap_on_work_warns(monkeypatch):
@@ -75,7 +78,7 @@ def test_a_run_that_reaches_its_cap_on_work_warns(monkeypatch):
 def test_chains_that_nearly_agree_get_more_work_but_not_without_end(monkeypatch):
     monkeypatch.setattr(planning, "WORK_PER_CHAIN", 1)
     monkeypatch.setattr(planning, "NEARLY_AGREED", 10.0)
-    fit = pb.fit(pb.datasets.penguins(), seed=0)
+    fit = pb.fit(pb.datasets.penguins(), pb.CrossCat(), seed=0)
     assert (fit._run.ending, fit._run.draws) == ("work limit", planning.OVERTIME * planning.FIRST_CHECK)
 
 

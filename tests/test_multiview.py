@@ -61,7 +61,7 @@ def test_groups_across_the_main_direction_are_found():
 def test_two_views_are_found_under_a_factor_that_spans_both():
     truth = pb.datasets.planted(300, 10, views=2, clusters=3, types="real", seed=1)
     table = truth.table + 6 * np.random.default_rng(0).normal(size=(300, 1))
-    fit = pb.fit(table, **SHORT)
+    fit = pb.fit(table, **SHORT | {"chains": 4})  # the default number, which outvotes a search that misses
     assert adjusted_rand_index(fit.views, truth.views) == 1
     for view, first in ((0, "real_0"), (1, "real_9")):
         assert adjusted_rand_index(fit.clusters[fit.views[first]], truth.clusters[view]) > 0.95
@@ -73,6 +73,13 @@ def test_rows_beyond_the_first_sample_are_seated_by_their_factors(monkeypatch):
     table = table.mask(np.random.default_rng(0).random(table.shape) < 0.02)
     fit = pb.fit(table, **SHORT | {"warmup": 10, "draws": 10})
     assert adjusted_rand_index(fit.segments().labels, groups) > 0.95
+
+
+def test_columns_that_the_first_sample_lacks_do_not_stop_the_search(monkeypatch):
+    monkeypatch.setattr(search, "FIRST_ROWS", 20)
+    table = one_factor(600, 3).assign(rare=pd.Series(list("aabbcc")), scarce=pd.Series([0.1, 0.7, 1.9, 2.2]))
+    fit = pb.fit(table, pb.Multiview(apart=[["rare", "scarce", "x0"]]), **SHORT | {"chains": 4, "draws": 5})
+    assert np.isfinite(fit.logpdf(table.head())).all()
 
 
 def test_binary_ordinal_and_count_columns_take_part_in_factors_and_keep_their_families():

@@ -148,7 +148,8 @@ class CrossCatFit(StructureQuestions):
     @property
     def _hint(self) -> str:
         fixable = "The model can also be told the groups of columns with views=. "
-        return f"{'' if self._sampler.grouping.fixed else fixable}The summary says what all chains share."
+        shared = "The summary says what all chains share, and whether they find the same segments."
+        return shared if self._sampler.grouping.fixed else fixable + shared
 
     def _summarise(self) -> Summary:
         loadings = self._loadings if self._has_factors else None

@@ -47,7 +47,7 @@ def whitened(points: Floats, residuals: Floats | None = None) -> Floats:
     """In units in which the residuals, by default the points themselves, are uncorrelated."""
     residuals = points if residuals is None else residuals
     sizes, turn = np.linalg.eigh(residuals.T @ residuals / len(residuals))
-    kept = sizes > max(1e-6 * sizes[-1], 1e-12)
+    kept = sizes > max(1e-6 * sizes.max(initial=0), 1e-12)
     return np.asarray(points @ turn[:, kept] / np.sqrt(sizes[kept]))
 
 

@@ -30,9 +30,9 @@ class Guess(NamedTuple):
     clusterings: Sequence[Ints]
 
     def with_clusters(self, view: int, labels: Ints) -> "Guess":
-        return Guess(
-            self.views, [labels if place == view else one for place, one in enumerate(self.clusterings)]
-        )
+        clusterings = list(self.clusterings)
+        clusterings[view] = labels
+        return Guess(self.views, clusterings)
 
 
 class Guesser:
@@ -73,28 +73,19 @@ class Guesser:
         found = []
         for view, labels in enumerate(now.clusterings):
             points = _principal(self.features[:, now.views[self.units] == view])
-            steps = list(
-                geometry.merges(
-                    geometry.whitened(points, points - geometry.means(points, labels)[labels]), labels
-                )
-            )
+            within = points - geometry.means(points, labels)[labels]
+            steps = list(geometry.merges(geometry.whitened(points, within), labels))
             for count in {1, (len(steps) + 1) // 2} if steps else ():
-                found.append(
-                    (
-                        sum(cost for cost, _ in steps[:count]) / count**2 / points.shape[1],
-                        view,
-                        steps[count - 1][1],
-                    )
-                )
+                cost = sum(cost for cost, _ in steps[:count]) / count**2 / max(points.shape[1], 1)
+                found.append((cost, view, steps[count - 1][1]))
         for _, view, merged in sorted(found, key=lambda one: one[0]):
             yield now.with_clusters(view, merged)
 
     def _cuts(self, now: Guess, residuals: Floats) -> Iterator[Guess]:
         """Cut all rows in two: as a new view, and within the view whose columns show the cut most."""
         for _, cut in geometry.cuts(residuals, self.rng)[:_CUTS]:
-            shown = np.bincount(
-                now.views[self.units], (geometry.means(self.features, cut)[cut] ** 2).sum(axis=0)
-            )
+            explained = (geometry.means(self.features, cut)[cut] ** 2).sum(axis=0)
+            shown = np.bincount(now.views[self.units], explained)
             yield self._assigned([*now.clusterings, cut])
             if now.clusterings[view := int(shown.argmax())].max():
                 yield now.with_clusters(view, geometry.crossed(now.clusterings[view], cut))
@@ -121,9 +112,8 @@ class Guesser:
 
     def _regroupings(self, now: Guess, state: State) -> Iterator[Guess]:
         """Part a view in two; give the columns out afresh; or do without a view, or fuse it with the widest."""
-        widest = [int(view) for view in np.argsort(-np.bincount(now.views)) if now.clusterings[view].max()][
-            :_WIDEST
-        ]
+        by_width = np.argsort(-np.bincount(now.views)).tolist()
+        widest = [view for view in by_width if now.clusterings[view].max()][:_WIDEST]
         for view in sorted(widest, key=lambda view: -now.clusterings[view].max()):
             if now.clusterings[view].max() >= 3 and np.count_nonzero(now.views == view) >= 4:
                 yield self._parted(now, view, state)
@@ -133,9 +123,8 @@ class Guesser:
         for view in widest[1:]:
             yield self._assigned([one for place, one in enumerate(now.clusterings) if place != view])
             fused = Guess(np.where(now.views == view, widest[0], now.views), now.clusterings)
-            yield fused.with_clusters(
-                widest[0], geometry.crossed(now.clusterings[widest[0]], now.clusterings[view])
-            )
+            product = geometry.crossed(now.clusterings[widest[0]], now.clusterings[view])
+            yield fused.with_clusters(widest[0], product)
 
     def _parted(self, now: Guess, view: int, state: State) -> Guess:
         """For clusters that are the product of two views': group the columns by how their residuals depend."""
@@ -180,9 +169,8 @@ def _features(data: Data, weighted: Cells) -> tuple[Floats, Ints]:
         features += own
         units += [row[UNIT]] * len(own)
     stacked = np.array(features, dtype=np.float64).T
-    centred = np.nan_to_num(
-        stacked - np.nansum(stacked, axis=0) / np.maximum((~np.isnan(stacked)).sum(axis=0), 1)
-    )
+    seen = np.maximum((~np.isnan(stacked)).sum(axis=0), 1)
+    centred = np.nan_to_num(stacked - np.nansum(stacked, axis=0) / seen)
     return centred / np.maximum(centred.std(axis=0), 1e-9), np.array(units)
 
 

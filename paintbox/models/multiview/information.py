@@ -1,4 +1,4 @@
-"""Mutual information under one draw. Factors link the views, so it is no longer a sum over them."""
+"""Mutual information under one draw. Factors link the views, so it is not a sum over them."""
 
 import math
 

@@ -72,10 +72,8 @@ class MultiviewFit(CrossCatFit):
     def _completion(
         self, number: int, cells: Floats | None, holes: Holes, rng: np.random.Generator
     ) -> Filling:
-        table, found = (
-            self._table,
-            sampling.complete(self._joint(self._states(None)[number]), cells, holes, rng),
-        )
+        table, joint = self._table, self._joint(self._states(None)[number])
+        found = sampling.complete(joint, cells, holes, rng)
         return {table.columns[at]: (holes[at], table.encodings[at].decode(found[at])) for at in holes}
 
     def _new_rows(self, count: int, cells: Floats, rng: np.random.Generator) -> dict[Hashable, Column]:

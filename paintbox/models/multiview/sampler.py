@@ -17,7 +17,7 @@ from paintbox.models.crosscat.sweeping import sweep
 from paintbox.models.multiview import priors, search, states
 from paintbox.models.multiview.draw import FactorDraw
 from paintbox.models.packing import first_hypers, first_latent, pack_priors
-from paintbox.models.storage.checks import check_array, check_parameters
+from paintbox.models.storage.checks import check_array
 from paintbox.samplers import sweep as kernel
 from paintbox.samplers.arrays import Cells, Floats
 from paintbox.samplers.state import (
@@ -48,7 +48,7 @@ class MultiviewSampler(CrossCatSampler):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._prior  # noqa: B018  # refuses more factors than there are columns for
+        priors.factor_prior(self.factors, self.table.primitives)  # refuses too many factors, before any work
 
     @cached_property
     def primitives(self) -> tuple[Primitive, ...]:
@@ -126,9 +126,8 @@ class MultiviewSampler(CrossCatSampler):
         layout, clusters = self.problem.data.layout, int(state.labels.max()) + 1
         plain = super().cost(state)
         per_cell = 12 + factors * (1.5 + 0.1 * factors) + (factors > 0) * (20 + clusters) * min(views, 2)
-        per_row = (
-            60 + factors * (20 + 2 * factors) + 40 * np.count_nonzero(layout[:, UPPER] != layout[:, SOURCE])
-        )
+        intervals = np.count_nonzero(layout[:, UPPER] != layout[:, SOURCE])
+        per_row = 60 + factors * (20 + 2 * factors) + 40 * intervals
         parameters = 8 * self.weighted * (factors + 2 * clusters)
         work = plain.sweep + rows * (self.weighted * per_cell + per_row)
         return Cost(work, plain.draw - state.latent.nbytes + parameters, _EFFORT)
@@ -139,8 +138,8 @@ class MultiviewSampler(CrossCatSampler):
         check_array("loadings", state.loadings, (count, factors), np.float64)
         check_array("factors' scales", state.scales, (factors,), np.float64)
         check_array("degrees of freedom", state.tails, (int(count > 0),), np.float64)
-        check_parameters("a factor's scale", [priors.SCALE], state.scales[:, None])
-        check_parameters("the degrees of freedom", [priors.TAILS], state.tails[:, None])
+        positive = np.append(state.scales, state.tails)
+        require(np.isfinite(positive).all() and (positive > 0).all(), "a factor's parameter is out of range")
         require(self._prior.fewest <= factors <= self._prior.most, "its number of factors is out of range")
         require(
             not np.isinf(state.latent).any() and (state.latent[:1] > 0).all(), "a latent value is impossible"
