@@ -9,7 +9,7 @@ from sklearn.datasets import load_digits
 from sklearn.impute import KNNImputer, SimpleImputer
 
 import paintbox as pb
-from paintbox.models.matching import match
+from paintbox.core.matching import match
 
 CORNERS = ["010111010", "111101111", "100110111", "111010010"]
 HIDDEN = 0.2

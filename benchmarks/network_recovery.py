@@ -37,7 +37,7 @@ def errors(seed, directed, *, chains, warmup, draws):
 
     parameters = np.tile([CONCENTRATION, 0.0], (len(state.labels) + 1, 1))
     state = state._replace(law_parameters=parameters, buffet=np.array(BUFFET))
-    runs = [fit._sampler.advance(state, warmup + draws, warmup, 5, rng)[2] for _ in range(chains)]
+    runs = [fit.sampler.advance(state, warmup + draws, warmup, 5, rng)[2] for _ in range(chains)]
     exact = np.array([probabilities(draw)[held] for run in runs for draw in run])
     guesses = {
         "density": np.nanmean(training),

@@ -87,7 +87,7 @@ def from_the_prior(data: Path, options: dict[str, Any]) -> Iterator[str]:
                 held * np.stack([precisions, rng.normal(0, np.sqrt(precisions / PRIOR.strength))])[:, own]
             )
         fit = pb.fit(rng.normal(totals[1] / totals[0], totals[0] ** -0.5), model, **options)
-        chain = Chain(fit._sampler, state_for(fit._sampler, members, labels, rng), rng)
+        chain = Chain(fit.sampler, state_for(fit.sampler, members, labels, rng), rng)
         rivals = fit.clusters.to_numpy().T, settle(chain, 100, lambda: False).state.labels
         for held, truth in zip(members, labels, strict=True):
             if np.bincount(truth).max() < 0.9 * len(truth):

@@ -11,10 +11,11 @@ import planted
 from recovery import RECOVERED, agreement
 
 import paintbox as pb
+from paintbox.extend import Budget
 from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.crosscat.sweeping import sweep
-from paintbox.samplers.state import State
-from paintbox.samplers.sweep import Schedule
+from paintbox.samplers.crosscat.state import State
+from paintbox.samplers.crosscat.sweep import Schedule
 
 LACE_SECONDS = 15  # of CPU for each chain
 CHAINS = 4
@@ -29,9 +30,9 @@ def race() -> Iterator[str]:
     truth, spent, reached = planted.make("medium"), 0.0, 0
     for seed in range(CHAINS):
         started = time.process_time()
-        sampler = pb.CrossCat()._bind(truth.table, "search")
+        sampler = pb.CrossCat().bind(truth.table, "search")
         rng = np.random.default_rng(seed)
-        state = sampler.start(rng, lambda: False)
+        state = sampler.start(rng, Budget())
         while not (found := min(agreement(truth, state.views, state.labels)) >= RECOVERED):
             if time.process_time() - started > LACE_SECONDS:
                 break
@@ -60,9 +61,9 @@ def race() -> Iterator[str]:
 
 
 def ready(spec: planted.Spec, model: pb.CrossCat) -> tuple[CrossCatSampler, State]:
-    sampler = model._bind(planted.make(spec).table, "search")
+    sampler = model.bind(planted.make(spec).table, "search")
     rng = np.random.default_rng(0)
-    return sampler, sampler.advance(sampler.start(rng, lambda: False), 20, 20, 1, rng)[0]
+    return sampler, sampler.advance(sampler.start(rng, Budget()), 20, 20, 1, rng)[0]
 
 
 def milliseconds(sampler: CrossCatSampler, state: State, schedule: Schedule, sweeps: int) -> float:

@@ -10,20 +10,20 @@ import typing as _typing
 from importlib import import_module as _import_module
 from importlib.metadata import version as _version
 
-from paintbox import datasets, eppf, families, priors
+from paintbox import datasets, eppf, extend, families, priors
 from paintbox.errors import ConvergenceWarning, DataError, DataWarning
+from paintbox.fitting import fit
 from paintbox.inference.diagnostics import Diagnostics
+from paintbox.loading import load
 from paintbox.models.attributes.model import LatentAttributes
 from paintbox.models.attributes.result import LatentAttributesFit
 from paintbox.models.crosscat.model import CrossCat
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.features.model import LatentFeatures
 from paintbox.models.features.result import LatentFeaturesFit
-from paintbox.models.fitting import fit
 from paintbox.models.multiview.model import Multiview
 from paintbox.models.overlapping.model import OverlappingViews
 from paintbox.models.overlapping.result import OverlappingViewsFit
-from paintbox.models.storage.saving import load
 from paintbox.partitions.allocations.buffet import IndianBuffet
 from paintbox.partitions.allocations.finite import FeatureFrequencies, FeaturePaintbox
 from paintbox.partitions.dependent.chains import DependentPaintbox, FragmentationChain
@@ -71,6 +71,7 @@ __all__ = [
     "StickBreaking",
     "datasets",
     "eppf",
+    "extend",
     "families",
     "fit",
     "inspect",

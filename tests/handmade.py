@@ -5,10 +5,10 @@ from types import SimpleNamespace
 import numpy as np
 
 from paintbox.inference.chains import Chains
-from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.monitor import structure_traces
 from paintbox.models.crosscat.result import CrossCatFit
-from paintbox.samplers.state import CATEGORICAL, NORMAL, POISSON
+from paintbox.models.crosscat.state import Draw
+from paintbox.samplers.crosscat.state import CATEGORICAL, NORMAL, POISSON
 from paintbox.tables import encode_table
 
 CONCENTRATION, DISCOUNT = 1.5, 0.3

@@ -8,9 +8,9 @@ from handmade import CONCENTRATION, DISCOUNT, HYPERS, Restaurant
 from scipy import special, stats
 
 from paintbox.inference.chains import Chains
-from paintbox.models.multiview.draw import FactorDraw
 from paintbox.models.multiview.result import MultiviewFit
-from paintbox.samplers.state import CATEGORICAL, NORMAL
+from paintbox.models.multiview.state import FactorDraw
+from paintbox.samplers.crosscat.state import CATEGORICAL, NORMAL
 from paintbox.tables import encode_table
 
 
@@ -101,7 +101,7 @@ def log_joints(table, draw, cells, without=None):
 def log_density(fit, rows):
     """Of new rows, in the columns' units."""
     table, (cells, log_jacobian) = fit._table, fit._table.encode(rows)
-    each = [[list(log_joints(table, draw, row).values()) for row in cells.T] for draw in fit._states(None)]
+    each = [[list(log_joints(table, draw, row).values()) for row in cells.T] for draw in fit.kept()]
     totals = [special.logsumexp(one, axis=1) for one in each]
     return special.logsumexp(totals, axis=0) - np.log(len(each)) + log_jacobian.sum(axis=0)
 

@@ -8,15 +8,26 @@ import argparse
 import importlib
 import inspect
 import json
-from pathlib import Path
 
 import pytest
+from places import ROOT
 
-from paintbox.inference.saving.registry import field_names, registered
+from paintbox.storage.registry import field_names, registered
 
-RELEASED = Path(__file__).with_name("released.json")
-TAGS = Path(__file__).parent / "saved" / "tags.json"
-MODULES = ["", ".datasets", ".eppf", ".families", ".plots", ".priors", ".sklearn", ".tables", ".vote"]
+RELEASED = ROOT / "tests" / "released.json"
+TAGS = ROOT / "tests" / "saved" / "tags.json"
+MODULES = [
+    "",
+    ".datasets",
+    ".eppf",
+    ".extend",
+    ".families",
+    ".plots",
+    ".priors",
+    ".sklearn",
+    ".tables",
+    ".vote",
+]
 MODULES += [".vote.bounds", ".vote.expected"]
 
 

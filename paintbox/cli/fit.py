@@ -7,9 +7,9 @@ from typing import Any
 
 import paintbox as pb
 from paintbox.cli import models, output, results, tables
-from paintbox.models.crosscat.search import STARTS
-from paintbox.models.fitting import METHODS
-from paintbox.models.storage.checkpoint import holds_model
+from paintbox.core.fitting import METHODS
+from paintbox.models.crosscat.model import CrossCat
+from paintbox.storage.checkpoint import holds_model
 from paintbox.tables.networks import read_network_file
 
 
@@ -66,7 +66,7 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
     add("--keep", type=int, metavar="N", help="the most partitions kept a chain (default: automatic)")
     add(
         "--start",
-        choices=STARTS,
+        choices=CrossCat.starts,
         default="search",
         help="chains begin from a search guided by the data (the default), with all columns in one view, with"
         " each in its own, or from a variational fit",

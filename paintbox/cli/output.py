@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from paintbox.cli import console
-from paintbox.inference.saving.archive import replacing
+from paintbox.storage.archive import replacing
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?\d+\.?\d*")

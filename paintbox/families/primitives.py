@@ -1,6 +1,6 @@
 """The conjugate likelihoods that kernels know, in NumPy, for queries and for simulation.
 
-Hyperparameters and statistics are in the order of samplers/state.py. `hypers` may have spare entries at its end.
+Hyperparameters and statistics are in the order of samplers/crosscat/state.py. `hypers` may have spare entries at its end.
 """
 
 from abc import ABC, abstractmethod
@@ -21,7 +21,7 @@ from paintbox.families.predictives import (
 )
 from paintbox.priors import Parameter, draw
 from paintbox.samplers.arrays import Floats
-from paintbox.samplers.state import CATEGORICAL, NORMAL, POISSON
+from paintbox.samplers.crosscat.state import CATEGORICAL, NORMAL, POISSON
 
 
 class Primitive(ABC):

@@ -23,7 +23,7 @@ from paintbox.inference.planning import (
 )
 from paintbox.inference.progress import compile_notice, progress_bar
 from paintbox.inference.run import Chain, Run, Step, take_step
-from paintbox.inference.sampler import Cost, Sampler
+from paintbox.inference.sampler import Budget, Cost, Sampler
 from paintbox.inference.workers import RemoteWorkers, Workers, is_dask_client, is_remote
 from paintbox.options import check_count
 from paintbox.partitions.laws.batches import cores
@@ -135,12 +135,10 @@ def _timed_step(*arguments: Any) -> tuple[Step[Any], float]:
     return take_step(*arguments), time.perf_counter() - started
 
 
-def _search(
-    sampler: Sampler[DrawT], rng: np.random.Generator, hurry: Callable[[], bool], patience: float
-) -> Chain[DrawT]:
+def _search(sampler: Sampler[DrawT], rng: np.random.Generator, budget: Budget) -> Chain[DrawT]:
     """Like a step, it changes no argument."""
     rng = copy.deepcopy(rng)
-    return Chain(sampler.start(rng, hurry, patience), rng)
+    return Chain(sampler.start(rng, budget), rng)
 
 
 class _Driver(Generic[DrawT]):
@@ -174,8 +172,8 @@ class _Driver(Generic[DrawT]):
         for number, rng in enumerate(rngs):
             # Searches take turns, and each gets its part of the time, so that some is left for the draws.
             turn = (number // self.at_once + 1) / math.ceil(len(rngs) / self.at_once)
-            hurry = self.workers.hurry(self.began + SEARCH_SHARE * turn * self.time_limit)
-            self.workers.submit(number, _search, rng, hurry, patience)
+            out_of_time = self.workers.out_of_time(self.began + SEARCH_SHARE * turn * self.time_limit)
+            self.workers.submit(number, _search, rng, Budget(out_of_time, patience))
         found: dict[int, Chain[DrawT]] = {}
         while self.workers.busy:
             found |= self.workers.collect(STEP_SECONDS)

@@ -14,12 +14,11 @@ from typing import Any
 
 import pandas as pd
 
-from paintbox.inference.sampler import Sampler
+from paintbox.inference.sampler import Sampler, installed
 from paintbox.tables import EncodedTable
 
 MOST_REMEMBERED = 2  # samplers in a process of a pool, which is never told that a fit has ended
 
-installed: dict[str, Sampler[Any]] = {}  # by token, for as long as a fit lasts
 _remembered: dict[str, Sampler[Any]] = {}
 _remembering = threading.Lock()
 
@@ -50,7 +49,7 @@ class Workers:
         """The numbers of the calls that have not been collected."""
         return set(self._pending.values())
 
-    def hurry(self, deadline: float) -> Callable[[], bool]:
+    def out_of_time(self, deadline: float) -> Callable[[], bool]:
         """What tells a call that `time.monotonic` has passed the deadline here."""
         return lambda: self._closed.is_set() or time.monotonic() > deadline
 
@@ -80,11 +79,11 @@ class RemoteWorkers(Workers):
         self._calls: dict[int, bytes] = {}
         super().__init__(sampler, executor, 0)
         if is_dask_client(executor):
-            from paintbox.inference.cluster import serving
+            from paintbox.inference.dask_executor import serving
 
             self._executor = self._cleanup.enter_context(serving(executor, self._token, self._parcel))
 
-    def hurry(self, deadline: float) -> Callable[[], bool]:
+    def out_of_time(self, deadline: float) -> Callable[[], bool]:
         return partial(_is_past, time.time() + deadline - time.monotonic())  # the clock that machines share
 
     def submit(self, number: int, function: Callable[..., Any], *arguments: Any) -> None:

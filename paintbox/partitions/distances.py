@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from paintbox.partitions.labels import as_draws, canonical
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.contingency import variations
+from paintbox.samplers.partitions.contingency import variations
 
 _CHUNK_CELLS = 1 << 20  # labels widened to int64 at a time
 

@@ -14,7 +14,7 @@ from paintbox.options import check_count
 from paintbox.partitions.distances import variations_of_information
 from paintbox.partitions.labels import as_draws, by_size, canonical, evenly_spaced
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.estimates import TOLERANCE, merge_costs, reallocate
+from paintbox.samplers.partitions.estimates import TOLERANCE, merge_costs, reallocate
 
 MAX_DRAWS = 400  # past this many, an evenly spaced subset stands for the draws
 _RANKING_CELLS = 400_000  # labels on which the starting draws are ranked
@@ -155,7 +155,7 @@ class _Found:
 
 
 class _Search:
-    """Local search over partitions of weighted items; `paintbox.samplers.estimates` defines the loss."""
+    """Local search over partitions of weighted items; `paintbox.samplers.partitions.estimates` defines the loss."""
 
     def __init__(self, draws: NDArray[np.integer], members: Ints, weights: Ints, most: int) -> None:
         self.draws = draws if len(members) == draws.shape[1] else draws.take(members, axis=1)

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from paintbox.core.fit import Fit
 from paintbox.models.crosscat.variational.result import VariationalFit
-from paintbox.models.result import Fit
 from paintbox.partitions.labels import evenly_spaced
 from paintbox.plots import lettering
 from paintbox.plots.lettering import SMALL

@@ -7,7 +7,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import QuadMesh
 
-from paintbox.models.summaries.wording import counted, percent
+from paintbox.core.summaries.wording import counted, percent
 from paintbox.options import check_count
 from paintbox.plots import lettering, style
 from paintbox.plots.columns import Values, positions_of, read, telling

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from paintbox.core.table_fit import TableFit
 from paintbox.families.base import Column, Encoding, OrderedEncoding
 from paintbox.families.numbers import is_time, to_numbers
-from paintbox.models import insides
-from paintbox.models.table import TableFit
 from paintbox.partitions.labels import evenly_spaced
+from paintbox.plots import fit_details
 from paintbox.samplers.arrays import Floats, Ints
 
 _RANKING_ROWS = 2000
@@ -89,12 +89,12 @@ def positions_of(fit: TableFit[Any], columns: Iterable[Hashable]) -> list[int]:
     names = [columns] if isinstance(columns, str) or not isinstance(columns, Iterable) else list(columns)
     if not names:
         raise ValueError("columns= is empty. Name at least one column, or leave it out.")
-    return [insides.position(fit, name) for name in names]
+    return [fit_details.position(fit, name) for name in names]
 
 
 def read(fit: TableFit[Any], positions: Iterable[int], rows: Ints | None = None) -> list[Values]:
     """These modelled columns, for all rows or for those at some positions."""
-    frame, names, encodings = fit.table, fit.types.index, insides.encodings(fit)
+    frame, names, encodings = fit.table, fit.types.index, fit_details.encodings(fit)
     columns = ((frame[names[place]], encodings[place]) for place in positions)
     return [
         Values.of(column if rows is None else column.iloc[rows], encoding) for column, encoding in columns

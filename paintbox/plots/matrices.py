@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator
 
-from paintbox.models.result import Fit
+from paintbox.core.fit import Fit
 from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.plots import style
 

@@ -5,8 +5,8 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
+from paintbox.core.summaries.wording import counted
 from paintbox.models.crosscat.result import CrossCatFit
-from paintbox.models.summaries.wording import counted
 from paintbox.partitions.labels import evenly_spaced
 from paintbox.plots import columns, lettering, style
 from paintbox.plots.lettering import NOTE, SMALL

@@ -5,10 +5,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from paintbox.core.fit import Fit
+from paintbox.core.table_fit import ViewsFit
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.overlapping.result import OverlappingViewsFit
-from paintbox.models.result import Fit
-from paintbox.models.table import ViewsFit
 from paintbox.samplers.arrays import Ints
 
 WithViews: TypeAlias = CrossCatFit | OverlappingViewsFit

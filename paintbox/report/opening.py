@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from paintbox.models import insides
+from paintbox.core.fit import Fit
+from paintbox.core.summaries.wording import counted, name, percent
 from paintbox.models.crosscat.result import CrossCatFit
-from paintbox.models.result import Fit
-from paintbox.models.summaries.groups import loaded, outliers
-from paintbox.models.summaries.wording import counted, name, percent
+from paintbox.models.crosscat.segment_summary import loaded, outliers
+from paintbox.plots import fit_details
 from paintbox.plots.columns import telling
 from paintbox.plots.views import clustered_views, members
 from paintbox.segments.result import Segments
@@ -20,10 +20,10 @@ _FACTORS = 2
 
 def opening(fit: Fit[Any]) -> dict[str, Any]:
     """The `lead`, its `points`, and the `key` to the details. Other models open as their summaries do."""
-    overview = insides.findings(fit)[0]
+    overview = fit_details.findings(fit)[0]
     if not isinstance(fit, CrossCatFit):
         return {"lead": overview.heading, "points": overview.paragraphs, "key": [overview.footer]}
-    groupings = insides.groupings(fit)
+    groupings = fit_details.groupings(fit)
     if groupings:
         lead = f"The rows fall into {groupings[0].labels.nunique()} segments: groups with gaps between them."
         points = [f"They are {_told(fit, groupings[0])}", *outliers(groupings[0])]
@@ -32,7 +32,7 @@ def opening(fit: Fit[Any]) -> dict[str, Any]:
             for other in groupings[1:]
         ]
     else:
-        finding = insides.findings(fit)[1]
+        finding = fit_details.findings(fit)[1]
         lead, points = f"{finding.heading}.", list(finding.paragraphs)
     loadings = fit.loadings
     for factor in loadings.to_numpy().T[:_FACTORS]:

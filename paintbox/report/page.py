@@ -8,16 +8,16 @@ from typing import Any
 
 import jinja2
 
-from paintbox.inference.saving.archive import replacing
-from paintbox.models import insides
+from paintbox.core.fit import Fit
+from paintbox.core.summaries.layout import Section
+from paintbox.core.summaries.wording import counted, percent, plain
+from paintbox.core.table_fit import TableFit
 from paintbox.models.crosscat.result import CrossCatFit
-from paintbox.models.result import Fit
-from paintbox.models.summaries.layout import Section
-from paintbox.models.summaries.wording import counted, percent, plain
-from paintbox.models.table import TableFit
 from paintbox.options import Seed, generator
+from paintbox.plots import fit_details
 from paintbox.report import pictures
 from paintbox.report.opening import opening
+from paintbox.storage.archive import replacing
 
 _TRACES = 8
 _SOUND = ("ok", "constant", "nearly constant")
@@ -41,7 +41,7 @@ def write(fit: Fit[Any], path: str | os.PathLike[str], *, title: str | None, see
     approximate, (chains, draws) = fit.method == "variational", next(iter(fit.draws.traces.values())).shape
 
     def about(topic: str) -> list[Section]:
-        return [section for section in insides.findings(fit)[1:] if section.topic == topic]
+        return [section for section in fit_details.findings(fit)[1:] if section.topic == topic]
 
     page = _TEMPLATES.get_template("page.html").render(
         title="What paintbox found" if title is None else title,
@@ -52,7 +52,7 @@ def write(fit: Fit[Any], path: str | os.PathLike[str], *, title: str | None, see
         segments=list(zip(about("segments"), pictures.segments(fit), strict=True)),
         factors=about("factors"),
         loadings=pictures.factors(fit),
-        has_factors=insides.has_factors(fit),
+        has_factors=fit_details.has_factors(fit),
         details=about(""),
         structure=pictures.structure(fit),
         views=pictures.views(fit),
@@ -78,7 +78,7 @@ def _trust(fit: Fit[Any]) -> dict[str, Any]:
     return {
         "converged": diagnostics.converged,
         "advice": plain(diagnostics.advice),
-        "segments": insides.on_segments(fit),
+        "segments": fit_details.on_segments(fit),
         "rows": rows,
         "count": len(table),
     }

@@ -10,10 +10,10 @@ import matplotlib.style
 import numpy as np
 
 from paintbox import plots
-from paintbox.models import insides
+from paintbox.core.fit import Fit
 from paintbox.models.crosscat.result import CrossCatFit
-from paintbox.models.result import Fit
 from paintbox.options import Seed
+from paintbox.plots import fit_details
 from paintbox.plots.clusters import typical_values
 from paintbox.plots.factors import loadings
 from paintbox.plots.style import Sheet
@@ -40,7 +40,7 @@ def segments(fit: Fit[Any]) -> list[Picture]:
     """One for each way of grouping the rows that the summary describes."""
     if not isinstance(fit, CrossCatFit):
         return []
-    return [_segments(fit, found) for found in insides.groupings(fit)]
+    return [_segments(fit, found) for found in fit_details.groupings(fit)]
 
 
 def _segments(fit: CrossCatFit, found: Segments) -> Picture:
@@ -90,7 +90,7 @@ def structure(fit: Fit[Any]) -> list[Picture]:
     # Where most draws have one view, the picture would be a solid square.
     if isinstance(fit, CrossCatFit) and clustered_views(fit) and fit.dependence().to_numpy().min() < _SOLID:
         correlated = "do not, though they may still be correlated"
-        apart = correlated if insides.has_factors(fit) else "are treated as unrelated"
+        apart = correlated if fit_details.has_factors(fit) else "are treated as unrelated"
         found.append(
             _picture(
                 lambda sheet: plots.dependence(fit, ax=sheet.add_subplot()),
@@ -119,7 +119,7 @@ def views(fit: Fit[Any]) -> dict[int, list[Picture]]:
 
 
 def _view(fit: WithViews, number: int) -> list[Picture]:
-    found, shown = [], insides.groupings(fit) if isinstance(fit, CrossCatFit) else []
+    found, shown = [], fit_details.groupings(fit) if isinstance(fit, CrossCatFit) else []
     # Clusters that are the segments have been pictured.
     if (number, fit.clusters[number].max()) not in [(one.view, one.labels.max()) for one in shown]:
         found.append(

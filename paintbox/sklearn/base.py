@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from paintbox.core.fitting import fit_model
 from paintbox.models.crosscat.model import CrossCat
 from paintbox.models.crosscat.result import CrossCatFit
-from paintbox.models.fitting import fit
 from paintbox.models.multiview.model import Multiview
 from paintbox.tables.reading import read_rows, read_table
 
@@ -47,7 +47,7 @@ class CrossCatEstimator(BaseEstimator):  # type: ignore[misc]  # scikit-learn ha
         if not (self.model is None or isinstance(self.model, CrossCat)):
             raise TypeError(f"model must be a pb.Multiview, a pb.CrossCat or None, not {self.model!r}.")
         frame = self._frame(X, fewest=2)
-        return fit(
+        return fit_model(
             frame,
             self.model or Multiview(),
             chains=self.chains,

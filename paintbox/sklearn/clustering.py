@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from sklearn.base import ClusterMixin, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from paintbox.core.questions.conditions import position_of
 from paintbox.models.crosscat.model import CrossCat
-from paintbox.models.questions.conditions import position_of
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.sklearn.base import CrossCatEstimator
 

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 from scipy import sparse
 
+from paintbox.core import fitting
 from paintbox.errors import ConvergenceWarning, DataError, warn
-from paintbox.models import fitting
 from paintbox.models.crosscat.model import CrossCat
 from paintbox.models.crosscat.result import CrossCatFit
 
@@ -29,7 +29,7 @@ def discover(X: Any, options: Mapping[str, Any] | None, seed: int) -> CrossCatFi
     table = pd.DataFrame(X).iloc[:_ROWS].infer_objects()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # its advice is for those who call pb.fit
-        found: CrossCatFit = fitting.fit(table, **options)
+        found: CrossCatFit = fitting.fit_model(table, **options)
     if not found.diagnostics().converged:
         warn(
             "The search for views has not converged, so they may depend on random_state. The vote and its "

@@ -20,10 +20,10 @@ from paintbox.samplers.attributes.state import (
     join,
     set_weight,
 )
-from paintbox.samplers.buffet import log_feature
 from paintbox.samplers.compiling import helper, leaf
-from paintbox.samplers.laws import discount_of, draw_law_parameters, log_opening
 from paintbox.samplers.maths import random_index
+from paintbox.samplers.partitions.buffet import log_feature
+from paintbox.samplers.partitions.laws import discount_of, draw_law_parameters, log_opening
 
 MOST_MEMBERS, MOST_SUBCLUSTERS = 16, 6  # of a small feature; a larger draw from the prior hardly ever fits
 

@@ -24,10 +24,10 @@ from paintbox.samplers.attributes.state import (
     join,
     set_weight,
 )
-from paintbox.samplers.buffet import take_probability
 from paintbox.samplers.compiling import helper, inlined, leaf
-from paintbox.samplers.laws import discount_of, draw_law_parameters, log_opening
 from paintbox.samplers.maths import choose, random_index
+from paintbox.samplers.partitions.buffet import take_probability
+from paintbox.samplers.partitions.laws import discount_of, draw_law_parameters, log_opening
 
 
 class Scratch(NamedTuple):

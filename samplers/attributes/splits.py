@@ -22,8 +22,8 @@ from paintbox.samplers.attributes.state import (
     set_weight,
 )
 from paintbox.samplers.compiling import helper, leaf
-from paintbox.samplers.laws import log_eppf
 from paintbox.samplers.maths import LOG_2PI, random_index, random_order, random_pair
+from paintbox.samplers.partitions.laws import log_eppf
 
 _LINKS, _GAPS, _EXPECTED_LINKS, _EXPECTED_GAPS = range(4)
 _PRIOR_COUNT = 0.5  # added to each of those four

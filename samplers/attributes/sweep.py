@@ -4,9 +4,9 @@ import numpy as np
 
 from paintbox.samplers.arrays import Floats
 from paintbox.samplers.attributes.births import MOST_SUBCLUSTERS, birth_or_death
+from paintbox.samplers.attributes.joint_steps import stretch, trade_bias
 from paintbox.samplers.attributes.nodes import has_room, make_scratch, move_node, renew_own_features
 from paintbox.samplers.attributes.odds import fill_odds, make_pairs
-from paintbox.samplers.attributes.ridges import stretch, trade_bias
 from paintbox.samplers.attributes.splits import split_or_merge
 from paintbox.samplers.attributes.state import (
     BIAS,
@@ -20,12 +20,12 @@ from paintbox.samplers.attributes.state import (
     spread,
 )
 from paintbox.samplers.attributes.weights import move_bias, move_scale, move_weights
-from paintbox.samplers.buffet import learn_buffet, log_efpf, new_feature_rate
 from paintbox.samplers.compiling import kernel, leaf
-from paintbox.samplers.laws import learn_law, log_eppf
+from paintbox.samplers.crosscat.state import PackedLaw
 from paintbox.samplers.maths import random_order
+from paintbox.samplers.partitions.buffet import learn_buffet, log_efpf, new_feature_rate
+from paintbox.samplers.partitions.laws import learn_law, log_eppf
 from paintbox.samplers.priors import log_prior
-from paintbox.samplers.state import PackedLaw
 
 _SPARE_SLOTS, _SPARE_SUBCLUSTERS = 4, 3
 

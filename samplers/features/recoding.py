@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from paintbox.samplers.arrays import Floats
-from paintbox.samplers.buffet import log_feature, new_feature_rate, take_probability
 from paintbox.samplers.compiling import helper, leaf
 from paintbox.samplers.features.evidence import Tally, copy_feature, log_evidence, recount
 from paintbox.samplers.maths import random_index, random_pair
+from paintbox.samplers.partitions.buffet import log_feature, new_feature_rate, take_probability
 
 JUMPS = 4  # fewer than a tally's spare features
 RECODINGS = 24  # at most, since each costs the cube of the size

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from paintbox.samplers.arrays import Bools, Floats, Ints
-from paintbox.samplers.buffet import new_feature_rate, take_probability
 from paintbox.samplers.compiling import helper, leaf
 from paintbox.samplers.features.evidence import Tally, copy_feature, factorise, solve_back
 from paintbox.samplers.maths import random_index, random_pair
+from paintbox.samplers.partitions.buffet import new_feature_rate, take_probability
 
 OWN_STEPS = 2  # on the number of features that a row alone holds; each may add one
 

@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from paintbox.samplers.arrays import Bools, Floats
-from paintbox.samplers.buffet import learn_buffet, log_efpf
 from paintbox.samplers.compiling import kernel, leaf
 from paintbox.samplers.features.evidence import NOISE, SHAPE, Tally, gather, log_evidence, solve_back
 from paintbox.samplers.features.recoding import add_or_remove, recode
 from paintbox.samplers.features.rows import sweep_rows
+from paintbox.samplers.partitions.buffet import learn_buffet, log_efpf
 from paintbox.samplers.priors import FIXED, log_prior
 from paintbox.samplers.slicing import open_slice, propose, shrink
 

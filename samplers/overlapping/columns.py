@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.buffet import take_probability
 from paintbox.samplers.compiling import helper, kernel, leaf
 from paintbox.samplers.maths import LOG_2PI, random_index
 from paintbox.samplers.overlapping.categories import (
@@ -23,6 +22,7 @@ from paintbox.samplers.overlapping.reals import (
     update_real,
 )
 from paintbox.samplers.overlapping.state import LEVELS, OFFSET, WIDTH, Problem, Views, gather
+from paintbox.samplers.partitions.buffet import take_probability
 
 
 @kernel

@@ -3,11 +3,11 @@
 import numpy as np
 
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.buffet import learn_buffet
 from paintbox.samplers.compiling import kernel
-from paintbox.samplers.laws import learn_law, log_eppf
+from paintbox.samplers.crosscat.state import PackedLaw
 from paintbox.samplers.overlapping.state import Views
-from paintbox.samplers.state import PackedLaw
+from paintbox.samplers.partitions.buffet import learn_buffet
+from paintbox.samplers.partitions.laws import learn_law, log_eppf
 
 
 @kernel

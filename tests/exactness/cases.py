@@ -10,6 +10,7 @@ import pytest
 from scipy import stats
 
 import paintbox as pb
+from paintbox.extend import Budget
 from paintbox.families import Category, Count, Positive, Real
 from paintbox.models.crosscat.sweeping import sweep
 
@@ -135,8 +136,8 @@ class Chain:
 
 def run(model, schedule=None, *, draws=10_000, stride=2, start="together", seed=0):
     """A chain on the columns of TABLE that the model declares, by default with every move."""
-    sampler, rng = model._bind(TABLE[list(model.types)], start), np.random.default_rng(seed)
-    state = sampler.start(rng, lambda: None)
+    sampler, rng = model.bind(TABLE[list(model.types)], start), np.random.default_rng(seed)
+    state = sampler.start(rng, Budget())
     return run_from(sampler, sampler.problem, state, schedule or sampler.schedule, draws, stride, rng)
 
 

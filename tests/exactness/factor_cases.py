@@ -11,7 +11,7 @@ import paintbox as pb
 from paintbox.families import Category, Count, Real
 from paintbox.models.crosscat.sweeping import sweep
 from paintbox.priors import Gamma, LogNormal, LogUniform, Normal, Prior, Uniform, pack
-from paintbox.samplers.state import SOURCE, UPPER, FactorPrior, State
+from paintbox.samplers.crosscat.state import SOURCE, UPPER, FactorPrior, State
 
 from . import factor_oracle
 from .cases import distribution, parameters_of
@@ -84,7 +84,7 @@ def sampler_of(setting):
     """On a table that only stands in for the cases' own."""
     model = model_of(setting)
     table = pd.DataFrame({name: np.arange(setting.rows) % LEVELS for name in model.types})
-    return model._bind(table, "together")
+    return model.bind(table, "together")
 
 
 def with_missing_cells(world, rng):

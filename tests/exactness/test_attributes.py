@@ -11,6 +11,7 @@ import pytest
 from scipy import special, stats
 
 import paintbox as pb
+from paintbox.extend import Budget
 from paintbox.samplers.attributes.state import Schedule
 
 from .harness import Comparison
@@ -60,9 +61,9 @@ def step(sampler, state, rng, move):
 def geweke(directed, always_on, shared, *, alone=None, steps=STEPS, damage=None):
     """`damage` changes what the move that is tested `alone` sees of the problem or the state."""
     rng = np.random.default_rng(0)
-    sampler = model_of(directed, always_on, shared)._bind(np.zeros((NODES, NODES)), "search")
+    sampler = model_of(directed, always_on, shared).bind(np.zeros((NODES, NODES)), "search")
     misled = replace(sampler)
-    state, signs = sampler.start(rng, lambda: False), sampler.problem.signs
+    state, signs = sampler.start(rng, Budget()), sampler.problem.signs
     counted = ~np.eye(NODES, dtype=bool) if directed else ~np.tri(NODES, dtype=bool)
     counted[HIDDEN] = False
     rows, chance = [], special.expit(log_odds(state))

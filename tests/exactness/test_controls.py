@@ -5,9 +5,10 @@ import pytest
 from scipy import stats
 
 import paintbox as pb
+from paintbox.extend import Budget
 from paintbox.models.crosscat.sweeping import sweep
 from paintbox.priors import Gamma
-from paintbox.samplers.sweep import Schedule
+from paintbox.samplers.crosscat.sweep import Schedule
 
 from . import oracle
 from .cases import TABLE, TYPES, Chain, compare, compare_parameters, model_of, posterior_of, run
@@ -70,8 +71,8 @@ def test_a_prior_that_is_slightly_wrong():
 
 def test_attempts_that_depend_on_the_state():
     model, rng = model_of(LAW, {"count": TYPES["count"]}), np.random.default_rng(0)
-    sampler = model._bind(TABLE[["count"]], "together")
-    states = [sampler.start(rng, lambda: None)]
+    sampler = model.bind(TABLE[["count"]], "together")
+    states = [sampler.start(rng, Budget())]
     for _ in range(5_000):
         schedule = Schedule(cluster_jumps=states[-1].labels.max() + 1.0)
         states.append(sweep(sampler.problem, states[-1], schedule, 1, rng)[0])

@@ -10,11 +10,11 @@ import pytest
 import paintbox as pb
 from paintbox.models.multiview import priors
 from paintbox.priors import LogNormal, LogUniform
-from paintbox.samplers import bulk
-from paintbox.samplers.factors import moves, values, weights
-from paintbox.samplers.factors.moves import FactorSchedule
-from paintbox.samplers.factors.normals import Normals
-from paintbox.samplers.sweep import Schedule
+from paintbox.samplers.crosscat import bulk
+from paintbox.samplers.crosscat.factors import moves, values, weights
+from paintbox.samplers.crosscat.factors.moves import FactorSchedule
+from paintbox.samplers.crosscat.factors.normals import Normals
+from paintbox.samplers.crosscat.sweep import Schedule
 
 from .factor_cases import (
     CAPPED,

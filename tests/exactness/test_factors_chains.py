@@ -10,11 +10,12 @@ import pytest
 from scipy import stats
 
 import paintbox as pb
+from paintbox.extend import Budget
 from paintbox.families import Real
 from paintbox.models.crosscat.sweeping import sweep
 from paintbox.models.multiview import priors
 from paintbox.priors import LogNormal, LogUniform
-from paintbox.samplers.sweep import DENSITY, Schedule
+from paintbox.samplers.crosscat.sweep import DENSITY, Schedule
 
 from . import factor_oracle, oracle
 from .cases import Chain, compare
@@ -72,9 +73,9 @@ def test_a_chain_against_the_enumerated_posterior(broken):
     posterior, rng, draws = tiny_posterior(), np.random.default_rng(0), 10_000
     assert posterior.effective > 3 * draws  # so that the oracle's own error is small beside the chain's
     model = pb.Multiview(rows=TINY.law, columns=TINY.law, types=dict.fromkeys(TABLE, Real(**HYPERS)))
-    sampler = model._bind(TABLE, "together")
+    sampler = model.bind(TABLE, "together")
     problem = sampler.problem._replace(factors=(TINY.but(log_odds=0.0) if broken else TINY).factor_prior)
-    state = sampler.start(rng, lambda: None)._replace(tails=np.array([5.0]))
+    state = sampler.start(rng, Budget())._replace(tails=np.array([5.0]))
     kept = sweep(problem, state, sampler.schedule, 500 + draws, rng, first_kept=500)[2]
 
     comparison, world = compare(Chain.of(kept), posterior), posterior.world
@@ -118,8 +119,8 @@ def test_neither_pausing_nor_keeping_draws_alters_the_stream(monkeypatch):
     monkeypatch.setattr(priors, "LOG_ODDS", 0.0)
     table = model_of(Setting()).simulate(12, seed=0).table.assign(binary=np.arange(12) % 2 == 0)
     table.iloc[3, 1] = np.nan
-    sampler = pb.Multiview()._bind(table, "apart")
-    start = sampler.start(np.random.default_rng(0), lambda: None)
+    sampler = pb.Multiview().bind(table, "apart")
+    start = sampler.start(np.random.default_rng(0), Budget())
 
     def run(lengths, first_kept):
         state, rng, traces, draws = start, np.random.default_rng(1), [], []

@@ -7,6 +7,7 @@ from scipy import special, stats
 
 import paintbox as pb
 from paintbox import families
+from paintbox.extend import Budget
 
 from . import oracle
 from .cases import compare, law_factor, run_from
@@ -114,8 +115,8 @@ def comparison_for(family, column, likelihood, **moves):
     """The default schedule, but for `moves`, on this column beside a real one."""
     table = pd.DataFrame({"x": column, "partner": PARTNER})
     model = pb.CrossCat(rows=LAW, columns=LAW, types={"x": family, "partner": families.Real(**HYPERS)})
-    sampler, rng = model._bind(table, "together"), np.random.default_rng(0)
-    state = sampler.start(rng, lambda: None)
+    sampler, rng = model.bind(table, "together"), np.random.default_rng(0)
+    state = sampler.start(rng, Budget())
     chain = run_from(sampler, sampler.problem, state, sampler.schedule._replace(**moves), 8_000, 2, rng)
 
     def factor(name, of_rows):

@@ -8,7 +8,7 @@ import pytest
 from scipy import special, stats
 
 import paintbox as pb
-from paintbox.models.features import leaving, predictive
+from paintbox.models.features import left_out, predictive
 from paintbox.models.features.state import Draw
 
 from .test_features import FIXED, HOLED, column_terms, log_prior
@@ -78,7 +78,7 @@ def test_the_search_is_unbiased_and_knows_its_error(monkeypatch):
 def test_a_row_left_out_is_the_plain_sum_given_the_others():
     draw, cells = handmade(3)
     cells[0, 2] = np.nan
-    found = leaving.log_density_left_out(cells, draw, PARAMETERS, np.random.default_rng(0))
+    found = left_out.log_density_left_out(cells, draw, PARAMETERS, np.random.default_rng(0))
     filled = np.where(np.isnan(cells), draw.replicate(np.random.default_rng(0)), cells)
     for row in range(len(cells)):
         held, others = np.delete(draw.held, row, axis=1), np.delete(filled, row, axis=0)

@@ -9,6 +9,7 @@ import pytest
 from scipy.special import gammaln, logsumexp, poch
 
 import paintbox as pb
+from paintbox.extend import Budget
 from paintbox.samplers.features import recoding, rows
 from paintbox.samplers.features import sweep as kernel
 
@@ -29,7 +30,7 @@ CASES = {"whole": (TABLE, FIXED, 6), "holed": (HOLED, FIXED, 6), "learned": (HOL
 
 def bound(case):
     table, model, _ = CASES[case]
-    return model._bind(pd.DataFrame(table), "together")
+    return model.bind(pd.DataFrame(table), "together")
 
 
 def nodes(parameter):
@@ -105,10 +106,10 @@ def events_of(copies):
 
 def compare(case, moves, sweeps):
     sampler, rng = bound(case), np.random.default_rng(0)
-    state, items = sampler.start(rng, lambda: False), len(sampler.cells)
+    state, items = sampler.start(rng, Budget()), len(sampler.cells)
     place_values, copies, numbers = 2 ** np.arange(items)[::-1], [], []
     for _ in range(sweeps):
-        state, draw, _ = sampler.sweep(state, rng, moves)
+        state, draw, _ = sampler.move(state, rng, moves)
         copies.append(np.bincount(state.held[1:] @ place_values, minlength=2**items)[1:])
         numbers.append([*state.parameters, draw.variances[1] ** 0.5, draw.held[:, -1] @ draw.weights[:, 2]])
     (events, parameters, deviation, signal), numbers = exact(case), np.array(numbers)

@@ -6,10 +6,11 @@ import pytest
 from scipy import stats
 
 import paintbox as pb
+from paintbox.extend import Budget
 from paintbox.families import Category, Count, Positive, Real
 from paintbox.models.crosscat.sweeping import sweep
 from paintbox.priors import Beta, Gamma, LogNormal, LogUniform, Normal, Uniform
-from paintbox.samplers.state import LATENT, SOURCE
+from paintbox.samplers.crosscat.state import LATENT, SOURCE
 
 from .cases import (
     TABLE,
@@ -63,9 +64,9 @@ def test_chains_start_where_the_slice_sampler_can_move_under_vague_priors():
     """Most draws from these priors are closer to an end of their range than the kernels go."""
     vague = Gamma(0.001, 0.001)
     model = model_of(pb.PitmanYor(vague, Beta(0.001, 0.001)), {"count": Count(mean=vague)})
-    sampler, rng = model._bind(TABLE[["count"]], "together"), np.random.default_rng(0)
+    sampler, rng = model.bind(TABLE[["count"]], "together"), np.random.default_rng(0)
     for _ in range(20):
-        first = sampler.start(rng, lambda: None)
+        first = sampler.start(rng, Budget())
         second, traces, _ = sweep(sampler.problem, first, sampler.schedule, 1, rng)
         assert np.isfinite(traces).all()
         assert (second.row_parameters != first.row_parameters).all()
@@ -111,8 +112,8 @@ def draw_cells(state, rng):
 def geweke(steps, tamper=lambda cells: cells):
     """Alternate new data with sweeps. If the sweeps are exact, the states follow the prior (Geweke 2004)."""
     rng = np.random.default_rng(0)
-    sampler = JOINT_MODEL._bind(pd.DataFrame({name: [0, 1, 2, 1, 0] for name in JOINT_TYPES}), "together")
-    state, problem, states, moved = sampler.start(rng, lambda: None), sampler.problem, [], 0
+    sampler = JOINT_MODEL.bind(pd.DataFrame({name: [0, 1, 2, 1, 0] for name in JOINT_TYPES}), "together")
+    state, problem, states, moved = sampler.start(rng, Budget()), sampler.problem, [], 0
     layout = problem.data.layout.copy()
     layout[3, [SOURCE, LATENT]] = 3, 0
     for _ in range(100 + steps):

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 import paintbox as pb
+from paintbox.extend import Budget
 from paintbox.models.crosscat.sweeping import sweep
-from paintbox.samplers import sweep as kernel
-from paintbox.samplers.bulk import TILE
-from paintbox.samplers.sweep import Schedule
+from paintbox.samplers.crosscat import sweep as kernel
+from paintbox.samplers.crosscat.bulk import TILE
+from paintbox.samplers.crosscat.sweep import Schedule
 
 from . import oracle
 from .cases import LAWS, TABLE, TYPES, Chain, compare, each_law, model_of, posterior_of, run, run_from
@@ -42,8 +43,8 @@ def test_row_move_on_all_families_in_one_view(move, law):
 @each_law
 def test_column_scan_keeps_the_posterior_given_the_number_of_views(law):
     model, rng = model_of(law), np.random.default_rng(0)
-    sampler = model._bind(TABLE, "apart")
-    state = sampler.start(rng, lambda: None)
+    sampler = model.bind(TABLE, "apart")
+    state = sampler.start(rng, Budget())
     state = state._replace(
         views=np.array([0, 1, 0, 1]), labels=state.labels[:2], row_parameters=state.row_parameters[:2]
     )
@@ -110,13 +111,13 @@ def test_log_joint_is_the_definition_up_to_a_constant(law):
 
 def run_among_blank_rows(model, schedule, places, draws):
     """Rows with no cells leave the posterior of the others as it is, so a long table still has an oracle."""
-    sampler, rng = model._bind(TABLE, "together"), np.random.default_rng(0)
+    sampler, rng = model.bind(TABLE, "together"), np.random.default_rng(0)
     cells = np.full((len(TYPES), max(places) + 1), np.nan, np.float32)
     cells[:, places] = sampler.problem.data.cells
     problem = sampler.problem._replace(
         data=sampler.problem.data._replace(cells=cells), row_law=model.rows._pack(cells.shape[1])
     )
-    state = sampler.start(rng, lambda: None)._replace(labels=np.zeros((1, cells.shape[1]), np.int32))
+    state = sampler.start(rng, Budget())._replace(labels=np.zeros((1, cells.shape[1]), np.int32))
     chain = run_from(sampler, problem, state, schedule, draws, 1, rng)
     return Chain(chain.views, chain.clusters[:, :, places]), chain.clusters.max(axis=2) + 1.0
 
@@ -145,11 +146,11 @@ def test_bulk_move_across_tiles(law):
 def test_exact_draws_stay_exact_across_tiles_under_gnedins_law():
     """One chain does not reach the dozens of clusters in this law's tail, so many start from the posterior."""
     model, rng, rows = model_of(pb.Gnedin(0.8), views=1), np.random.default_rng(0), TILE + 21
-    posterior, sampler = posterior_of(model, lambda views: views.max() == 0), model._bind(TABLE, "together")
+    posterior, sampler = posterior_of(model, lambda views: views.max() == 0), model.bind(TABLE, "together")
     cells, kept = np.full((len(TYPES), rows), np.nan, np.float32), slice(TILE - 3, TILE + 3)
     cells[:, kept] = sampler.problem.data.cells
     problem = sampler.problem._replace(data=sampler.problem.data._replace(cells=cells))
-    state, ends = sampler.start(rng, lambda: None), []
+    state, ends = sampler.start(rng, Budget()), []
     for start in rng.choice(oracle.partitions(len(TABLE)), 2_000, p=posterior.clusterings[0]):
         labels = np.roll(model.rows.extend(start, rows - len(TABLE), seed=rng), kept.start)
         state = state._replace(labels=labels.astype(np.int32)[None])

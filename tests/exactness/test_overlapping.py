@@ -35,7 +35,7 @@ def geweke(sweeps, believed=PRIOR):
         columns=pb.IndianBuffet(pb.priors.Uniform(*MASSES), CONCENTRATION, DISCOUNT),
         types=dict(enumerate(["real", "real", "category", "category"])),
     )
-    sampler = model._bind(pd.DataFrame([[0.1, 0.5, 0, 0], [0.7, 0.2, 1, 1], [0.3, 0.9, 1, 2]]), "search")
+    sampler = model.bind(pd.DataFrame([[0.1, 0.5, 0, 0], [0.7, 0.2, 1, 1], [0.3, 0.9, 1, 2]]), "search")
     chain = moves.Chain(
         sampler, state_for(sampler, np.zeros((0, 4), bool), np.zeros((0, ROWS), int), rng), rng
     )

@@ -27,7 +27,7 @@ def handmade(labels, concentration, rng):
     flat = [experts[v, :k][:, MEMBERS[v]].reshape(k, -1).T.ravel() for v, k in enumerate([1, 3, 3])]
     state = State(MEMBERS, labels, np.concatenate(flat), np.tile([concentration, 0.0], (3, 1)), np.ones(3))
     model = pb.OverlappingViews(rows=pb.DirichletProcess(concentration))
-    problem = model._bind(pd.DataFrame(cells), "search").problem
+    problem = model.bind(pd.DataFrame(cells), "search").problem
     return predictive.Mixture(problem, model.rows, state, rng), experts, cells
 
 

@@ -8,12 +8,12 @@ import pytest
 from scipy.special import betaln, entr, logsumexp
 
 import paintbox as pb
+from paintbox.core.packing import first_hypers
 from paintbox.models.crosscat.variational import field as updates
 from paintbox.models.crosscat.variational import likelihoods, mixture
 from paintbox.models.crosscat.variational.ascent import draw_states
 from paintbox.models.crosscat.variational.field import Field, Target
 from paintbox.models.crosscat.variational.seeding import certain
-from paintbox.models.packing import first_hypers
 
 from . import oracle
 from .cases import TABLE, TYPES, column_factor, law_factor, model_of
@@ -46,7 +46,7 @@ def log_labels(labels, concentration, discount):
 
 
 def random_field(model, table, seed):
-    sampler, rng = model._bind(table, "search"), np.random.default_rng(seed)
+    sampler, rng = model.bind(table, "search"), np.random.default_rng(seed)
     target, law = Target.build(sampler.problem, 5, 5), np.array([0.4, 0.35])
     views = tuple(target.view(rng.dirichlet(np.full(k, 0.5), len(table)).T, law) for k in (2, 3, 4))
     membership = rng.dirichlet(np.ones(3), sampler.grouping.count)

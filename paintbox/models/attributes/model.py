@@ -1,23 +1,23 @@
 """The latent attribute model of networks."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from paintbox.core.model import Model
 from paintbox.inference.memory import Footprint
-from paintbox.inference.run import Run
+from paintbox.inference.run import Chain, Run
 from paintbox.models.attributes import saving
 from paintbox.models.attributes.prior import SimulatedNetwork, draw_network, draw_state
 from paintbox.models.attributes.result import LatentAttributesFit
 from paintbox.models.attributes.sampler import AttributeSampler
-from paintbox.models.model import Model
-from paintbox.options import Seed, check_count, generator, suggest
+from paintbox.options import Seed, check_count, generator
 from paintbox.partitions.allocations.buffet import IndianBuffet
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.partitions.laws.pitman_yor import DirichletProcess
 from paintbox.priors import LogNormal, Normal, Parameter, Prior, check_parameter
 from paintbox.samplers.attributes.state import LARGEST_BIAS, LARGEST_SCALE, State
-from paintbox.samplers.laws import TABULATED
+from paintbox.samplers.partitions.laws import TABULATED
 from paintbox.tables.networks import Network, read_network
 
 _BIAS, _SCALE = Normal(-1, 4), LogNormal(0, 1)
@@ -106,9 +106,7 @@ class LatentAttributes(Model[LatentAttributesFit]):
     def _sampler(self, network: Network) -> AttributeSampler:
         return AttributeSampler(network, self._buffet, self.subclusters, self.bias, self.scale)
 
-    def _bind(self, data: object, start: str) -> AttributeSampler:
-        if start != "search":
-            raise ValueError(f"LatentAttributes has no start={start!r}. {suggest(start, ['search'])}")
+    def bind(self, data: object, start: str) -> AttributeSampler:
         return self._sampler(read_network(data, self.directed))
 
     def _footprint(self, sampler: AttributeSampler) -> Footprint:
@@ -117,13 +115,10 @@ class LatentAttributes(Model[LatentAttributesFit]):
         # A sweep holds every pair's odds twice.
         return Footprint(2.0 * nodes**2, 0.0, 16.0 * nodes**2, draw, draw, len(sampler.trace_names))
 
-    def _result(self, sampler: AttributeSampler, run: Run[State]) -> LatentAttributesFit:
+    def result(self, sampler: AttributeSampler, run: Run[State]) -> LatentAttributesFit:
         return LatentAttributesFit(self, sampler, run)
 
-    def _to_save(self, sampler: AttributeSampler) -> Mapping[str, Any]:
-        return {"network": sampler.network}
-
-    def _from_saved(self, data: Mapping[str, Any], run: Run[State]) -> AttributeSampler:
-        sampler = self._sampler(data["network"])
-        saving.check(sampler, run)
+    def restore(self, parts: Mapping[str, Any], chains: Sequence[Chain[State]]) -> AttributeSampler:
+        sampler = self._sampler(parts["network"])
+        saving.check(sampler, chains)
         return sampler

@@ -2,28 +2,23 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from paintbox.core.fit import Fit
+from paintbox.core.summaries.layout import Summary
+from paintbox.core.summaries.verdict import verdict
+from paintbox.core.summaries.wording import counted
 from paintbox.inference.arviz import Group
 from paintbox.inference.run import Run
 from paintbox.models.attributes import export, links
 from paintbox.models.attributes.sampler import AttributeSampler
 from paintbox.models.attributes.summary import describe, summarise
-from paintbox.models.draws import FeatureDraws
-from paintbox.models.result import Fit
-from paintbox.models.summaries.layout import Summary
-from paintbox.models.summaries.verdict import verdict
-from paintbox.models.summaries.wording import counted
 from paintbox.options import check_count
 from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.attributes.state import LINK, OFF, UNOBSERVED, State
-
-if TYPE_CHECKING:
-    from paintbox.models.attributes.model import LatentAttributes
 
 
 class LatentAttributesFit(Fit[State]):
@@ -41,15 +36,9 @@ class LatentAttributesFit(Fit[State]):
     ((20, 20), 20)
     """
 
-    def __init__(self, model: "LatentAttributes", sampler: AttributeSampler, run: Run[State]) -> None:
+    def __init__(self, model: object, sampler: AttributeSampler, run: Run[State]) -> None:
         super().__init__(model, sampler, run)
-        self._model: LatentAttributes = model
         self._network = sampler.network
-
-    @property
-    def model(self) -> "LatentAttributes":
-        """The model that was fitted."""
-        return self._model
 
     @property
     def directed(self) -> bool:
@@ -68,13 +57,6 @@ class LatentAttributesFit(Fit[State]):
         labels = self._estimate[0]
         features = pd.RangeIndex(labels.shape[1], name="feature")
         return pd.DataFrame(labels, self._network.nodes.copy(), features, copy=True)
-
-    @property
-    def draws(self) -> FeatureDraws[State]:
-        """The draws themselves: `.feature_partitions()` and the scalar `.traces`."""
-        return FeatureDraws(
-            self._chains, self._network.nodes, lambda draw: FeaturePartition(draw.labels.T, off=OFF)
-        )
 
     def feature_partition(self) -> FeaturePartition:
         """The point estimate `clusters`, with the nodes that lack a feature as its off block."""
@@ -117,12 +99,12 @@ class LatentAttributesFit(Fit[State]):
 
     @cached_property
     def _probabilities(self) -> Floats:
-        return links.mean_probabilities(self._states(None))
+        return links.mean_probabilities(self.kept())
 
     @cached_property
     def _estimate(self) -> tuple[Ints, list[Floats]]:
         """Labels, nodes x features, and each feature's weights."""
-        draw = links.central_draw(self._states(None), self._probabilities)
+        draw = links.central_draw(self.kept(), self._probabilities)
         counts, matrices = (draw.labels != OFF).sum(axis=1), links.weight_matrices(draw)
         shared = [m for m in np.argsort(-counts, kind="stable") if counts[m] > 1]
         labels, weights = np.empty((draw.labels.shape[1], len(shared)), np.int64), []

@@ -1,17 +1,19 @@
 """The latent attribute model bound to a network: what the chain driver runs."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from paintbox import priors
 from paintbox.inference.chains import Chains
-from paintbox.inference.sampler import Cost
+from paintbox.inference.sampler import Budget, Cost, Sampler
 from paintbox.models.attributes.links import disputed_links
 from paintbox.models.attributes.search import first_state
 from paintbox.partitions.allocations.buffet import IndianBuffet
+from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.samplers.arrays import Floats
 from paintbox.samplers.attributes.state import OFF, Problem, Schedule, State
@@ -23,7 +25,7 @@ _SPLIT_VISITS, _FEWEST_SPLITS, _MOST_SPLITS = 320, 2, 10
 
 
 @dataclass(frozen=True, eq=False)
-class AttributeSampler:
+class AttributeSampler(Sampler[State]):
     network: Network
     buffet: IndianBuffet | None  # None for one always-on feature
     law: GibbsLaw
@@ -46,6 +48,16 @@ class AttributeSampler:
         """Beside the nodes' moves, splits are cheap only on a small network with several features."""
         splits = 0 if self.buffet is None else _SPLIT_VISITS // len(self.network.nodes)
         return Schedule(splits=min(max(splits, _FEWEST_SPLITS), _MOST_SPLITS))
+
+    @property
+    def items(self) -> "pd.Index[Any]":
+        return self.network.nodes
+
+    def parts(self) -> dict[str, Any]:
+        return {"network": self.network}
+
+    def partition(self, draw: State) -> FeaturePartition:
+        return FeaturePartition(draw.labels.T, off=OFF)
 
     @property
     def trace_names(self) -> list[str]:
@@ -72,8 +84,8 @@ class AttributeSampler:
         parameters = np.ascontiguousarray(self.law._draw_parameters(2, rng))
         sweep(problem, State(labels, np.zeros(1), parameters, np.ones(3), np.ones(2)), Schedule(), rng)
 
-    def start(self, rng: np.random.Generator, hurry: Callable[[], bool], patience: float = 0.0) -> State:
-        return first_state(self, rng, hurry, patience)
+    def start(self, rng: np.random.Generator, budget: Budget) -> State:
+        return first_state(self, rng, *budget)
 
     def step(
         self, state: State, rng: np.random.Generator, schedule: Schedule | None = None
@@ -85,21 +97,12 @@ class AttributeSampler:
         )
         return State(labels, weights, parameters, state.buffet, state.link), likelihood + prior, likelihood
 
-    def advance(
-        self, state: State, sweeps: int, first_kept: int, stride: int, rng: np.random.Generator
-    ) -> tuple[State, Floats, list[State]]:
-        traces, kept = np.empty((sweeps, len(self.trace_names))), []
-        learned = list(self._learned.values())
-        for number, trace in enumerate(traces):
-            state, joint, likelihood = self.step(state, rng)
-            shared = (state.labels != OFF).sum(axis=1) > 1
-            trace[: len(_COUNTS)] = joint, likelihood, shared.sum(), (state.labels.max(axis=1) + 1) @ shared
-            trace[len(_COUNTS) :] = np.concatenate([state.link, state.buffet, state.law_parameters[-1]])[
-                learned
-            ]
-            if number >= first_kept and (number - first_kept) % stride == 0:
-                kept.append(state)
-        return state, traces, kept
+    def sweep(self, state: State, rng: np.random.Generator) -> tuple[State, list[float], State]:
+        state, joint, likelihood = self.step(state, rng)
+        shared = (state.labels != OFF).sum(axis=1) > 1
+        parameters = np.concatenate([state.link, state.buffet, state.law_parameters[-1]])
+        counts = shared.sum(), (state.labels.max(axis=1) + 1) @ shared
+        return state, [joint, likelihood, *counts, *parameters[list(self._learned.values())]], state
 
     def cost(self, state: State) -> Cost:
         sides, nodes, _ = self.problem.signs.shape

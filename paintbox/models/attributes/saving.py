@@ -1,25 +1,26 @@
 """What a file holds of a network's fit, and the checks that it must pass: kernels do not check indices."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from paintbox.inference.run import Run
-from paintbox.inference.saving.archive import require
-from paintbox.inference.saving.registry import register
+from paintbox.core.checks import check_law, check_parameters
+from paintbox.inference.run import Chain
 from paintbox.models.attributes.sampler import AttributeSampler
-from paintbox.models.storage.checks import check_law, check_parameters
 from paintbox.samplers.attributes.state import LARGEST_BIAS, LARGEST_SCALE, OFF, State
+from paintbox.storage.archive import require
+from paintbox.storage.registry import register
 from paintbox.tables.networks import Network
 
-register("attributes.state", State)
-register("network", Network)
+register(State, tag="attributes.state")
+register(Network, tag="network")
 
 
-def check(sampler: AttributeSampler, run: Run[Any]) -> None:
+def check(sampler: AttributeSampler, chains: Sequence[Chain[Any]]) -> None:
     _check_network(sampler.network)
-    states = [state for chain in run.members for state in (chain.state, *chain.kept)]
+    states = [state for chain in chains for state in (chain.state, *chain.kept)]
     for state in states:
         _check_state(state, sampler)
     link = np.array([state.link for state in states])

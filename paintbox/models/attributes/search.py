@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from paintbox import priors
+from paintbox.core.packing import first_law_parameters
 from paintbox.models.attributes.links import probabilities
-from paintbox.models.packing import first_law_parameters
 from paintbox.partitions.labels import canonical, evenly_spaced
 from paintbox.samplers.arrays import Bools, Floats, Ints
 from paintbox.samplers.attributes.state import (
@@ -40,7 +40,7 @@ class _Climb(NamedTuple):
 
 
 def first_state(
-    sampler: "AttributeSampler", rng: np.random.Generator, hurry: Callable[[], bool], patience: float
+    sampler: "AttributeSampler", rng: np.random.Generator, out_of_time: Callable[[], bool], patience: float
 ) -> State:
     """Settle from overlapping neighbourhoods, and from one feature of spectral clusters, and keep the better.
 
@@ -52,7 +52,9 @@ def first_state(
     count, either = round(math.sqrt(len(links))), links | links.T
 
     def settle(features: list[Ints]) -> _Climb:
-        return _settle(sampler, _seeded(sampler, features, rng), rng, hurry, max(patience, _LEAST_PATIENCE))
+        return _settle(
+            sampler, _seeded(sampler, features, rng), rng, out_of_time, max(patience, _LEAST_PATIENCE)
+        )
 
     if sampler.buffet is None:
         return settle([_spectral_clusters(links, count, rng)]).state
@@ -71,12 +73,12 @@ def _settle(
     sampler: "AttributeSampler",
     state: State,
     rng: np.random.Generator,
-    hurry: Callable[[], bool],
+    out_of_time: Callable[[], bool],
     patience: float,
 ) -> _Climb:
     """Fit the weights, and sweep for as long as the log joint rises."""
     best_round, joints, draws = -math.inf, list[float](), list[State]()
-    while not hurry():
+    while not out_of_time():
         state, joint, _ = sampler.step(state, rng, _WEIGHTS_ONLY if len(joints) < _WEIGHT_SWEEPS else None)
         joints.append(joint)
         draws.append(state)

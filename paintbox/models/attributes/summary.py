@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from paintbox.models.summaries.layout import Section, Summary
-from paintbox.models.summaries.wording import counted, listed, name, percent
+from paintbox.core.summaries.layout import Section, Summary
+from paintbox.core.summaries.wording import counted, listed, name, percent
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.attributes.state import LINK, NO_LINK, OFF, UNOBSERVED
 from paintbox.tables.networks import Network

@@ -3,7 +3,7 @@
 import numpy as np
 
 from paintbox.samplers.arrays import Cells, Ints
-from paintbox.samplers.state import CATEGORICAL, KIND, SOURCE, UNIT, Data
+from paintbox.samplers.crosscat.state import CATEGORICAL, KIND, SOURCE, UNIT, Data
 
 ROWS = 2_000
 _BLOCK_ENTRIES = 2_000_000

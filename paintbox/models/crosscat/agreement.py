@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.estimate import dependence, matching_view
+from paintbox.models.crosscat.state import Draw
 from paintbox.partitions.estimates import certainty
 from paintbox.partitions.labels import by_size, evenly_spaced
 from paintbox.samplers.arrays import Bools, Ints

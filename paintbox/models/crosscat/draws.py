@@ -7,18 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from paintbox.core.draws import FeatureDraws
+from paintbox.core.questions.conditions import position_of
 from paintbox.inference.chains import Chains
-from paintbox.models.crosscat.draw import Draw
-from paintbox.models.draws import FeatureDraws
-from paintbox.models.questions.conditions import position_of
-from paintbox.partitions.feature_partition import FeaturePartition
+from paintbox.models.crosscat.sampler import CrossCatSampler
+from paintbox.models.crosscat.state import Draw
 from paintbox.partitions.labels import canonical
 from paintbox.samplers.arrays import Labels
-from paintbox.tables import EncodedTable
-
-
-def _feature_partition(draw: Draw) -> FeaturePartition:
-    return FeaturePartition(draw.labels[pd.unique(draw.views)].T)
 
 
 class Draws(FeatureDraws[Draw]):
@@ -38,9 +33,9 @@ class Draws(FeatureDraws[Draw]):
 
     _pointers = ".views, .clusters(column) and .traces"
 
-    def __init__(self, chains: Chains[Draw], table: EncodedTable) -> None:
-        super().__init__(chains, table.frame.index, _feature_partition)
-        self._table = table
+    def __init__(self, chains: Chains[Draw], sampler: CrossCatSampler) -> None:
+        super().__init__(chains, sampler)
+        self._table = sampler.table
 
     @property
     def columns(self) -> "pd.Index[Any]":

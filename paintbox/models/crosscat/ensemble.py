@@ -10,7 +10,7 @@ from scipy import special
 from paintbox.families.predictives import Categorical, Predictive, StudentT
 from paintbox.models.crosscat.predictive import Mixtures
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.scoring import STUDENT_WIDTH, TILE, Codes, Factors, Layout, score_rows
+from paintbox.samplers.crosscat.scoring import STUDENT_WIDTH, TILE, Codes, Factors, Layout, score_rows
 from paintbox.tables import EncodedTable
 
 BUDGET = 1 << 23  # numbers in any one temporary array: 64 MB

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from paintbox.models.crosscat.draw import Draw
+from paintbox.models.crosscat.state import Draw
 from paintbox.partitions.estimates import MAX_DRAWS, certainty, minimise_vi
 from paintbox.partitions.labels import by_size, evenly_spaced
 from paintbox.samplers.arrays import Floats, Ints

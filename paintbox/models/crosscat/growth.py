@@ -13,10 +13,10 @@ from paintbox.inference import driver
 from paintbox.inference.planning import make_plan
 from paintbox.inference.progress import compile_notice
 from paintbox.inference.run import Chain, Run
-from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.crosscat.search import seat_remaining_rows
-from paintbox.samplers.state import State
+from paintbox.models.crosscat.state import Draw
+from paintbox.samplers.crosscat.state import State
 from paintbox.tables import EncodedTable
 from paintbox.tables.encoded import Adapter, encode_adapted
 from paintbox.tables.guess import guess

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from paintbox.core.questions.conditions import condition_cells, one_row
 from paintbox.families.base import Encoding
 from paintbox.families.predictives import Categorical
 from paintbox.models.crosscat.naming import column_positions
 from paintbox.models.crosscat.predictive import Factor, Mixture, Mixtures
-from paintbox.models.questions.conditions import condition_cells, one_row
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.tables import EncodedTable
 

@@ -6,9 +6,9 @@ from typing import TypeAlias
 import numpy as np
 from scipy import special
 
-from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.estimate import PointEstimate, matching_view
 from paintbox.models.crosscat.predictive import Mixtures
+from paintbox.models.crosscat.state import Draw
 from paintbox.samplers.arrays import Floats, Ints
 
 Seated: TypeAlias = Callable[[int], Floats]  # a view -> new rows' probabilities, (rows, clusters + 1)

@@ -6,22 +6,22 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from paintbox.core.model import TableModel
 from paintbox.families import Family, resolve
 from paintbox.families.base import Column, Encoding
 from paintbox.families.primitives import Primitive
 from paintbox.inference.driver import Execution
 from paintbox.inference.memory import Footprint
-from paintbox.inference.run import Run
+from paintbox.inference.run import Chain, Run
 from paintbox.models.crosscat import footprint, saving
-from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.grouping import Grouping, as_groups, as_views, resolve_grouping
 from paintbox.models.crosscat.prior import simulate
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.crosscat.sampler import CrossCatSampler
+from paintbox.models.crosscat.state import Draw
 from paintbox.models.crosscat.variational.fitting import approximate
 from paintbox.models.crosscat.variational.record import Approximation
 from paintbox.models.crosscat.variational.result import VariationalFit
-from paintbox.models.model import TableModel
 from paintbox.options import Seed, check_count, generator
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.partitions.laws.pitman_yor import DirichletProcess
@@ -67,7 +67,9 @@ class CrossCat(TableModel[CrossCatFit]):
     together: Iterable[Iterable[Hashable]] = ()
     apart: Iterable[Iterable[Hashable]] = ()
 
-    _methods: ClassVar[tuple[str, ...]] = ("gibbs", "variational")
+    starts = ("search", "together", "apart", "variational")
+    methods: ClassVar[tuple[str, ...]] = ("gibbs", "variational")
+    derived = ("grouping",)
 
     def __post_init__(self) -> None:
         for option in ("rows", "columns"):
@@ -128,7 +130,7 @@ class CrossCat(TableModel[CrossCatFit]):
         together, apart = as_groups("together", self.together), as_groups("apart", self.apart)
         return resolve_grouping(columns, set_aside, self.views, together, apart)
 
-    def _bind(self, data: object, start: str) -> CrossCatSampler:
+    def bind(self, data: object, start: str) -> CrossCatSampler:
         table = encode_adapted(read_to_model(data, declared_families(self.types)), self.types, self._adapt)
         return self._sampler(table, self._grouping(list(table.columns), table.set_aside), start)
 
@@ -146,11 +148,8 @@ class CrossCat(TableModel[CrossCatFit]):
     def _footprint(self, sampler: CrossCatSampler) -> Footprint:
         return footprint.after_encoding(sampler)
 
-    def _result(self, sampler: CrossCatSampler, run: Run[Draw]) -> CrossCatFit:
+    def result(self, sampler: CrossCatSampler, run: Run[Draw]) -> CrossCatFit:
         return (VariationalFit if isinstance(sampler, Approximation) else CrossCatFit)(self, sampler, run)
 
-    def _to_save(self, sampler: CrossCatSampler) -> Mapping[str, Any]:
-        return saving.to_save(sampler)
-
-    def _from_saved(self, data: Mapping[str, Any], run: Run[Draw]) -> CrossCatSampler:
-        return saving.from_saved(self._sampler, data, run)
+    def restore(self, parts: Mapping[str, Any], chains: Sequence[Chain[Draw]]) -> CrossCatSampler:
+        return saving.from_saved(self._sampler, parts, chains)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from paintbox.models.crosscat.draw import Draw
+from paintbox.models.crosscat.state import Draw
 from paintbox.partitions.distances import variations_of_information
 from paintbox.partitions.labels import as_draws, by_size, evenly_spaced
 from paintbox.samplers.arrays import Floats, Ints

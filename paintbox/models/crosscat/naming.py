@@ -5,8 +5,8 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 import pandas as pd
 
+from paintbox.core.questions.conditions import position_of
 from paintbox.errors import DataError
-from paintbox.models.questions.conditions import position_of
 from paintbox.options import check_count
 from paintbox.tables import EncodedTable
 

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from paintbox.core.questions.forecast import Curves, Levels, Weights
 from paintbox.families.base import Column, OrderedEncoding
 from paintbox.families.predictives import Predictive
-from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.ensemble import BUDGET, Ensemble
-from paintbox.models.questions.forecast import Curves, Levels, Weights
+from paintbox.models.crosscat.state import Draw
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.tables import EncodedTable
 

@@ -6,9 +6,9 @@ from typing import TypeAlias
 
 import numpy as np
 
+from paintbox.core.questions.seating import Seating, seating_left_out
 from paintbox.families.predictives import Predictive, Values
-from paintbox.models.crosscat.draw import Draw
-from paintbox.models.questions.seating import Seating, seating_left_out
+from paintbox.models.crosscat.state import Draw
 from paintbox.samplers.arrays import Floats
 from paintbox.tables import EncodedTable
 

@@ -12,7 +12,7 @@ from paintbox.partitions.labels import canonical
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.partitions.laws.urn import NO_BLOCKS
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.laws import log_eppf
+from paintbox.samplers.partitions.laws import log_eppf
 from paintbox.tables.simulation import Simulation
 
 _CANDIDATES = 2_000

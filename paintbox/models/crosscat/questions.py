@@ -7,15 +7,15 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from paintbox.core.questions import ranking
+from paintbox.core.questions.predictive import PredictiveQuestions
+from paintbox.core.questions.predictor import Filling, Forecast, Holes
 from paintbox.families.base import Column
-from paintbox.models.crosscat import predictive, sampling
-from paintbox.models.crosscat.draw import Draw
+from paintbox.models.crosscat import predictive, random_answers
 from paintbox.models.crosscat.ensemble import Ensemble
 from paintbox.models.crosscat.predicting import ColumnForecast, Predictor
+from paintbox.models.crosscat.state import Draw
 from paintbox.models.crosscat.surprise import cell_surprise
-from paintbox.models.questions import ranking
-from paintbox.models.questions.predictive import PredictiveQuestions
-from paintbox.models.questions.predictor import Filling, Forecast, Holes
 from paintbox.options import check_count
 from paintbox.samplers.arrays import Floats
 
@@ -67,7 +67,7 @@ class CrossCatQuestions(PredictiveQuestions[Draw]):
     def _cells_left_out(self, states: int) -> Iterator[Floats]:
         """Under each draw, every cell's log density given all the others: (columns, rows)."""
         table, law = self._table, self._model.rows
-        return (predictive.cell_log_densities_left_out(table, law, draw) for draw in self._states(states))
+        return (predictive.cell_log_densities_left_out(table, law, draw) for draw in self.kept(states))
 
     @property
     def _predictor(self) -> Predictor:
@@ -82,7 +82,7 @@ class CrossCatQuestions(PredictiveQuestions[Draw]):
         found = self._predictors.get(states)
         if found is None:
             mixtures = self._usual if states == STATES else list(self._mixtures(states))
-            found = Predictor(Ensemble(self._table, mixtures), self._states(states))
+            found = Predictor(Ensemble(self._table, mixtures), self.kept(states))
             for other in set(self._predictors) - {STATES}:
                 self._predictors.pop(other, None)
             self._predictors[states] = found
@@ -93,7 +93,7 @@ class CrossCatQuestions(PredictiveQuestions[Draw]):
         return list(self._mixtures(STATES))
 
     def _mixtures(self, states: int) -> Iterator[predictive.Mixtures]:
-        return (predictive.mixtures(self._table, self._model.rows, draw) for draw in self._states(states))
+        return (predictive.mixtures(self._table, self._model.rows, draw) for draw in self.kept(states))
 
     def _forecasts(self, cells: Floats | None, holes: Holes) -> Iterator[tuple[int, Forecast]]:
         for run, source in self._predictor.sources(cells):
@@ -105,11 +105,11 @@ class CrossCatQuestions(PredictiveQuestions[Draw]):
     def _completion(
         self, number: int, cells: Floats | None, holes: Holes, rng: np.random.Generator
     ) -> Filling:
-        draw = self._states(None)[number]
-        return sampling.missing_cells(self._table, self._model.rows, draw, cells, holes, rng)
+        draw = self.kept()[number]
+        return random_answers.missing_cells(self._table, self._model.rows, draw, cells, holes, rng)
 
     def _new_rows(self, count: int, cells: Floats, rng: np.random.Generator) -> dict[Hashable, Column]:
-        return sampling.new_rows(self._predictor.ensemble, count, cells, rng)
+        return random_answers.new_rows(self._predictor.ensemble, count, cells, rng)
 
     def _log_density(self, states: int, cells: Floats) -> tuple[Floats, None]:
         runs = self._predictor_for(states).ensemble.evidence(cells)

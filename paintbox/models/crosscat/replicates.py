@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from paintbox.families.predictives import Predictive
-from paintbox.models.crosscat.draw import Draw
+from paintbox.models.crosscat.state import Draw
 from paintbox.tables import EncodedTable
 
 

@@ -2,30 +2,26 @@
 
 from collections.abc import Hashable
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from paintbox.core import export
+from paintbox.core.questions.conditions import position_of
+from paintbox.core.summaries.layout import Summary
+from paintbox.core.summaries.wording import counted
 from paintbox.inference.arviz import Group
 from paintbox.inference.chains import Chains
-from paintbox.models import export
 from paintbox.models.crosscat import estimate, replicates
-from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.draws import Draws
 from paintbox.models.crosscat.predictive import log_density_left_out, replicate
 from paintbox.models.crosscat.segmenting import Segmenter
+from paintbox.models.crosscat.state import Draw
 from paintbox.models.crosscat.structure import StructureQuestions
 from paintbox.models.crosscat.summary import summarise
-from paintbox.models.questions.conditions import position_of
-from paintbox.models.summaries.layout import Summary
-from paintbox.models.summaries.wording import counted
 from paintbox.options import Seed, check_count, generator
 from paintbox.samplers.arrays import Floats
 from paintbox.segments.result import Segments
-
-if TYPE_CHECKING:
-    from paintbox.models.crosscat.model import CrossCat
 
 
 class CrossCatFit(StructureQuestions):
@@ -43,13 +39,7 @@ class CrossCatFit(StructureQuestions):
     (4, 40, (4, 4), 3)
     """
 
-    _model: "CrossCat"
     _in_clusters = staticmethod(replicates.in_clusters)
-
-    @property
-    def model(self) -> "CrossCat":
-        """The model that was fitted."""
-        return self._model
 
     @property
     def views(self) -> "pd.Series[int]":
@@ -59,7 +49,7 @@ class CrossCatFit(StructureQuestions):
     @property
     def draws(self) -> Draws:
         """The draws themselves: `.views`, `.clusters(column)` and the scalar `.traces`."""
-        return Draws(self._chains, self._table)
+        return Draws(self._chains, self._sampler)
 
     def segments(self, k: int | None = None, *, view: int | None = None) -> Segments:
         """The groups that a person would see: a view's clusters, merged where there is no gap between them.
@@ -121,12 +111,12 @@ class CrossCatFit(StructureQuestions):
         """
         position, draws = position_of(self._table, column), check_count("draws", draws)
         return replicates.of_column(
-            self._table, self._states(None), self._in_clusters, position, draws, generator(seed)
+            self._table, self.kept(), self._in_clusters, position, draws, generator(seed)
         )
 
     @cached_property
     def _segmenter(self) -> Segmenter:
-        return Segmenter(self._table, self._states(None), self._estimate)
+        return Segmenter(self._table, self.kept(), self._estimate)
 
     @cached_property
     def _dependence(self) -> Floats:

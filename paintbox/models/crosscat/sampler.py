@@ -3,40 +3,48 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
+from paintbox.core.checks import check_array
+from paintbox.core.packing import carried_hypers, first_latent, pack_data, pack_priors
 from paintbox.families.primitives import Primitive
 from paintbox.inference.chains import Chains
-from paintbox.inference.sampler import Cost
+from paintbox.inference.sampler import Budget, Cost, Sampler
 from paintbox.models.crosscat.affinity import affinity
-from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.grouping import Grouping
 from paintbox.models.crosscat.monitor import structure_traces
-from paintbox.models.crosscat.search import SETTLING_SWEEPS, STARTS, first_state, settle_and_regroup
+from paintbox.models.crosscat.search import SETTLING_SWEEPS, first_state, settle_and_regroup
+from paintbox.models.crosscat.state import Draw
 from paintbox.models.crosscat.sweeping import default_schedule, sweep
 from paintbox.models.crosscat.variational import ascent
-from paintbox.models.packing import carried_hypers, first_latent, pack_data, pack_priors
-from paintbox.models.storage.checks import check_array
-from paintbox.options import check_choice
+from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.partitions.laws.gibbs import GibbsLaw
-from paintbox.samplers import sweep as kernel
 from paintbox.samplers.arrays import Cells, Floats
-from paintbox.samplers.state import HYPERPARAMETERS, KIND, POISSON, SOURCE, UNIT, WIDTH, Problem, State
+from paintbox.samplers.crosscat import sweep as kernel
+from paintbox.samplers.crosscat.state import (
+    HYPERPARAMETERS,
+    KIND,
+    POISSON,
+    SOURCE,
+    UNIT,
+    WIDTH,
+    Problem,
+    State,
+)
 from paintbox.tables import EncodedTable
 
 
 @dataclass(frozen=True, eq=False)
-class CrossCatSampler:
+class CrossCatSampler(Sampler[Draw]):
     table: EncodedTable
     row_law: GibbsLaw
     column_law: GibbsLaw
     grouping: Grouping
     beginning: str
-
-    def __post_init__(self) -> None:
-        check_choice("start", self.beginning, STARTS)
 
     @property
     def primitives(self) -> tuple[Primitive, ...]:
@@ -61,6 +69,17 @@ class CrossCatSampler:
     @cached_property
     def schedule(self) -> kernel.Schedule:
         return default_schedule(self.problem, not self.grouping.fixed)
+
+    @property
+    def items(self) -> "pd.Index[Any]":
+        return self.table.frame.index
+
+    def parts(self) -> dict[str, Any]:
+        """The schedule of moves is left out: it is the running release's to choose."""
+        return {"table": self.table, "grouping": self.grouping, "start": self.beginning}
+
+    def partition(self, draw: Draw) -> FeaturePartition:
+        return FeaturePartition(draw.labels[pd.unique(draw.views)].T)
 
     @property
     def trace_names(self) -> list[str]:
@@ -91,10 +110,10 @@ class CrossCatSampler:
         nothing = self.blank(State(views, labels, np.zeros((1, 2)), np.zeros(2), hypers, latent))
         sweep(self.problem, nothing._replace(latent=latent), self.schedule, 0, np.random.default_rng(0))
 
-    def start(self, rng: np.random.Generator, hurry: Callable[[], bool], patience: float = 0.0) -> State:
+    def start(self, rng: np.random.Generator, budget: Budget) -> State:
         if self.beginning == "variational":
-            return ascent.first_state(self, rng, hurry)
-        return first_state(self, rng, hurry, patience)
+            return ascent.first_state(self, rng, budget.out_of_time)
+        return first_state(self, rng, *budget)
 
     def blank(self, state: State) -> State:
         """A state of no rows, completed by whatever this model adds to it."""
@@ -105,11 +124,11 @@ class CrossCatSampler:
         problem: Problem,
         state: State,
         rng: np.random.Generator,
-        hurry: Callable[[], bool],
+        out_of_time: Callable[[], bool],
         patience: float,
     ) -> State:
         """Improve a state for the first sample of rows, by any means."""
-        return settle_and_regroup(self, problem, state, rng, hurry)
+        return settle_and_regroup(self, problem, state, rng, out_of_time)
 
     def new_latent(self, problem: Problem, state: State) -> Cells:
         """First values in `State.latent` for the problem's last rows, which the state lacks."""

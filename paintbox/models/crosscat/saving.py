@@ -1,41 +1,37 @@
 """What a file holds of CrossCat, and the checks that it must pass: kernels do not check their indices."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from paintbox.inference.run import Run
-from paintbox.inference.saving.archive import require
-from paintbox.inference.saving.registry import register
-from paintbox.models.crosscat.draw import Draw
+from paintbox.core.checks import check_array, check_law, check_table, is_partition
+from paintbox.inference.run import Chain
 from paintbox.models.crosscat.grouping import Grouping
 from paintbox.models.crosscat.sampler import CrossCatSampler
+from paintbox.models.crosscat.state import Draw
 from paintbox.models.crosscat.variational.record import Approximation
-from paintbox.models.storage.checks import check_array, check_law, check_table, is_partition
-from paintbox.samplers.state import HYPERPARAMETERS, NORMAL, State
+from paintbox.samplers.crosscat.state import HYPERPARAMETERS, NORMAL, State
+from paintbox.storage.archive import require
+from paintbox.storage.registry import register
 from paintbox.tables import EncodedTable
 
-register("crosscat.draw", Draw)
-register("crosscat.grouping", Grouping)
-register("crosscat.state", State)
-
-
-def to_save(sampler: CrossCatSampler) -> dict[str, Any]:
-    """The schedule of moves is left out: it is the running release's to choose."""
-    data = {"table": sampler.table, "grouping": sampler.grouping, "start": sampler.beginning}
-    return data | {"restarts": sampler.restarts} if isinstance(sampler, Approximation) else data
+register(Draw, tag="crosscat.draw")
+register(Grouping, tag="crosscat.grouping")
+register(State, tag="crosscat.state")
 
 
 def from_saved(
-    build: Callable[[EncodedTable, Grouping, str], CrossCatSampler], data: Mapping[str, Any], run: Run[Any]
+    build: Callable[[EncodedTable, Grouping, str], CrossCatSampler],
+    data: Mapping[str, Any],
+    chains: Sequence[Chain[Any]],
 ) -> CrossCatSampler:
     table, grouping = data["table"], data["grouping"]
     require(isinstance(table, EncodedTable) and isinstance(grouping, Grouping), "it has no table")
     check_table(table)
     _check_grouping(grouping, len(table.columns))
     sampler = build(table, grouping, data["start"])
-    for chain in run.members:
+    for chain in chains:
         _check_state(chain.state, sampler)
         require(all(isinstance(draw, Draw) for draw in chain.kept), "its draws are not CrossCat's")
         _check_points(chain.kept, len(table.columns), sampler)

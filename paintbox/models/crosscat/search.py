@@ -10,17 +10,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from paintbox.core.packing import first_hypers, first_latent, first_law_parameters
 from paintbox.models.crosscat.sweeping import default_schedule, sweep
-from paintbox.models.packing import first_hypers, first_latent, first_law_parameters
 from paintbox.samplers.arrays import Cells, Ints
-from paintbox.samplers.factors.moves import FactorSchedule
-from paintbox.samplers.state import Problem, State
-from paintbox.samplers.sweep import LOG_JOINT, Schedule
+from paintbox.samplers.crosscat.factors.moves import FactorSchedule
+from paintbox.samplers.crosscat.state import Problem, State
+from paintbox.samplers.crosscat.sweep import LOG_JOINT, Schedule
 
 if TYPE_CHECKING:
     from paintbox.models.crosscat.sampler import CrossCatSampler
 
-STARTS = ("search", "together", "apart", "variational")
 FIRST_ROWS = 1_000
 GROWTH = 4
 FIRST_CLIMB = 32  # sweeps
@@ -28,7 +27,7 @@ SETTLING_SWEEPS = 10
 
 
 def first_state(
-    sampler: "CrossCatSampler", rng: np.random.Generator, hurry: Callable[[], bool], patience: float
+    sampler: "CrossCatSampler", rng: np.random.Generator, out_of_time: Callable[[], bool], patience: float
 ) -> State:
     problem = sampler.problem
     views = first_views(sampler.beginning, problem, rng)
@@ -57,11 +56,11 @@ def first_state(
         first_stage = state.labels.shape[1] == 0
         state = seat_remaining_rows(sampler, part, state, rng)
         if first_stage:
-            state = sampler.explore(part, state, rng, hurry, patience)
+            state = sampler.explore(part, state, rng, out_of_time, patience)
         else:
-            state = _sweep_each(part, state, [eager(part, not sampler.grouping.fixed)] * 8, rng, hurry)
-        if size * GROWTH >= rows or hurry():
-            return _climb(sampler, _spread(sampler, state, order, rng), rng, hurry, patience)
+            state = _sweep_each(part, state, [eager(part, not sampler.grouping.fixed)] * 8, rng, out_of_time)
+        if size * GROWTH >= rows or out_of_time():
+            return _climb(sampler, _spread(sampler, state, order, rng), rng, out_of_time, patience)
         size *= GROWTH
 
 
@@ -70,14 +69,14 @@ def settle_and_regroup(
     problem: Problem,
     state: State,
     rng: np.random.Generator,
-    hurry: Callable[[], bool],
+    out_of_time: Callable[[], bool],
 ) -> State:
     """Cluster the rows in the first views, and then let the columns move too. The factors stay as they are."""
     settle, regroup = (
         eager(problem, moving)._replace(factors=FactorSchedule(latent=1.0))
         for moving in (False, not sampler.grouping.fixed)
     )
-    return _sweep_each(problem, state, [settle] * SETTLING_SWEEPS + [regroup] * 30, rng, hurry)
+    return _sweep_each(problem, state, [settle] * SETTLING_SWEEPS + [regroup] * 30, rng, out_of_time)
 
 
 def _sweep_each(
@@ -85,10 +84,10 @@ def _sweep_each(
     state: State,
     schedules: list[Schedule],
     rng: np.random.Generator,
-    hurry: Callable[[], bool],
+    out_of_time: Callable[[], bool],
 ) -> State:
     for schedule in schedules:
-        if not hurry():
+        if not out_of_time():
             state = sweep(problem, state, schedule, 1, rng)[0]
     return state
 
@@ -116,14 +115,14 @@ def _climb(
     sampler: "CrossCatSampler",
     state: State,
     rng: np.random.Generator,
-    hurry: Callable[[], bool],
+    out_of_time: Callable[[], bool],
     patience: float,
 ) -> State:
     """Sweep until the later half of the log joint's trace is no higher than the quarter before it."""
     schedule, heights = eager(sampler.problem, not sampler.grouping.fixed), list[float]()
     if patience < FIRST_CLIMB * sampler.cost(state).sweep:
         return state
-    while patience > 0 and not hurry():
+    while patience > 0 and not out_of_time():
         state, traces, _ = sweep(sampler.problem, state, schedule, 1, rng)
         patience -= sampler.cost(state).sweep
         heights.append(traces[0, LOG_JOINT])

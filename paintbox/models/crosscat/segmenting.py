@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.estimate import PointEstimate, matching_view
 from paintbox.models.crosscat.naming import check_view
+from paintbox.models.crosscat.state import Draw
 from paintbox.options import check_count
 from paintbox.partitions.distances import adjusted_rand_index
 from paintbox.partitions.labels import evenly_spaced

@@ -7,16 +7,16 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from paintbox.core.questions.conditions import evidence_cells
+from paintbox.core.table_fit import ViewsFit
 from paintbox.errors import DataError
 from paintbox.inference.driver import Execution
-from paintbox.models.crosscat import ball, growth, information, membership
-from paintbox.models.crosscat.draw import Draw
+from paintbox.models.crosscat import credible_ball, growth, information, membership
 from paintbox.models.crosscat.estimate import PointEstimate, point_estimate
 from paintbox.models.crosscat.naming import check_view, column_positions, row_position
 from paintbox.models.crosscat.questions import STATES, CrossCatQuestions
 from paintbox.models.crosscat.sampler import CrossCatSampler
-from paintbox.models.questions.conditions import evidence_cells
-from paintbox.models.table import ViewsFit
+from paintbox.models.crosscat.state import Draw
 from paintbox.options import Seed, check_count, generator
 from paintbox.samplers.arrays import Floats, Ints
 
@@ -124,7 +124,7 @@ class StructureQuestions(CrossCatQuestions, ViewsFit[Draw]):
         columns = everything if context is None else column_positions(table, context, "context")
         if pd.api.types.is_hashable(row):
             own = row_position(table, row)
-            shares = membership.similarity(self._states(None), own, columns)
+            shares = membership.similarity(self.kept(), own, columns)
         else:
             own, frame = -1, table.as_frame(row)
             if len(frame) != 1:
@@ -165,7 +165,7 @@ class StructureQuestions(CrossCatQuestions, ViewsFit[Draw]):
         clusters = pd.Index([*range(shares.shape[1] - 1), "new"], name="cluster")
         return pd.DataFrame(shares, frame.index.copy(), clusters)
 
-    def credible_ball(self, view: int, *, level: float = 0.95) -> ball.CredibleBall:
+    def credible_ball(self, view: int, *, level: float = 0.95) -> credible_ball.CredibleBall:
         """The least ball around a view's `clusters`, in variation of information, that holds `level` of the draws.
 
         The result has `.radius` in nats, `.clusterings` (the estimate, and the farthest, coarsest and finest
@@ -179,7 +179,7 @@ class StructureQuestions(CrossCatQuestions, ViewsFit[Draw]):
         True
         """
         view = check_view(view, self._estimate.clusters.shape[1])
-        return ball.credible_ball(self._states(None), self._estimate, view, level, self._table.frame.index)
+        return credible_ball.credible_ball(self.kept(), self._estimate, view, level, self._table.frame.index)
 
     def add_rows(
         self,
@@ -232,7 +232,7 @@ class StructureQuestions(CrossCatQuestions, ViewsFit[Draw]):
     def _seats(self, states: int) -> membership.States:
         """Evenly spaced draws, each with its way to seat new rows."""
         mixtures = self._usual if states == STATES else self._mixtures(states)
-        return zip(self._states(states), map(membership.seats, mixtures), strict=True)
+        return zip(self.kept(states), map(membership.seats, mixtures), strict=True)
 
     def _information(
         self, states: int, parts: Ints, known: Floats, samples: int, rng: np.random.Generator

@@ -4,17 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from paintbox.core.summaries.layout import Section, Summary
+from paintbox.core.summaries.sections import set_aside, size_of, view_section
+from paintbox.core.summaries.verdict import verdict
+from paintbox.core.summaries.wording import counted, listed, name, percent
 from paintbox.inference.chains import Chains
 from paintbox.inference.diagnostics import Diagnostics
-from paintbox.models.crosscat import agreement
-from paintbox.models.crosscat.draw import Draw
+from paintbox.models.crosscat import agreement, segment_summary
 from paintbox.models.crosscat.estimate import PointEstimate
 from paintbox.models.crosscat.segmenting import Segmenter
-from paintbox.models.summaries import groups
-from paintbox.models.summaries.layout import Section, Summary
-from paintbox.models.summaries.sections import set_aside, size_of, view_section
-from paintbox.models.summaries.verdict import verdict
-from paintbox.models.summaries.wording import counted, listed, name, percent
+from paintbox.models.crosscat.state import Draw
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.segments.merging import FEWEST
 from paintbox.segments.result import Segments
@@ -55,11 +54,13 @@ def summarise(
     sections = [Section(f"{size_of(table)}: {segmenter.headline}", key)]
     for segments in groupings:
         columns = segmenter.columns(segments.view)
-        sections.append(groups.segments_section(table, segments, columns, first=segments is groupings[0]))
+        sections.append(
+            segment_summary.segments_section(table, segments, columns, first=segments is groupings[0])
+        )
     if not groupings:
         sections.append(_no_groups(table, estimate, segmenter.segments(), loadings))
     if loadings is not None:
-        sections += groups.factors_section(table, loadings, clustered=bool(shown))
+        sections += segment_summary.factors_section(table, loadings, clustered=bool(shown))
     described = {segments.view for segments in groupings}
     sections += [_view(table, estimate, view, segmenter.count(view), view in described) for view in shown]
     if len(rest := clustered[_VIEWS:]):
@@ -102,8 +103,8 @@ def _no_groups(
     tied = (np.bincount(estimate.views) > 1) & estimate.clusters.any(axis=0)
     related = bool(tied.any()) or (loadings is not None and loadings.shape[1] > 0)
     finding = "No gap parts the rows, so any segments would be slices of one group."
-    heading = groups.no_groups(len(table.columns), related=related)
-    return Section(heading, (finding, *groups.outliers(whole)), topic="none")
+    heading = segment_summary.no_groups(len(table.columns), related=related)
+    return Section(heading, (finding, *segment_summary.outliers(whole)), topic="none")
 
 
 def _shared(

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from paintbox.samplers.arrays import Floats
-from paintbox.samplers.factors.moves import FactorSchedule
-from paintbox.samplers.laws import breaks_sticks
-from paintbox.samplers.state import Problem, State
-from paintbox.samplers.sweep import TRACE_WIDTH, Record, Schedule, run_sweeps, spare_views
+from paintbox.samplers.crosscat.factors.moves import FactorSchedule
+from paintbox.samplers.crosscat.state import Problem, State
+from paintbox.samplers.crosscat.sweep import TRACE_WIDTH, Record, Schedule, run_sweeps, spare_views
+from paintbox.samplers.partitions.laws import breaks_sticks
 
 _RECORD_LABELS = 4_000_000  # room for labels in one call
 
@@ -27,7 +27,7 @@ def default_schedule(problem: Problem, regroup: bool) -> Schedule:
         latent=1.0,
         hypers=1.0 if units <= 100 else 0.3,
         laws=1.0,
-        thrifty=True,
+        prefer_cheaper=True,
         factors=FactorSchedule(
             jumps=0.1 + 0.7 * short,
             rows=2.0,
@@ -38,7 +38,7 @@ def default_schedule(problem: Problem, regroup: bool) -> Schedule:
             loadings=1.0,
             basis=1.0,
             latent=1.0,
-            thrifty=True,
+            prefer_cheaper=True,
         ),
     )
     if not regroup:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from paintbox.core.matching import feature_traces
 from paintbox.inference.chains import Chains
 from paintbox.models.features.state import Draw
-from paintbox.models.matching import feature_traces
 from paintbox.partitions.labels import evenly_spaced
 from paintbox.samplers.arrays import Bools, Floats, Ints
 

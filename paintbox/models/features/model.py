@@ -1,22 +1,22 @@
 """The linear-Gaussian feature model."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
+from paintbox.core.model import TableModel
+from paintbox.core.summaries.wording import listed
 from paintbox.errors import DataError
 from paintbox.families import Family, Real
 from paintbox.families.numbers import holds_numbers
 from paintbox.inference.memory import Footprint
-from paintbox.inference.run import Run
+from paintbox.inference.run import Chain, Run
 from paintbox.models.features import saving
 from paintbox.models.features.result import LatentFeaturesFit
 from paintbox.models.features.sampler import FeatureSampler
 from paintbox.models.features.state import Draw
-from paintbox.models.model import TableModel
-from paintbox.models.summaries.wording import listed
 from paintbox.partitions.allocations.buffet import IndianBuffet
 from paintbox.priors import LogUniform, Parameter, check_parameter
 from paintbox.tables import EncodedTable, encode_table
@@ -65,6 +65,8 @@ class LatentFeatures(TableModel[LatentFeaturesFit]):
     weight_scale: Parameter = _WEIGHT_SCALE
     types: Mapping[Any, str | Family] | None = None
 
+    starts = ("search", "together")
+
     def __post_init__(self) -> None:
         if not isinstance(self.features, IndianBuffet):
             raise TypeError(
@@ -85,7 +87,7 @@ class LatentFeatures(TableModel[LatentFeaturesFit]):
                 )
         object.__setattr__(self, "types", declared or None)
 
-    def _bind(self, data: object, start: str) -> FeatureSampler:
+    def bind(self, data: object, start: str) -> FeatureSampler:
         declared = declared_families(self.types)
         frame = read_to_model(data, declared)
         return self._sampler(encode_table(frame, _real_columns(frame, declared)), start)
@@ -110,15 +112,12 @@ class LatentFeatures(TableModel[LatentFeaturesFit]):
         state = least.state + 8.0 * float(sampler.missing.sum())
         return least._replace(cells=0.0, state=state, traces=len(sampler.trace_names))
 
-    def _result(self, sampler: FeatureSampler, run: Run[Draw]) -> LatentFeaturesFit:
+    def result(self, sampler: FeatureSampler, run: Run[Draw]) -> LatentFeaturesFit:
         return LatentFeaturesFit(self, sampler, run)
 
-    def _to_save(self, sampler: FeatureSampler) -> Mapping[str, Any]:
-        return {"table": sampler.table, "start": sampler.beginning}
-
-    def _from_saved(self, data: Mapping[str, Any], run: Run[Draw]) -> FeatureSampler:
-        sampler = self._sampler(data["table"], data["start"])
-        saving.check(sampler, run)
+    def restore(self, parts: Mapping[str, Any], chains: Sequence[Chain[Draw]]) -> FeatureSampler:
+        sampler = self._sampler(parts["table"], parts["start"])
+        saving.check(sampler, chains)
         return sampler
 
 

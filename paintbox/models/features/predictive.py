@@ -9,10 +9,10 @@ import math
 import numpy as np
 from scipy import special
 
+from paintbox.core.questions.sampled import Weighed, resample
 from paintbox.families.predictives import Values
 from paintbox.models.features.patterns import every_pattern, likely_patterns
 from paintbox.models.features.state import Draw
-from paintbox.models.questions.sampled import Weighed, resample
 from paintbox.samplers.arrays import Bools, Floats, Ints
 from paintbox.samplers.maths import LOG_2PI
 

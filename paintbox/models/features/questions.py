@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from paintbox.core.questions import sampled
+from paintbox.core.questions.predictor import Filling, Forecast, Holes
 from paintbox.families.base import Column
 from paintbox.models.features import estimate
 from paintbox.models.features.predictive import Mixture
 from paintbox.models.features.sampler import PARAMETERS, FeatureSampler
 from paintbox.models.features.state import Draw
-from paintbox.models.questions import sampled
-from paintbox.models.questions.predictor import Filling, Forecast, Holes
 from paintbox.priors import Prior
 from paintbox.samplers.arrays import Floats
 
@@ -65,7 +65,7 @@ class FeatureQuestions(sampled.SampledQuestions[Draw]):
     ) -> Filling:
         if cells is not None:
             return super()._completion(number, cells, holes, rng)
-        table, values = self._table, self._states(None)[number].replicate(rng)
+        table, values = self._table, self.kept()[number].replicate(rng)
         return {
             table.columns[at]: (rows, table.encodings[at].decode(values[rows, at][None]))
             for at, rows in holes.items()

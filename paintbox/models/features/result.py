@@ -1,29 +1,25 @@
 """A fitted feature model."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
+from paintbox.core import export
+from paintbox.core.summaries.layout import Summary
+from paintbox.core.summaries.wording import counted
 from paintbox.families.real import RealEncoding
 from paintbox.inference.arviz import Group
 from paintbox.inference.chains import Chains
-from paintbox.models import export
-from paintbox.models.draws import FeatureDraws
-from paintbox.models.features import estimate, leaving
+from paintbox.inference.run import Run
+from paintbox.models.features import estimate, left_out
 from paintbox.models.features.questions import FeatureQuestions
 from paintbox.models.features.sampler import FeatureSampler
 from paintbox.models.features.state import Draw
 from paintbox.models.features.summary import summarise
-from paintbox.models.summaries.layout import Summary
-from paintbox.models.summaries.wording import counted
 from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.samplers.arrays import Floats
-
-if TYPE_CHECKING:
-    from paintbox.inference.run import Run
-    from paintbox.models.features.model import LatentFeatures
 
 
 class LatentFeaturesFit(FeatureQuestions):
@@ -35,17 +31,11 @@ class LatentFeaturesFit(FeatureQuestions):
     raises the standardised columns on average. See `LatentFeatures` for an example.
     """
 
-    def __init__(self, model: "LatentFeatures", sampler: FeatureSampler, run: "Run[Draw]") -> None:
+    def __init__(self, model: object, sampler: FeatureSampler, run: Run[Draw]) -> None:
         super().__init__(model, sampler, run)
-        self._model: LatentFeatures = model
         encodings = cast(tuple[RealEncoding, ...], sampler.table.encodings)
         self._centres = np.array([encoding.centre for encoding in encodings])
         self._scales = np.array([encoding.scale for encoding in encodings])
-
-    @property
-    def model(self) -> "LatentFeatures":
-        """The model that was fitted."""
-        return self._model
 
     @property
     def features(self) -> pd.DataFrame:
@@ -63,11 +53,6 @@ class LatentFeaturesFit(FeatureQuestions):
         """Each column's mean, in its own units, for a row that holds no feature."""
         offsets = self._centres + self._scales * self._estimate.offsets
         return pd.Series(offsets, self._table.columns.copy(), name="offset")
-
-    @property
-    def draws(self) -> FeatureDraws[Draw]:
-        """The draws themselves, each in its own coding: `.feature_partitions()` and the scalar `.traces`."""
-        return FeatureDraws(self._chains, self._table.frame.index, _partition)
 
     def feature_partition(self) -> FeaturePartition:
         """For each feature, the rows that more likely than not hold it, and the rest, which are off."""
@@ -89,18 +74,14 @@ class LatentFeaturesFit(FeatureQuestions):
         return estimate.point_estimate(self._chains, self._completed)
 
     def _exported(self, log_likelihood: bool) -> Chains[Draw]:
-        return leaving.affordable(self._chains) if log_likelihood else self._chains
+        return left_out.affordable(self._chains) if log_likelihood else self._chains
 
     def _left_out(self, chains: Chains[Draw], chain: int, number: int) -> Floats:
         draw = number * chains.stride
         fixed, parameters = np.random.default_rng([chain, draw]), self._parameters(chain, draw)
-        return leaving.log_density_left_out(
+        return left_out.log_density_left_out(
             self._sampler.cells, chains.kept[chain][number], parameters, fixed
         )
 
     def _replicates(self, chains: Chains[Draw], rng: np.random.Generator) -> Group:
         return export.replicated(self._table, chains, lambda draw: draw.replicate(rng).T)
-
-
-def _partition(draw: Draw) -> FeaturePartition:
-    return FeaturePartition(draw.held[1:].T.astype(np.int64), off=0)

@@ -1,39 +1,33 @@
 """The feature model bound to a table: what the chain driver runs."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from paintbox import priors
+from paintbox.core.packing import moderate_draw
 from paintbox.inference.chains import Chains
-from paintbox.inference.sampler import Cost
+from paintbox.inference.sampler import Budget, Cost, Sampler
 from paintbox.models.features import estimate
 from paintbox.models.features.search import search
 from paintbox.models.features.state import Draw, State
-from paintbox.models.packing import moderate_draw
-from paintbox.options import suggest
+from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.samplers.arrays import Bools, Floats
 from paintbox.samplers.features import sweep as kernel
 from paintbox.tables import EncodedTable
 
-STARTS = ("search", "together")
 PARAMETERS = ("noise", "weight_scale", "mass", "concentration", "discount")
 _FIRST_VALUES = (0.7, 1.0, 1.0, 1.0, 0.1)  # where their priors allow them
 
 
 @dataclass(frozen=True, eq=False)
-class FeatureSampler:
+class FeatureSampler(Sampler[Draw]):
     table: EncodedTable
     parameters: tuple[priors.Parameter, ...]  # in the order of PARAMETERS
     beginning: str
-
-    def __post_init__(self) -> None:
-        if self.beginning not in STARTS:
-            raise ValueError(
-                f"LatentFeatures has no start={self.beginning!r}. {suggest(self.beginning, STARTS)}"
-            )
 
     @cached_property
     def cells(self) -> Floats:
@@ -53,16 +47,26 @@ class FeatureSampler:
         return [which for which, value in enumerate(self.parameters) if isinstance(value, priors.Prior)]
 
     @property
+    def items(self) -> "pd.Index[Any]":
+        return self.table.frame.index
+
+    def parts(self) -> dict[str, Any]:
+        return {"table": self.table, "start": self.beginning}
+
+    def partition(self, draw: Draw) -> FeaturePartition:
+        return FeaturePartition(draw.held[1:].T.astype(np.int64), off=0)
+
+    @property
     def trace_names(self) -> list[str]:
         return ["log_joint", "n_features", *(PARAMETERS[which] for which in self._learned)]
 
     def compile(self) -> None:
         rng = np.random.default_rng(0)
-        self.sweep(self._featureless(rng), rng, 0)
+        self.move(self._featureless(rng), rng, 0)
 
-    def start(self, rng: np.random.Generator, hurry: Callable[[], bool], patience: float = 0.0) -> State:
+    def start(self, rng: np.random.Generator, budget: Budget) -> State:
         state = self._featureless(rng)
-        return search(self, state, rng, hurry, patience) if self.beginning == "search" else state
+        return search(self, state, rng, *budget) if self.beginning == "search" else state
 
     def _featureless(self, rng: np.random.Generator) -> State:
         rows, columns = self.cells.shape
@@ -75,7 +79,7 @@ class FeatureSampler:
         imputed = rng.standard_normal(np.count_nonzero(self.missing))
         return State(np.ones((1, rows), dtype=bool), imputed, np.ones(columns), np.array(parameters))
 
-    def sweep(
+    def move(
         self, state: State, rng: np.random.Generator, moves: int = kernel.EVERY_MOVE
     ) -> tuple[State, Draw, float]:
         """The next state, its draw, and its log joint."""
@@ -87,17 +91,9 @@ class FeatureSampler:
         draw = Draw(held[:size].copy(), weights[:size].copy(), variances)
         return State(draw.held, values[self.missing], variances, parameters), draw, log_joint
 
-    def advance(
-        self, state: State, sweeps: int, first_kept: int, stride: int, rng: np.random.Generator
-    ) -> tuple[State, Floats, list[Draw]]:
-        traces, kept = np.empty((sweeps, 2 + len(PARAMETERS))), []
-        for number in range(sweeps):
-            state, draw, log_joint = self.sweep(state, rng)
-            traces[number, :2] = log_joint, len(state.held) - 1
-            traces[number, 2:] = state.parameters
-            if number >= first_kept and (number - first_kept) % stride == 0:
-                kept.append(draw)
-        return state, traces[:, [0, 1, *(2 + which for which in self._learned)]], kept
+    def sweep(self, state: State, rng: np.random.Generator) -> tuple[State, list[float], Draw]:
+        state, draw, log_joint = self.move(state, rng)
+        return state, [log_joint, len(state.held) - 1, *state.parameters[self._learned]], draw
 
     def cost(self, state: State) -> Cost:
         (rows, columns), size = self.cells.shape, len(state.held)

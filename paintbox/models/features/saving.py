@@ -1,29 +1,30 @@
 """The checks that a saved feature model must pass: kernels do not check their indices."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from paintbox.core.checks import check_array, check_parameters, check_table
 from paintbox.families.real import RealEncoding
-from paintbox.inference.run import Run
-from paintbox.inference.saving.archive import require
-from paintbox.inference.saving.registry import register
+from paintbox.inference.run import Chain
 from paintbox.models.features.sampler import FeatureSampler
 from paintbox.models.features.state import Draw, State
-from paintbox.models.storage.checks import check_array, check_parameters, check_table
+from paintbox.storage.archive import require
+from paintbox.storage.registry import register
 from paintbox.tables import EncodedTable
 
-register("features.draw", Draw)
-register("features.state", State)
+register(Draw, tag="features.draw")
+register(State, tag="features.state")
 
 
-def check(sampler: FeatureSampler, run: Run[Any]) -> None:
+def check(sampler: FeatureSampler, chains: Sequence[Chain[Any]]) -> None:
     table = sampler.table
     require(isinstance(table, EncodedTable) and len(table.frame) > 1, "it has no table")
     check_table(table)
     require(all(type(encoding) is RealEncoding for encoding in table.encodings), "a column is not real")
     rows, columns = sampler.cells.shape
-    for chain in run.members:
+    for chain in chains:
         state = chain.state
         ours = isinstance(state, State) and all(isinstance(draw, Draw) for draw in chain.kept)
         require(ours, "its draws are not those of LatentFeatures")

@@ -26,16 +26,16 @@ def search(
     sampler: "FeatureSampler",
     state: State,
     rng: np.random.Generator,
-    hurry: Callable[[], bool],
+    out_of_time: Callable[[], bool],
     patience: float,
 ) -> State:
     """Add a feature while that helps; when it does not, try also with one or two features taken out first."""
 
     def settle(start: State, sweeps: int) -> Point:
-        point = sampler.sweep(start, rng, RECODE)  # which fits the noise to the features before any row moves
+        point = sampler.move(start, rng, RECODE)  # which fits the noise to the features before any row moves
         for _ in range(sweeps):
-            if not hurry():
-                point = sampler.sweep(point[0], rng)
+            if not out_of_time():
+                point = sampler.move(point[0], rng)
         return point
 
     def grow(point: Point) -> Point:
@@ -45,7 +45,7 @@ def search(
 
     current = settle(state, 0)
     best, stalls, rounds = current[2], 0, 0
-    while stalls < _STALLS and patience >= 0 and not hurry():
+    while stalls < _STALLS and patience >= 0 and not out_of_time():
         trial, held = current, current[0].held
         dropped = min(stalls % 3, len(held) - 1)
         if dropped:

@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from paintbox.core.summaries.layout import Section, Summary
+from paintbox.core.summaries.sections import set_aside, size_of
+from paintbox.core.summaries.verdict import verdict
+from paintbox.core.summaries.wording import counted, name, percent, span
 from paintbox.inference.chains import Chains
 from paintbox.inference.diagnostics import Diagnostics
 from paintbox.models.features.estimate import Estimate
 from paintbox.models.features.state import Draw
-from paintbox.models.summaries.layout import Section, Summary
-from paintbox.models.summaries.sections import set_aside, size_of
-from paintbox.models.summaries.verdict import verdict
-from paintbox.models.summaries.wording import counted, name, percent, span
 from paintbox.samplers.arrays import Floats
 from paintbox.tables import EncodedTable
 

@@ -6,11 +6,11 @@ import numpy as np
 from scipy import special
 
 from paintbox.families.primitives import Primitive
-from paintbox.models.multiview.states import weighted_primitives
+from paintbox.models.multiview.first_states import weighted_primitives
 from paintbox.samplers.arrays import Floats, Labels
-from paintbox.samplers.factors.screening import filter_rows
-from paintbox.samplers.state import KIND, SOURCE, UNIT, UPPER, WEIGHTED, Problem, State
-from paintbox.samplers.sweep import DENSITY, DOUBT, LOG_JOINT
+from paintbox.samplers.crosscat.factors.screening import filter_rows
+from paintbox.samplers.crosscat.state import KIND, SOURCE, UNIT, UPPER, WEIGHTED, Problem, State
+from paintbox.samplers.crosscat.sweep import DENSITY, DOUBT, LOG_JOINT
 
 _OPEN_CELL = 0.4  # about what a cell with one bound says of its mean, as a share of what a number would
 

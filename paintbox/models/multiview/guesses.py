@@ -11,11 +11,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from paintbox.core.packing import first_latent
 from paintbox.models.crosscat.affinity import affinity
 from paintbox.models.multiview import geometry
-from paintbox.models.packing import first_latent
 from paintbox.samplers.arrays import Cells, Floats, Ints
-from paintbox.samplers.state import CATEGORICAL, KIND, LATENT, POISSON, SOURCE, UNIT, WEIGHTED, Data, State
+from paintbox.samplers.crosscat.state import (
+    CATEGORICAL,
+    KIND,
+    LATENT,
+    POISSON,
+    SOURCE,
+    UNIT,
+    WEIGHTED,
+    Data,
+    State,
+)
 
 _COMPONENTS = 20  # principal ones, in which guesses are made
 _ROWS_A_COMPONENT = 10

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
+from paintbox.core.questions.forecast import known_levels
 from paintbox.families.base import Encoding
 from paintbox.families.primitives import CategoricalPrimitive
 from paintbox.models.crosscat.information import AVERAGED, FIRST, MOST_COMBINATIONS, SECOND, UNUSED, as_seen
-from paintbox.models.multiview import sampling
+from paintbox.models.multiview import random_answers
 from paintbox.models.multiview.joint import Joint
-from paintbox.models.questions.forecast import known_levels
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.tables import EncodedTable
 
@@ -37,7 +37,7 @@ def in_state(
     roles = parts[table.primitive_columns].repeat(np.diff(table.primitive_sources, append=len(known)))
     asked = combinations
     if asked is None:
-        drawn = sampling.new_rows(joint, samples, known, columns.tolist(), rng)
+        drawn = random_answers.new_rows(joint, samples, known, columns.tolist(), rng)
         owners = table.primitive_columns[parts[table.primitive_columns] != UNUSED]
         asked = np.vstack([b for c in columns for b in as_seen(table.encodings[c], drawn[owners == c])])
     cells, evidence = known.repeat(asked.shape[1], axis=1), float(joint.log_density(known)[0])

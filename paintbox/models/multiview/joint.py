@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from paintbox.core.questions.seating import Seating, seating_left_out
 from paintbox.families.predictives import Predictive, StudentT, Values
 from paintbox.models.crosscat import predictive, replicates
-from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.ensemble import BUDGET
-from paintbox.models.multiview.draw import FactorDraw
+from paintbox.models.crosscat.state import Draw
 from paintbox.models.multiview.loadings import normal_primitives
-from paintbox.models.questions.seating import Seating, seating_left_out
+from paintbox.models.multiview.state import FactorDraw
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.factors.filtering import FEW, filter_rows, room
-from paintbox.samplers.factors.particles import Normals, Particles
-from paintbox.samplers.state import NORMAL
+from paintbox.samplers.crosscat.factors.filtering import FEW, filter_rows, room
+from paintbox.samplers.crosscat.factors.particles import Normals, Particles
+from paintbox.samplers.crosscat.state import NORMAL
 from paintbox.tables import EncodedTable
 
 _MOST_TAILS = 1e6  # degrees of freedom, beyond which their log gamma loses its digits

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from paintbox.models.multiview.draw import FactorDraw
+from paintbox.models.multiview.state import FactorDraw
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.state import NORMAL
+from paintbox.samplers.crosscat.state import NORMAL
 from paintbox.tables import EncodedTable
 
 WEAKEST = 0.2  # the least sum of squared loadings: that of two columns correlated by 0.1

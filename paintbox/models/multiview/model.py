@@ -9,11 +9,11 @@ from paintbox.families.base import Column, Encoding
 from paintbox.families.primitives import Primitive
 from paintbox.inference.memory import Footprint
 from paintbox.inference.run import Run
-from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.grouping import Grouping
 from paintbox.models.crosscat.model import CrossCat
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.crosscat.sampler import CrossCatSampler
+from paintbox.models.crosscat.state import Draw
 from paintbox.models.multiview import priors
 from paintbox.models.multiview.result import MultiviewFit
 from paintbox.models.multiview.sampler import MultiviewSampler
@@ -58,7 +58,7 @@ class Multiview(CrossCat):
     rows: GibbsLaw = field(default_factory=lambda: DirichletProcess(priors.CONCENTRATION))
     factors: int | None = None
 
-    _methods = ("gibbs",)
+    methods = ("gibbs",)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -86,5 +86,5 @@ class Multiview(CrossCat):
             state=plain.state + per_latent * added, draw=plain.draw - per_latent * intervals
         )
 
-    def _result(self, sampler: CrossCatSampler, run: Run[Draw]) -> CrossCatFit:
+    def result(self, sampler: CrossCatSampler, run: Run[Draw]) -> CrossCatFit:
         return MultiviewFit(self, sampler, run)

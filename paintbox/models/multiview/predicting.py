@@ -9,18 +9,18 @@ from typing import TypeVar
 import numpy as np
 from scipy import special
 
+from paintbox.core.questions.forecast import known_levels
+from paintbox.core.questions.predictor import Forecast, Holes
 from paintbox.families.base import Column, Encoding
 from paintbox.families.predictives import Predictive
 from paintbox.families.spike import SpikeEncoding
 from paintbox.models.crosscat.ensemble import BUDGET, join
 from paintbox.models.crosscat.predicting import ColumnForecast, Tabulator
 from paintbox.models.multiview.joint import Joint
-from paintbox.models.questions.forecast import known_levels
-from paintbox.models.questions.predictor import Forecast, Holes
 from paintbox.partitions.laws.batches import cores
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.factors import student
-from paintbox.samplers.factors.filtering import CLUSTER, HOLE, MOST, MOST_PARTS, forecast_parts
+from paintbox.samplers.crosscat.factors import student
+from paintbox.samplers.crosscat.factors.filtering import CLUSTER, HOLE, MOST, MOST_PARTS, forecast_parts
 
 T = TypeVar("T")
 R = TypeVar("R")

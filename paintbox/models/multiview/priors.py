@@ -16,7 +16,7 @@ from paintbox.families.primitives import NormalPrimitive, Primitive
 from paintbox.families.roots import RootEncoding
 from paintbox.families.threshold import ThresholdEncoding
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.state import FactorPrior
+from paintbox.samplers.crosscat.state import FactorPrior
 
 # A cluster's mean has a prior at least seven times as wide as the cluster, which is what a new one must pay for.
 STRENGTH = priors.LogUniform(1e-5, 0.02)

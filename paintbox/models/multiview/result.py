@@ -2,29 +2,26 @@
 
 from collections.abc import Hashable, Iterator
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import numpy as np
 from scipy import special
 
+from paintbox.core import export
+from paintbox.core.questions.predictor import Filling, Forecast, Holes
 from paintbox.families.base import Column
 from paintbox.inference.arviz import Group
 from paintbox.inference.chains import Chains
-from paintbox.models import export
 from paintbox.models.crosscat import membership
-from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.questions import STATES
 from paintbox.models.crosscat.result import CrossCatFit
-from paintbox.models.multiview import information, leaving, sampling
-from paintbox.models.multiview.draw import FactorDraw
+from paintbox.models.crosscat.state import Draw
+from paintbox.models.multiview import information, left_out, random_answers
 from paintbox.models.multiview.joint import Joint, in_clusters
 from paintbox.models.multiview.loadings import loadings
 from paintbox.models.multiview.predicting import Forecaster, threaded
-from paintbox.models.questions.predictor import Filling, Forecast, Holes
+from paintbox.models.multiview.state import FactorDraw
 from paintbox.samplers.arrays import Floats, Ints
-
-if TYPE_CHECKING:
-    from paintbox.models.multiview.model import Multiview
 
 _FOR_NEW_ROWS = 40  # states
 _FOR_LOADINGS = 200
@@ -33,7 +30,6 @@ _FOR_LOADINGS = 200
 class MultiviewFit(CrossCatFit):
     """Users know it as a `CrossCatFit`, whose methods it has. Only the work behind them differs."""
 
-    _model: "Multiview"
     _usual_states = _FOR_NEW_ROWS
     _in_clusters = staticmethod(in_clusters)
 
@@ -42,7 +38,7 @@ class MultiviewFit(CrossCatFit):
 
     @cached_property
     def _loadings(self) -> Floats:
-        return loadings(self._table, cast(list[FactorDraw], self._states(_FOR_LOADINGS)), self._model.factors)
+        return loadings(self._table, cast(list[FactorDraw], self.kept(_FOR_LOADINGS)), self._model.factors)
 
     def _joint(self, draw: Draw, seed: int = 0) -> Joint:
         return Joint(self._table, self._model.rows, cast(FactorDraw, draw), seed)
@@ -55,7 +51,7 @@ class MultiviewFit(CrossCatFit):
         """Building a state reads the whole table, so the usual ones are kept."""
         found = self._forecasters.get(states)
         if found is None:
-            found = Forecaster([self._joint(draw, seed) for seed, draw in enumerate(self._states(states))])
+            found = Forecaster([self._joint(draw, seed) for seed, draw in enumerate(self.kept(states))])
             if states in (_FOR_NEW_ROWS, STATES):
                 self._forecasters[states] = found
         return found
@@ -72,8 +68,8 @@ class MultiviewFit(CrossCatFit):
     def _completion(
         self, number: int, cells: Floats | None, holes: Holes, rng: np.random.Generator
     ) -> Filling:
-        table, joint = self._table, self._joint(self._states(None)[number])
-        found = sampling.complete(joint, cells, holes, rng)
+        table, joint = self._table, self._joint(self.kept()[number])
+        found = random_answers.complete(joint, cells, holes, rng)
         return {table.columns[at]: (holes[at], table.encodings[at].decode(found[at])) for at in holes}
 
     def _new_rows(self, count: int, cells: Floats, rng: np.random.Generator) -> dict[Hashable, Column]:
@@ -83,7 +79,7 @@ class MultiviewFit(CrossCatFit):
         )
         values, columns = np.empty((len(table.primitives), count)), list(range(len(table.columns)))
         for state, rows in zip(*np.unique(states, return_counts=True), strict=True):
-            values[:, states == state] = sampling.new_rows(joints[state], rows, cells, columns, rng)
+            values[:, states == state] = random_answers.new_rows(joints[state], rows, cells, columns, rng)
         return {
             table.columns[at]: table.encodings[at].decode(values[table.primitive_columns == at])
             for at in columns
@@ -91,9 +87,9 @@ class MultiviewFit(CrossCatFit):
 
     def _cells_left_out(self, states: int) -> Iterator[Floats]:
         def in_state(state: int) -> Floats:
-            return leaving.cell_log_densities(self._joint(draws[state]), np.random.default_rng(state))
+            return left_out.cell_log_densities(self._joint(draws[state]), np.random.default_rng(state))
 
-        draws = self._states(states)
+        draws = self.kept(states)
         return threaded(in_state, range(len(draws)))
 
     def _seats(self, states: int) -> membership.States:
@@ -111,12 +107,14 @@ class MultiviewFit(CrossCatFit):
             yield information.in_state(joint, parts, known, combinations, samples, rng)
 
     def _exported(self, log_likelihood: bool) -> Chains[Draw]:
-        return leaving.affordable(self._chains, self._table) if log_likelihood else self._chains
+        return left_out.affordable(self._chains, self._table) if log_likelihood else self._chains
 
     def _left_out(self, chains: Chains[Draw], chain: int, number: int) -> Floats:
-        return leaving.row_log_densities(
+        return left_out.row_log_densities(
             self._joint(chains.kept[chain][number], number * len(chains.kept) + chain)
         )
 
     def _replicates(self, chains: Chains[Draw], rng: np.random.Generator) -> Group:
-        return export.replicated(self._table, chains, lambda draw: sampling.replicate(self._joint(draw), rng))
+        return export.replicated(
+            self._table, chains, lambda draw: random_answers.replicate(self._joint(draw), rng)
+        )

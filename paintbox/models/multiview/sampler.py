@@ -6,21 +6,19 @@ from functools import cached_property
 
 import numpy as np
 
+from paintbox.core.checks import check_array
+from paintbox.core.packing import first_hypers, first_latent, pack_priors
 from paintbox.families.primitives import Primitive
-from paintbox.inference.sampler import Cost
-from paintbox.inference.saving.archive import require
-from paintbox.inference.saving.registry import register
-from paintbox.models.crosscat.draw import Draw
+from paintbox.inference.sampler import Budget, Cost
 from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.crosscat.search import SETTLING_SWEEPS
+from paintbox.models.crosscat.state import Draw
 from paintbox.models.crosscat.sweeping import sweep
-from paintbox.models.multiview import priors, search, states
-from paintbox.models.multiview.draw import FactorDraw
-from paintbox.models.packing import first_hypers, first_latent, pack_priors
-from paintbox.models.storage.checks import check_array
-from paintbox.samplers import sweep as kernel
+from paintbox.models.multiview import first_states, priors, search
+from paintbox.models.multiview.state import FactorDraw
 from paintbox.samplers.arrays import Cells, Floats
-from paintbox.samplers.state import (
+from paintbox.samplers.crosscat import sweep as kernel
+from paintbox.samplers.crosscat.state import (
     KIND,
     LATENT,
     NORMAL,
@@ -32,9 +30,11 @@ from paintbox.samplers.state import (
     Problem,
     State,
 )
+from paintbox.storage.archive import require
+from paintbox.storage.registry import register
 from paintbox.tables import EncodedTable
 
-register("multiview.draw", FactorDraw)
+register(FactorDraw, tag="multiview.draw")
 
 # Less than CrossCat's: where these chains disagree it is on clusters within segments, and more sweeps seldom help.
 _EFFORT = 0.12
@@ -47,7 +47,6 @@ class MultiviewSampler(CrossCatSampler):
     factors: int | None = None
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         priors.factor_prior(self.factors, self.table.primitives)  # refuses too many factors, before any work
 
     @cached_property
@@ -83,10 +82,12 @@ class MultiviewSampler(CrossCatSampler):
         own = {"tails": kernel.TAILS, "shared_variance": kernel.SHARED_VARIANCE}
         return self._plain._traced | (own if self.weighted else {})
 
-    def start(self, rng: np.random.Generator, hurry: Callable[[], bool], patience: float = 0.0) -> State:
+    def start(self, rng: np.random.Generator, budget: Budget) -> State:
         if self.beginning == "variational":
-            return self.adopt(self.problem, self._plain.start(rng, hurry), self.table, rng)
-        return super().start(rng, hurry, patience)
+            return self.adopt(
+                self.problem, self._plain.start(rng, Budget(budget.out_of_time)), self.table, rng
+            )
+        return super().start(rng, budget)
 
     def advance(
         self, state: State, sweeps: int, first_kept: int, stride: int, rng: np.random.Generator
@@ -98,27 +99,29 @@ class MultiviewSampler(CrossCatSampler):
         return state, traces, kept
 
     def blank(self, state: State) -> State:
-        return states.without_rows(self.problem, state) if self.weighted else state
+        return first_states.without_rows(self.problem, state) if self.weighted else state
 
     def explore(
         self,
         problem: Problem,
         state: State,
         rng: np.random.Generator,
-        hurry: Callable[[], bool],
+        out_of_time: Callable[[], bool],
         patience: float,
     ) -> State:
-        state = super().explore(problem, state, rng, hurry, patience)
-        return search.explore(self, problem, state, rng, hurry, patience) if self.weighted else state
+        state = super().explore(problem, state, rng, out_of_time, patience)
+        return search.explore(self, problem, state, rng, out_of_time, patience) if self.weighted else state
 
     def new_latent(self, problem: Problem, state: State) -> Cells:
-        return states.new_latent(problem, state) if self.weighted else super().new_latent(problem, state)
+        return (
+            first_states.new_latent(problem, state) if self.weighted else super().new_latent(problem, state)
+        )
 
     def adopt(self, problem: Problem, state: State, old: EncodedTable, rng: np.random.Generator) -> State:
         if not self.weighted:
             return super().adopt(problem, State(*state[:6]), old, rng)
         state = state._replace(hypers=first_hypers(self.primitives, rng))
-        state = states.fitted_to(problem, state, first_latent(problem.data), rng)
+        state = first_states.fitted_to(problem, state, first_latent(problem.data), rng)
         return sweep(problem, state, search.FROZEN, 4 * SETTLING_SWEEPS, rng)[0]
 
     def cost(self, state: State) -> Cost:

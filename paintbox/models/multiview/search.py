@@ -11,16 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from paintbox.core.packing import first_latent
 from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.crosscat.sweeping import default_schedule, sweep
-from paintbox.models.multiview import states
+from paintbox.models.multiview import first_states
 from paintbox.models.multiview.evidence import has_intervals, log_evidence
 from paintbox.models.multiview.guesses import Guess, Guesser
-from paintbox.models.packing import first_latent
 from paintbox.samplers.arrays import Cells
-from paintbox.samplers.factors.moves import FactorSchedule
-from paintbox.samplers.state import Problem, State
-from paintbox.samplers.sweep import Schedule
+from paintbox.samplers.crosscat.factors.moves import FactorSchedule
+from paintbox.samplers.crosscat.state import Problem, State
+from paintbox.samplers.crosscat.sweep import Schedule
 
 # Every move that leaves the partitions alone.
 FROZEN = Schedule(
@@ -46,22 +46,22 @@ def explore(
     problem: Problem,
     state: State,
     rng: np.random.Generator,
-    hurry: Callable[[], bool],
+    out_of_time: Callable[[], bool],
     patience: float,
 ) -> State:
     """`state` is CrossCat's answer, with no factors."""
-    if hurry():
+    if out_of_time():
         return state
-    trials = _Trials(sampler, problem, rng, hurry, _LEAST_WORK + patience)
+    trials = _Trials(sampler, problem, rng, out_of_time, _LEAST_WORK + patience)
     guesser = Guesser(problem.data, rng)
     starts = trials.each(guesser.starts(), state, first_latent(problem.data), _FEWEST_STARTS)
     best = max([trials.polish(state), *starts], key=lambda one: one.score)
     for _ in range(_ROUNDS):
-        if hurry():
+        if out_of_time():
             break
         best = trials.polish(best.state)  # a score that won by luck must not stand
         guesses = islice(guesser.changes(best.state), _MOST_FAILURES)
-        tried = trials.each(guesses, best.state, states.values_of(best.state), _FEWEST_FAILURES)
+        tried = trials.each(guesses, best.state, first_states.values_of(best.state), _FEWEST_FAILURES)
         better = next((found for found in tried if found.score > best.score + _GAIN), None)
         if better is None:
             break
@@ -74,13 +74,13 @@ class _Trials:
     sampler: CrossCatSampler
     problem: Problem
     rng: np.random.Generator
-    hurry: Callable[[], bool]
+    out_of_time: Callable[[], bool]
     work: float
 
     def each(self, guesses: Iterable[Guess], like: State, values: Cells, fewest: int) -> Iterator[_Scored]:
         """Try guesses while there is work left, and the `fewest` even if there is none."""
         for number, guess in enumerate(guesses):
-            if self.hurry() or (self.work <= 0 and number >= fewest):
+            if self.out_of_time() or (self.work <= 0 and number >= fewest):
                 return
             if (state := self._state_for(guess, like, values)) is not None:
                 yield self.polish(sweep(self.problem, state, FROZEN, _FROZEN, self.rng)[0])
@@ -110,4 +110,4 @@ class _Trials:
             return None
         parameters = np.tile(like.row_parameters[0], (len(labels), 1))
         state = like._replace(views=views, labels=labels.astype(np.int32), row_parameters=parameters)
-        return states.fitted_to(self.problem, state, values, self.rng)
+        return first_states.fitted_to(self.problem, state, values, self.rng)

@@ -8,11 +8,11 @@ from paintbox.models.overlapping.experts import draw_experts, log_scores
 from paintbox.models.overlapping.state import State, compact, spread, with_room
 from paintbox.partitions.laws.urn import NO_BLOCKS
 from paintbox.samplers.arrays import Bools, Floats, Ints
-from paintbox.samplers.buffet import log_efpf, new_feature_rate
 from paintbox.samplers.overlapping.columns import update_columns
 from paintbox.samplers.overlapping.learning import learn_laws
 from paintbox.samplers.overlapping.rows import seat_rows
 from paintbox.samplers.overlapping.state import Views
+from paintbox.samplers.partitions.buffet import log_efpf, new_feature_rate
 
 if TYPE_CHECKING:
     from paintbox.models.overlapping.sampler import OverlappingSampler

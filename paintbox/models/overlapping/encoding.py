@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from paintbox import families
+from paintbox.core.summaries.wording import listed, name
 from paintbox.errors import DataError, DataWarning, warn
 from paintbox.families import Category, Family
 from paintbox.families.base import Column
 from paintbox.families.category import CategoryEncoding
 from paintbox.families.numbers import holds_numbers, refuse, to_numbers
-from paintbox.models.summaries.wording import listed, name
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.tables import EncodedTable, encode_table
 from paintbox.tables.guess import guess, holds_pixels

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from paintbox.models.matching import consensus, feature_traces
+from paintbox.core.matching import consensus, feature_traces
 from paintbox.models.overlapping.state import State
 from paintbox.partitions.distances import variations_of_information
 from paintbox.partitions.estimates import certainty, minimise_vi

@@ -1,20 +1,19 @@
 """The model of overlapping views."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from paintbox.core.model import TableModel
 from paintbox.families import Family
 from paintbox.inference.memory import Footprint
-from paintbox.inference.run import Run
+from paintbox.inference.run import Chain, Run
 from paintbox.models.crosscat import footprint
-from paintbox.models.model import TableModel
 from paintbox.models.overlapping import encoding, saving
 from paintbox.models.overlapping.result import OverlappingViewsFit
 from paintbox.models.overlapping.sampler import OverlappingSampler
 from paintbox.models.overlapping.state import State
-from paintbox.options import suggest
 from paintbox.partitions.allocations.buffet import IndianBuffet
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.partitions.laws.pitman_yor import DirichletProcess
@@ -72,9 +71,7 @@ class OverlappingViews(TableModel[OverlappingViewsFit]):
         encoding.check_families(declared)
         object.__setattr__(self, "types", declared or None)
 
-    def _bind(self, data: object, start: str) -> OverlappingSampler:
-        if start != "search":
-            raise ValueError(f"OverlappingViews has no start={start!r}. {suggest(start, ['search'])}")
+    def bind(self, data: object, start: str) -> OverlappingSampler:
         declared = declared_families(self.types)
         return OverlappingSampler(
             encoding.encode(read_to_model(data, declared), declared), self.rows, self.columns
@@ -88,15 +85,12 @@ class OverlappingViews(TableModel[OverlappingViewsFit]):
         needed = _footprint(rows, columns, int(sampler.problem.layout[:, WIDTH].sum()))
         return needed._replace(cells=0.0, traces=len(sampler.trace_names))
 
-    def _result(self, sampler: OverlappingSampler, run: Run[State]) -> OverlappingViewsFit:
+    def result(self, sampler: OverlappingSampler, run: Run[State]) -> OverlappingViewsFit:
         return OverlappingViewsFit(self, sampler, run)
 
-    def _to_save(self, sampler: OverlappingSampler) -> Mapping[str, Any]:
-        return {"table": sampler.table}
-
-    def _from_saved(self, data: Mapping[str, Any], run: Run[State]) -> OverlappingSampler:
-        sampler = OverlappingSampler(data["table"], self.rows, self.columns)
-        saving.check(sampler, run)
+    def restore(self, parts: Mapping[str, Any], chains: Sequence[Chain[State]]) -> OverlappingSampler:
+        sampler = OverlappingSampler(parts["table"], self.rows, self.columns)
+        saving.check(sampler, chains)
         return sampler
 
 

@@ -11,7 +11,7 @@ from paintbox.models.overlapping import changes
 from paintbox.models.overlapping.chain import Chain
 from paintbox.models.overlapping.evidence import experts_entropy
 from paintbox.models.overlapping.state import State
-from paintbox.samplers.buffet import log_efpf
+from paintbox.samplers.partitions.buffet import log_efpf
 
 if TYPE_CHECKING:
     from paintbox.models.overlapping.sampler import OverlappingSampler
@@ -36,14 +36,14 @@ class Scored(NamedTuple):
     state: State
 
 
-def settle(chain: Chain, sweeps: int, hurry: Callable[[], bool]) -> Scored:
+def settle(chain: Chain, sweeps: int, out_of_time: Callable[[], bool]) -> Scored:
     """Fit the experts, sweep, and estimate the log evidence for the structure: log joint plus entropy."""
     for _ in range(sweeps // 2):
-        if not hurry():
+        if not out_of_time():
             chain.update_columns(0)
     log_choices = 0.0
     for _ in range(sweeps):
-        if not hurry():
+        if not out_of_time():
             chain.update_columns(2)
             log_choices = chain.seat_rows()
     score = sum(chain.update_columns(0)) + chain.learn() - log_choices
@@ -57,7 +57,7 @@ class Polisher:
 
     sampler: "OverlappingSampler"
     rng: np.random.Generator
-    hurry: Callable[[], bool]
+    out_of_time: Callable[[], bool]
     work: float  # in the units of `Cost.sweep`
     tries: int = 0  # so that a large table, on which the work buys little, is searched too
 
@@ -83,7 +83,7 @@ class Polisher:
         return best
 
     def _try(self, best: Scored, change: Callable[[Chain, int], bool], view: int) -> Scored:
-        if (self.work <= 0 and self.tries <= 0) or self.hurry():
+        if (self.work <= 0 and self.tries <= 0) or self.out_of_time():
             return best
         chain, sweeps = Chain(self.sampler, best.state, self.rng), _SWEEPS
         if not change(chain, view):
@@ -91,7 +91,7 @@ class Polisher:
         sweeps *= 3 if change is changes.factorise else 1
         self.work -= 2 * sweeps * self.sampler.cost(best.state).sweep
         self.tries -= 1
-        tried = settle(chain, sweeps, self.hurry)
+        tried = settle(chain, sweeps, self.out_of_time)
         if change is changes.factorise:  # the factors are rough at first
             for repair in (changes.split, changes.split, changes.merge) * 2:
                 for factor in (1, 2):

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from paintbox.core.questions.predictor import Forecast
+from paintbox.core.questions.sampled import NormalForecast, SampledQuestions
 from paintbox.families.base import Column, Encoding
 from paintbox.models.overlapping.encoding import unseen_shares
 from paintbox.models.overlapping.experts import log_probabilities
 from paintbox.models.overlapping.predictive import Mixture
 from paintbox.models.overlapping.sampler import OverlappingSampler
 from paintbox.models.overlapping.state import State
-from paintbox.models.questions.predictor import Forecast
-from paintbox.models.questions.sampled import NormalForecast, SampledQuestions
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.overlapping.state import LEVELS
 
@@ -22,7 +22,7 @@ class OverlappingQuestions(SampledQuestions[State]):
     _sampler: OverlappingSampler
 
     def _mixture(self, number: int, rng: np.random.Generator) -> Mixture:
-        return Mixture(self._sampler.problem, self._model.rows, self._states(None)[number], rng)
+        return Mixture(self._sampler.problem, self._model.rows, self.kept()[number], rng)
 
     def _forecast(self, position: int, totals: Floats, weights: Floats) -> Forecast:
         encoding, levels = self._table.encodings[position], self._sampler.problem.layout[position, LEVELS]
@@ -40,7 +40,7 @@ class OverlappingQuestions(SampledQuestions[State]):
 
     def _states_to_complete(self, count: int, rng: np.random.Generator) -> Ints:
         """In random order, as first released: a saved fit and a seed must go on giving the same completions."""
-        return np.resize(rng.permutation(len(self._states(None))), count)
+        return np.resize(rng.permutation(len(self.kept())), count)
 
 
 class _LevelForecast(NamedTuple):

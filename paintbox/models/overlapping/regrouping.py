@@ -19,9 +19,9 @@ _SMALL = (2, 3, 4)  # clusters in a new layer; it may grow by splits
 _WORTHWHILE = 1.0  # nats
 
 
-def improve(fit: Additive, rng: np.random.Generator, hurry: Callable[[], bool]) -> Additive:
+def improve(fit: Additive, rng: np.random.Generator, out_of_time: Callable[[], bool]) -> Additive:
     def stop() -> bool:
-        return hurry() or fit.work[0] > WORK
+        return out_of_time() or fit.work[0] > WORK
 
     fit.backfit(2)
     for _ in range(_ROUNDS):

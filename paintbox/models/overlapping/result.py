@@ -1,29 +1,23 @@
 """A fitted model of overlapping views."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from paintbox.core import export
+from paintbox.core.summaries.layout import Summary
+from paintbox.core.summaries.wording import counted
+from paintbox.core.table_fit import ViewsFit
 from paintbox.inference.arviz import Group
 from paintbox.inference.chains import Chains
-from paintbox.models import export
-from paintbox.models.draws import FeatureDraws
 from paintbox.models.overlapping.encoding import PresenceEncoding
 from paintbox.models.overlapping.estimate import PointEstimate, point_estimate
 from paintbox.models.overlapping.predictive import Mixture
 from paintbox.models.overlapping.questions import OverlappingQuestions
 from paintbox.models.overlapping.state import State
 from paintbox.models.overlapping.summary import summarise
-from paintbox.models.summaries.layout import Summary
-from paintbox.models.summaries.wording import counted
-from paintbox.models.table import ViewsFit
-from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.samplers.arrays import Floats
-
-if TYPE_CHECKING:
-    from paintbox.models.overlapping.model import OverlappingViews
 
 
 class OverlappingViewsFit(OverlappingQuestions, ViewsFit[State]):
@@ -33,22 +27,10 @@ class OverlappingViewsFit(OverlappingQuestions, ViewsFit[State]):
     it has several clusters, and some column is in it in half the draws. See `OverlappingViews` for an example.
     """
 
-    _model: "OverlappingViews"
-
-    @property
-    def model(self) -> "OverlappingViews":
-        """The model that was fitted."""
-        return self._model
-
     @property
     def memberships(self) -> pd.DataFrame:
         """The posterior probability that each column is in each view: columns x views, the widest view first."""
         return self._by_view(self._estimate.memberships, self._table.columns)
-
-    @property
-    def draws(self) -> FeatureDraws[State]:
-        """The draws themselves: `.feature_partitions()`, with a feature per view, and the scalar `.traces`."""
-        return FeatureDraws(self._chains, self._table.frame.index, _partition)
 
     @property
     def types(self) -> "pd.Series[str]":
@@ -88,7 +70,3 @@ class OverlappingViewsFit(OverlappingQuestions, ViewsFit[State]):
             return np.stack([mixture.draw(column, own, rng) for column in range(columns)])
 
         return export.replicated(self._table, chains, replicate)
-
-
-def _partition(state: State) -> FeaturePartition:
-    return FeaturePartition(state.labels[1:].T)

@@ -1,13 +1,14 @@
 """Overlapping views bound to a table: what the chain driver runs."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from paintbox.inference.chains import Chains
-from paintbox.inference.sampler import Cost
+from paintbox.inference.sampler import Budget, Cost, Sampler
 from paintbox.models.crosscat.grouping import resolve_grouping
 from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.overlapping import search
@@ -17,17 +18,18 @@ from paintbox.models.overlapping.estimate import structure_traces
 from paintbox.models.overlapping.experts import PRIOR
 from paintbox.models.overlapping.state import State
 from paintbox.partitions.allocations.buffet import IndianBuffet
+from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.partitions.laws.pitman_yor import DirichletProcess
 from paintbox.samplers.arrays import Floats
+from paintbox.samplers.crosscat.state import PackedLaw
 from paintbox.samplers.maths import LOG_2PI
 from paintbox.samplers.overlapping.state import LEVELS, WIDTH, Problem
-from paintbox.samplers.state import PackedLaw
 from paintbox.tables import EncodedTable
 
 
 @dataclass(frozen=True, eq=False)
-class OverlappingSampler:
+class OverlappingSampler(Sampler[State]):
     table: EncodedTable
     row_law: GibbsLaw
     buffet: IndianBuffet
@@ -49,6 +51,16 @@ class OverlappingSampler:
         """CrossCat on the same table, with which the search begins."""
         grouping = resolve_grouping(list(self.table.columns), self.table.set_aside, None, (), ())
         return CrossCatSampler(self.table, self.row_law, DirichletProcess(), grouping, "search")
+
+    @property
+    def items(self) -> "pd.Index[Any]":
+        return self.table.frame.index
+
+    def parts(self) -> dict[str, Any]:
+        return {"table": self.table}
+
+    def partition(self, draw: State) -> FeaturePartition:
+        return FeaturePartition(draw.labels[1:].T)
 
     @property
     def trace_names(self) -> list[str]:
@@ -73,8 +85,8 @@ class OverlappingSampler:
         chain.newborn(0)
         chain.sweep()
 
-    def start(self, rng: np.random.Generator, hurry: Callable[[], bool], patience: float = 0.0) -> State:
-        return search.first_state(self, rng, hurry, patience)
+    def start(self, rng: np.random.Generator, budget: Budget) -> State:
+        return search.first_state(self, rng, *budget)
 
     def advance(
         self, state: State, sweeps: int, first_kept: int, stride: int, rng: np.random.Generator

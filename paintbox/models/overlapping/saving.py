@@ -1,21 +1,23 @@
 """The checks that a saved fit of overlapping views must pass: kernels do not check their indices."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from paintbox.inference.run import Run
-from paintbox.inference.saving.archive import require
-from paintbox.inference.saving.registry import register
+from paintbox.core.checks import check_array, check_law, check_table, is_partition
+from paintbox.inference.run import Chain
 from paintbox.models.overlapping.encoding import TAKEN
 from paintbox.models.overlapping.sampler import OverlappingSampler
 from paintbox.models.overlapping.state import State, slots_of
-from paintbox.models.storage.checks import check_array, check_law, check_table, is_partition
 from paintbox.samplers.overlapping.state import LEVELS, OFFSET, WIDTH
+from paintbox.storage.archive import require
+from paintbox.storage.registry import register
 from paintbox.tables import EncodedTable
 
-register("overlapping.state", State)
+register(State, tag="overlapping.state")
 
 
-def check(sampler: OverlappingSampler, run: Run[State]) -> None:
+def check(sampler: OverlappingSampler, chains: Sequence[Chain[State]]) -> None:
     table = sampler.table
     require(isinstance(table, EncodedTable), "it has no table")
     check_table(table)
@@ -25,7 +27,7 @@ def check(sampler: OverlappingSampler, run: Run[State]) -> None:
     require(len(table.cells) == len(table.columns), "its cells do not match its columns")
     levels = sampler.problem.layout[:, LEVELS, None]
     require(not ((levels == 1) | ((levels > 0) & (table.cells >= levels))).any(), "a level is out of range")
-    for chain in run.members:
+    for chain in chains:
         for state in (chain.state, *chain.kept):
             _check_state(state, sampler)
 

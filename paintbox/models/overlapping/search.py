@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from paintbox.core.packing import first_law_parameters, moderate_draw
+from paintbox.inference.sampler import Budget
 from paintbox.models.overlapping.additive import Additive
 from paintbox.models.overlapping.chain import Chain
 from paintbox.models.overlapping.polishing import Polisher, Scored, settle
 from paintbox.models.overlapping.regrouping import improve
 from paintbox.models.overlapping.state import State
-from paintbox.models.packing import first_law_parameters, moderate_draw
 from paintbox.partitions.labels import by_size
 from paintbox.samplers.arrays import Bools, Floats, Ints
 
@@ -32,21 +33,21 @@ _TRIES = 10  # patience doubles them
 
 
 def first_state(
-    sampler: "OverlappingSampler", rng: np.random.Generator, hurry: Callable[[], bool], patience: float
+    sampler: "OverlappingSampler", rng: np.random.Generator, out_of_time: Callable[[], bool], patience: float
 ) -> State:
-    disjoint = sampler.disjoint.start(rng, hurry, patience / 4)
+    disjoint = sampler.disjoint.start(rng, Budget(out_of_time, patience / 4))
     clustered = np.flatnonzero(disjoint.labels.max(axis=1) > 0)
     members, labels = disjoint.views == clustered[:, None], disjoint.labels[clustered].astype(np.int64)
-    if hurry():
+    if out_of_time():
         return state_for(sampler, members, labels, rng)
 
     def settled(held: Bools, own: Ints) -> Scored:
-        return settle(Chain(sampler, state_for(sampler, held, own, rng), rng), _SETTLING, hurry)
+        return settle(Chain(sampler, state_for(sampler, held, own, rng), rng), _SETTLING, out_of_time)
 
-    polisher, tries = partial(Polisher, sampler, rng, hurry), _TRIES * (2 if patience else 1)
+    polisher, tries = partial(Polisher, sampler, rng, out_of_time), _TRIES * (2 if patience else 1)
     rivals = [
         settled(members, labels),
-        settled(*_overlap(sampler, members, labels, rng, hurry)),
+        settled(*_overlap(sampler, members, labels, rng, out_of_time)),
         polisher(_WORK, tries).grow(settled(members[:0], labels[:0])),
     ]
     best = max((polisher(patience / 3).polish(one) for one in rivals), key=lambda one: one.score)
@@ -78,7 +79,7 @@ def _overlap(
     members: Bools,
     labels: Ints,
     rng: np.random.Generator,
-    hurry: Callable[[], bool],
+    out_of_time: Callable[[], bool],
 ) -> tuple[Bools, Ints]:
     count = labels.shape[1]
     rows = np.sort(rng.permutation(count)[:SEARCHED_ROWS])
@@ -86,7 +87,7 @@ def _overlap(
     for held, own in zip(members, labels, strict=True):
         codes = np.minimum(by_size(own[rows]), _MOST_CLUSTERS - 1)
         fit.put(fit.layer_for(np.eye(codes.max() + 1, dtype=np.float32)[codes], held)[0])
-    fit = improve(fit, rng, hurry)
+    fit = improve(fit, rng, out_of_time)
     if len(rows) < count:
         layers, fit = fit.layers, Additive(sampler.problem, np.arange(count))
         for layer in layers:

@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from paintbox.core.summaries.layout import Section, Summary
+from paintbox.core.summaries.sections import set_aside, size_of, view_section
+from paintbox.core.summaries.verdict import verdict
+from paintbox.core.summaries.wording import counted, listed, name, percent
 from paintbox.inference.chains import Chains
 from paintbox.inference.diagnostics import Diagnostics
 from paintbox.models.overlapping.estimate import PointEstimate
 from paintbox.models.overlapping.state import State
-from paintbox.models.summaries.layout import Section, Summary
-from paintbox.models.summaries.sections import set_aside, size_of, view_section
-from paintbox.models.summaries.verdict import verdict
-from paintbox.models.summaries.wording import counted, listed, name, percent
 from paintbox.samplers.arrays import Bools
 from paintbox.tables import EncodedTable
 

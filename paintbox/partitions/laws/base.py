@@ -1,7 +1,7 @@
 """What every law of one partition can do."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,9 +9,6 @@ from numpy.typing import ArrayLike
 from paintbox.options import Seed, check_count, generator
 from paintbox.partitions.labels import block_sizes, canonical
 from paintbox.samplers.arrays import Floats, Ints
-
-if TYPE_CHECKING:
-    from paintbox.partitions.laws.kingman import Sticks
 
 DRAWS = 10_000
 FEWEST_EFFECTIVE_DRAWS = 20
@@ -98,7 +95,7 @@ class Law(ABC):
         return np.bincount(blocks, minlength=items + 1) / draws
 
     @abstractmethod
-    def paintbox(self, *, seed: Seed = None) -> "Sticks":
+    def paintbox(self, *, seed: Seed = None) -> Any:
         """Draw the law's random paintbox: a law with `weights`, `dust` and `locate(points)`."""
 
     @abstractmethod

@@ -10,7 +10,7 @@ from paintbox.partitions.laws.factorials import log_rising
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.priors import Beta, Gamma, Parameter, Prior, check_parameter
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.laws import FINITE_DIRICHLET, GNEDIN
+from paintbox.samplers.partitions.laws import FINITE_DIRICHLET, GNEDIN
 
 _CONCENTRATION = Gamma(shape=1, rate=1)
 _GAMMA = Beta(1, 1)

@@ -15,10 +15,10 @@ from paintbox.partitions.laws.factorials import log_rising
 from paintbox.partitions.laws.realised import RealisedPaintbox
 from paintbox.partitions.laws.urn import NO_BLOCKS, UrnSticks, draw_fractions, fill_labels
 from paintbox.priors import Parameter, Prior
-from paintbox.samplers import laws as kernels
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.state import PackedLaw
-from paintbox.samplers.urns import blocks_chain
+from paintbox.samplers.crosscat.state import PackedLaw
+from paintbox.samplers.partitions import laws as kernels
+from paintbox.samplers.partitions.urns import blocks_chain
 
 
 class GibbsLaw(Law):

@@ -14,8 +14,8 @@ from paintbox.partitions.labels import canonical
 from paintbox.partitions.laws.assignments import Assignments
 from paintbox.partitions.laws.base import IMPOSSIBLE, Law
 from paintbox.partitions.laws.batches import fill_in_parts
-from paintbox.samplers import sticks as kernels
 from paintbox.samplers.arrays import Floats, Ints
+from paintbox.samplers.partitions import sticks as kernels
 
 ROUNDING = 1e-12  # weights whose sum is this close to 1 leave no dust
 

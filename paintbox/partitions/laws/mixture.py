@@ -14,8 +14,8 @@ from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.partitions.laws.number_prior import NumberPrior
 from paintbox.priors import Parameter, Prior, check_number
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.laws import FINITE_DIRICHLET, TABULATED
-from paintbox.samplers.urns import log_stirling
+from paintbox.samplers.partitions.laws import FINITE_DIRICHLET, TABULATED
+from paintbox.samplers.partitions.urns import log_stirling
 
 TABULATED_BLOCKS = 1_000
 LOG_NEGLIGIBLE = -40.0

@@ -8,7 +8,7 @@ from paintbox.partitions.laws.factorials import log_rising
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.priors import Beta, Gamma, Parameter, Prior, check_parameter
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.laws import PITMAN_YOR
+from paintbox.samplers.partitions.laws import PITMAN_YOR
 
 _CONCENTRATION = Gamma(shape=1, rate=1)
 _DISCOUNT = Beta(1, 4)

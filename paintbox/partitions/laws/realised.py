@@ -7,7 +7,7 @@ import numpy as np
 
 from paintbox.partitions.laws.kingman import Paintbox, Sticks, size_biased
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.sticks import number_in_order
+from paintbox.samplers.partitions.sticks import number_in_order
 
 FIRST_STICKS = 16
 MOST_STICKS = 2**20

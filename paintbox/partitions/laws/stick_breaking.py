@@ -13,7 +13,7 @@ from paintbox.partitions.integrand import log_integrand
 from paintbox.partitions.laws.base import Law, importance
 from paintbox.partitions.laws.realised import RealisedPaintbox
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.sticks import number_in_order
+from paintbox.samplers.partitions.sticks import number_in_order
 
 MOST_STICKS = 10_000_000
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.laws import PITMAN_YOR
-from paintbox.samplers.urns import draw_labels
+from paintbox.samplers.partitions.laws import PITMAN_YOR
+from paintbox.samplers.partitions.urns import draw_labels
 
 NO_BLOCKS = np.zeros(0, np.int64)
 

@@ -148,7 +148,7 @@ class TextColumn:
                     f"{code!r} looks like a code, so the column was kept as text. If it holds quantities, declare it in types=."
                 )
             return None
-        parts = {at: numbers.undress(text) for at, text in self.filled.items()}
+        parts = {at: numbers.split_digits(text) for at, text in self.filled.items()}
         point, comma = (
             {at: numbers.to_number(digits, mark) for at, (digits, _) in parts.items()} for mark in ".,"
         )

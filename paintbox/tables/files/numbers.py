@@ -25,10 +25,10 @@ _GROUPED = {
 }
 
 
-def undress(text: str) -> tuple[str, str]:
+def split_digits(text: str) -> tuple[str, str]:
     """A number's signed digits and its unit. Other text comes back with no digits.
 
-    >>> undress("($1,200.50)"), undress("12 %"), undress("twelve")
+    >>> split_digits("($1,200.50)"), split_digits("12 %"), split_digits("twelve")
     (('-1,200.50', '$'), ('12', '%'), ('', ''))
     """
     if PLAIN["."].fullmatch(text) or _INFINITY.fullmatch(text):
@@ -43,7 +43,7 @@ def undress(text: str) -> tuple[str, str]:
 
 
 def to_number(digits: str, decimal: str) -> int | float | None:
-    """The value of undressed digits with this decimal mark, or None if they cannot be read so.
+    """The value of bare digits with this decimal mark, or None if they cannot be read so.
 
     >>> to_number("1.234", "."), to_number("1.234", ","), to_number("1.23", ",")
     (1.234, 1234, None)
@@ -61,7 +61,7 @@ def to_number(digits: str, decimal: str) -> int | float | None:
 
 def is_number(text: str) -> bool:
     """Whether the text is a number with either decimal mark."""
-    digits = undress(text)[0]
+    digits = split_digits(text)[0]
     return to_number(digits, ".") is not None or to_number(digits, ",") is not None
 
 
@@ -72,7 +72,7 @@ def decimal_marks(texts: Iterable[str]) -> set[str]:
         if "." in marks and "," not in text and text.count(".") < 2:
             continue  # it can only prove a point again
         if "." in text or "," in text:
-            digits = undress(text)[0]
+            digits = split_digits(text)[0]
             fitting = [mark for mark in ".," if to_number(digits, mark) is not None]
             if len(fitting) == 1:
                 marks.add(fitting[0])

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from paintbox.core.packing import first_hypers, first_latent, first_law_parameters
 from paintbox.models.crosscat.search import first_views
 from paintbox.models.crosscat.variational.field import Field, Target, learn_hypers, learn_laws, move_columns
 from paintbox.models.crosscat.variational.jumps import FIRST_STEPS, STEPS, Jumps, dissolve_views, points_of
 from paintbox.models.crosscat.variational.mixture import Mixture
 from paintbox.models.crosscat.variational.seeding import certain
-from paintbox.models.packing import first_hypers, first_latent, first_law_parameters
 from paintbox.partitions.labels import by_size
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.partitions.laws.pitman_yor import DirichletProcess, PitmanYor
-from paintbox.samplers.state import State
+from paintbox.samplers.crosscat.state import State
 
 if TYPE_CHECKING:
     from paintbox.models.crosscat.sampler import CrossCatSampler
@@ -39,11 +39,11 @@ def breaks_sticks(law: GibbsLaw) -> bool:
 
 
 def ascend(
-    sampler: "CrossCatSampler", target: Target, rng: np.random.Generator, hurry: Callable[[], bool]
+    sampler: "CrossCatSampler", target: Target, rng: np.random.Generator, out_of_time: Callable[[], bool]
 ) -> Ascent:
     """On a long table, the structure is first found on a sample of the rows."""
     rows, regroup = target.values.shape[1], not sampler.grouping.fixed
-    jumps = Jumps(first_hypers(sampler.table.primitives, rng), rng, hurry)
+    jumps = Jumps(first_hypers(sampler.table.primitives, rng), rng, out_of_time)
     if rows <= 2 * FIRST_ROWS:
         return _climb(_first_field(sampler, target, jumps), jumps, regroup, FAILURES)
     sample = target.of_rows(rng.choice(rows, FIRST_ROWS, replace=False))
@@ -67,7 +67,9 @@ def draw_states(field: Field, count: int, rng: np.random.Generator) -> Iterator[
         yield State(views.astype(np.int64), labels, laws, field.law, field.hypers, latent)
 
 
-def first_state(sampler: "CrossCatSampler", rng: np.random.Generator, hurry: Callable[[], bool]) -> State:
+def first_state(
+    sampler: "CrossCatSampler", rng: np.random.Generator, out_of_time: Callable[[], bool]
+) -> State:
     """Where a Gibbs chain starts: a draw from a restart of its own. Any law and any family will do for that."""
     rows, columns = len(sampler.table.frame), len(sampler.table.columns)
     row_law, column_law = (
@@ -80,7 +82,7 @@ def first_state(sampler: "CrossCatSampler", rng: np.random.Generator, hurry: Cal
         min(views, sampler.column_law._most_blocks(columns)),
         min(MAX_CLUSTERS, sampler.row_law._most_blocks(rows)),
     )
-    field = ascend(replace(sampler, row_law=row_law, column_law=column_law), target, rng, hurry).field
+    field = ascend(replace(sampler, row_law=row_law, column_law=column_law), target, rng, out_of_time).field
     state = next(draw_states(field, 1, rng))
     return state._replace(
         row_parameters=first_law_parameters(sampler.row_law, len(state.labels), rng),
@@ -124,23 +126,23 @@ def _spread(field: Field, target: Target) -> Field:
 
 def _climb(field: Field, jumps: Jumps, regroup: bool, patience: int) -> Ascent:
     bounds, failures = [field.bound], 0
-    while len(bounds) <= MAX_ROUNDS and not jumps.hurry():
-        field = _round(field, regroup, jumps.hurry)
+    while len(bounds) <= MAX_ROUNDS and not jumps.out_of_time():
+        field = _round(field, regroup, jumps.out_of_time)
         tolerance = field.target.tolerance * len(field.views)
         if failures < patience and field.bound - bounds[-1] < JUMP_GAIN * tolerance:
             before, field = field.bound, jumps.try_all(field, regroup=regroup)
             failures = 0 if field.bound - before > JUMP_GAIN * tolerance else failures + 1
         bounds.append(field.bound)
-        if failures >= patience and bounds[-1] - bounds[-2] < tolerance and not jumps.hurry():
+        if failures >= patience and bounds[-1] - bounds[-2] < tolerance and not jumps.out_of_time():
             return Ascent(field, bounds, True)
     return Ascent(field, bounds, False)
 
 
-def _round(field: Field, regroup: bool, hurry: Callable[[], bool]) -> Field:
+def _round(field: Field, regroup: bool, out_of_time: Callable[[], bool]) -> Field:
     for view in range(len(field.views)):
         mixture = field.mixture(view)
         found = mixture.refine(
-            mixture.clustering(field.views[view].chances), STEPS, field.target.tolerance, hurry
+            mixture.clustering(field.views[view].chances), STEPS, field.target.tolerance, out_of_time
         )
         field = field.with_chances(view, found.chances)
     if regroup:

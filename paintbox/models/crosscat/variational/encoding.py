@@ -3,11 +3,11 @@
 from collections.abc import Collection, Hashable
 from dataclasses import replace
 
+from paintbox.core.summaries.wording import listed
 from paintbox.errors import DataError, DataWarning, warn
 from paintbox.families import Category, Count, Family, Ordinal, Overdispersed, Real
 from paintbox.families.base import Column
 from paintbox.families.count import LARGEST_COUNT
-from paintbox.models.summaries.wording import listed
 from paintbox.tables import EncodedTable, encode_table
 
 

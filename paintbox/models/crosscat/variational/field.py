@@ -10,13 +10,13 @@ from functools import cached_property, partial
 import numpy as np
 from scipy.special import entr, softmax
 
+from paintbox.core.packing import first_latent
 from paintbox.models.crosscat.variational.likelihoods import Block, log_marginal, make_blocks
 from paintbox.models.crosscat.variational.mixture import Mixture
 from paintbox.models.crosscat.variational.sticks import expected_log_weights, log_sticks
 from paintbox.models.crosscat.variational.tuning import improve, penalty
-from paintbox.models.packing import first_latent
 from paintbox.samplers.arrays import Bools, Cells, Floats, Ints
-from paintbox.samplers.state import HYPERPARAMETERS, LATENT, SOURCE, UNIT, Problem
+from paintbox.samplers.crosscat.state import HYPERPARAMETERS, LATENT, SOURCE, UNIT, Problem
 
 _NEGLIGIBLE = 1e-13  # a column with less chance than this of being in a view is left out of its updates
 

@@ -5,7 +5,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 from scipy.special import entr
@@ -16,8 +16,8 @@ from paintbox.inference.planning import MEMORY_FOR_DRAWS
 from paintbox.inference.progress import progress_bar
 from paintbox.inference.run import Chain, Plan, Run
 from paintbox.models.crosscat import footprint
-from paintbox.models.crosscat.draw import Draw
 from paintbox.models.crosscat.sampler import CrossCatSampler
+from paintbox.models.crosscat.state import Draw
 from paintbox.models.crosscat.variational.ascent import (
     MAX_CLUSTERS,
     MAX_ROUNDS,
@@ -36,16 +36,13 @@ from paintbox.models.crosscat.variational.result import VariationalFit
 from paintbox.options import check_count
 from paintbox.partitions.distances import adjusted_rand_index
 
-if TYPE_CHECKING:
-    from paintbox.models.crosscat.model import CrossCat
-
 RESTARTS = 4
 DRAWS, FEWEST_DRAWS = 200, 50
 THREADED_CELLS = 200_000  # on smaller tables, threads would only queue for the interpreter
 
 
 def approximate(
-    model: "CrossCat",
+    model: Any,
     data: object,
     execution: Execution,
     rng: np.random.Generator,
@@ -67,7 +64,7 @@ def approximate(
                 f"{type(law).__name__}. Use one of those, or method='gibbs'."
             )
     _check_memory(model._before_reading(data, start), 1, draws or FEWEST_DRAWS)
-    sampler = model._bind(data, start)
+    sampler = model.bind(data, start)
     sampler = replace(sampler, table=without_latents(sampler.table, model.types or ()))
     if execution.workers is None and sampler.table.cells.size < THREADED_CELLS:
         execution = replace(execution, workers=1)
@@ -112,11 +109,11 @@ def _run_restarts(
     """The restarts that began in time, of which there is always one, and whether Ctrl-C cut them short."""
     stop, deadline = threading.Event(), time.monotonic() + (execution.time_limit or math.inf)
 
-    def hurry() -> bool:
+    def out_of_time() -> bool:
         return stop.is_set() or time.monotonic() > deadline
 
     def restart(number: int) -> Ascent | None:
-        return None if number and hurry() else ascend(sampler, target, rngs[number], hurry)
+        return None if number and out_of_time() else ascend(sampler, target, rngs[number], out_of_time)
 
     with ThreadPoolExecutor(execution.threads(len(rngs))) as pool, progress_bar(execution.progress) as bar:
         bar.total, bar.unit = len(rngs), " restarts"

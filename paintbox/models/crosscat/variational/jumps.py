@@ -12,7 +12,7 @@ from paintbox.models.crosscat.variational.mixture import Mixture
 from paintbox.models.crosscat.variational.seeding import Points, certain
 from paintbox.partitions.labels import by_size
 from paintbox.samplers.arrays import Cells, Floats, Ints
-from paintbox.samplers.state import KIND, NORMAL, POISSON
+from paintbox.samplers.crosscat.state import KIND, NORMAL, POISSON
 
 FIRST_STEPS = 12  # before any merge, so that new clusters can find their rows
 STEPS = 5
@@ -39,7 +39,7 @@ def points_of(field: Field, membership: Floats) -> Points:
 class Jumps:
     first_hypers: Floats
     rng: np.random.Generator
-    hurry: Callable[[], bool]
+    out_of_time: Callable[[], bool]
 
     def try_all(self, field: Field, *, regroup: bool) -> Field:
         for view in range(len(field.views)):
@@ -53,7 +53,7 @@ class Jumps:
 
     def _split_clusters(self, field: Field, view: int) -> Field:
         """Halve every cluster at once. The halves that should not have parted merge again."""
-        if self.hurry():
+        if self.out_of_time():
             return field
         membership, labels = field.membership[:, view], field.views[view].chances.argmax(axis=0)
         halved = points_of(field, membership).halved(labels, field.target.max_clusters, self.rng)
@@ -75,7 +75,7 @@ class Jumps:
         ties = np.array([_dependence(one.chances, other.chances) for one, other in pairs])
         for pair in np.argsort(-ties)[: min(np.count_nonzero(ties > 0), len(field.views))]:
             old = [place for place, view in enumerate(field.views) if any(view is own for own in pairs[pair])]
-            if len(old) == 2 and not self.hurry():
+            if len(old) == 2 and not self.out_of_time():
                 one, other = (field.views[place].chances.argmax(axis=0) for place in old)
                 cells = np.minimum(by_size(one * (other.max() + 1) + other), field.target.max_clusters - 1)
                 field = self._attempt(field, old, [(field.membership[:, old].sum(axis=1), certain(cells))])
@@ -85,7 +85,12 @@ class Jumps:
         """Part a view's columns where they depend least. Each part starts with the view's clusters."""
         target, own = field.target, field.views[view]
         members = np.flatnonzero(field.membership[:, view] > 0.5)
-        if len(members) < 2 or own.clusters == 1 or len(field.views) >= target.max_views or self.hurry():
+        if (
+            len(members) < 2
+            or own.clusters == 1
+            or len(field.views) >= target.max_views
+            or self.out_of_time()
+        ):
             return field
         leaving = np.zeros(len(field.membership), bool)
         leaving[members[self._bisect(target.problem.affinity[np.ix_(members, members)]) == 1]] = True
@@ -116,7 +121,7 @@ class Jumps:
         for place, (membership, chances) in zip(places, parts, strict=True):
             mixture = Mixture(target.blocks, membership[target.units], hypers, law)
             begun = mixture.settle(mixture.clustering(chances), FIRST_STEPS, target.tolerance)
-            found = mixture.refine(begun, STEPS, target.tolerance, self.hurry)
+            found = mixture.refine(begun, STEPS, target.tolerance, self.out_of_time)
             views[place : place + 1], columns[place : place + 1] = (
                 [target.view(found.chances, law)],
                 [membership],

@@ -14,8 +14,8 @@ from scipy import sparse
 from scipy.special import digamma, gammaln
 
 from paintbox.samplers.arrays import Bools, Cells, Floats, Ints
+from paintbox.samplers.crosscat.state import CATEGORICAL, KIND, NORMAL, POISSON, SHARES, WIDTH, Data
 from paintbox.samplers.maths import LOG_2PI
-from paintbox.samplers.state import CATEGORICAL, KIND, NORMAL, POISSON, SHARES, WIDTH, Data
 
 Arrays = Sequence[Floats] | Floats
 

@@ -62,7 +62,9 @@ class Mixture:
                 break
         return old
 
-    def refine(self, old: Clustering, steps: int, tolerance: float, hurry: Callable[[], bool]) -> Clustering:
+    def refine(
+        self, old: Clustering, steps: int, tolerance: float, out_of_time: Callable[[], bool]
+    ) -> Clustering:
         """Coordinate ascent, and merges and deletions of clusters for as long as they raise the bound."""
         while True:
             settled = self.settle(old, steps, tolerance)
@@ -72,7 +74,7 @@ class Mixture:
                     old = self._delete(old, np.arange(len(old.chances)) == smallest, 2, tolerance)
                     if len(old.chances) < len(settled.chances):
                         break
-            if len(old.chances) == len(settled.chances) or hurry():
+            if len(old.chances) == len(settled.chances) or out_of_time():
                 return old
 
     def merge(self, old: Clustering) -> Clustering:

@@ -2,16 +2,17 @@
 
 import html
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from paintbox.core.summaries.wording import counted
 from paintbox.inference.diagnostics import Diagnostics
-from paintbox.inference.saving.archive import require
-from paintbox.inference.saving.registry import register
 from paintbox.models.crosscat.sampler import CrossCatSampler
-from paintbox.models.summaries.wording import counted
 from paintbox.samplers.arrays import Floats
+from paintbox.storage.archive import require
+from paintbox.storage.registry import register
 
 AGREEMENT = 0.9
 TRACES = ("n_views", "n_clusters", "cluster_entropy")
@@ -32,7 +33,7 @@ class Restart:
     truncated: tuple[str, ...]  # the options whose limits it reached
 
 
-register("crosscat.restart", Restart)
+register(Restart, tag="crosscat.restart")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,9 @@ class Approximation(CrossCatSampler):
     @property
     def trace_names(self) -> list[str]:
         return list(TRACES)
+
+    def parts(self) -> dict[str, Any]:
+        return super().parts() | {"restarts": self.restarts}
 
     @classmethod
     def of(cls, sampler: CrossCatSampler, restarts: tuple[Restart, ...]) -> "Approximation":

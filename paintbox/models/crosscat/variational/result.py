@@ -5,12 +5,12 @@ from typing import Any, NoReturn, cast
 
 import pandas as pd
 
+from paintbox.core.summaries.layout import Section, Summary
+from paintbox.core.summaries.wording import counted
 from paintbox.errors import ConvergenceWarning, warn
 from paintbox.inference.diagnostics import Diagnostics
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.crosscat.variational.record import Approximation, Restart, judge
-from paintbox.models.summaries.layout import Section, Summary
-from paintbox.models.summaries.wording import counted
 
 
 class VariationalFit(CrossCatFit):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from paintbox.samplers.arrays import Cells, Floats, Ints
-from paintbox.samplers.state import CATEGORICAL, POISSON
+from paintbox.samplers.crosscat.state import CATEGORICAL, POISSON
 
 
 class Points:

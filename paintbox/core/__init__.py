@@ -1,0 +1,1 @@
+"""What all models share: the base classes, the search loop, the questions and the summary."""

@@ -1,0 +1,53 @@
+"""Checks of what a file holds, which the models share: kernels do not check their indices."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from paintbox.partitions.laws.gibbs import GibbsLaw
+from paintbox.priors import Parameter, Prior
+from paintbox.samplers.crosscat.state import CATEGORICAL, NORMAL
+from paintbox.storage.archive import Array, require
+from paintbox.tables import EncodedTable
+
+
+def check_table(table: EncodedTable) -> None:
+    require(
+        len(table.columns) == len(table.encodings) > 0, "its columns and their encodings differ in number"
+    )
+    require(set(table.columns) <= set(table.frame.columns), "a modelled column is not in its table")
+    sources = sum(primitive.sources for primitive in table.primitives)
+    check_array("cells", table.cells, (sources, len(table.frame)), np.float32)
+    for primitive, source in zip(table.primitives, table.primitive_sources, strict=True):
+        cells = table.cells[source]
+        if primitive.sources == 2:
+            require(not (cells > table.cells[source + 1]).any(), "a cell's bounds are in the wrong order")
+            continue
+        require(not np.isinf(cells).any(), "a cell is infinite")
+        if primitive.kind != NORMAL:
+            limit = primitive.width - 1 if primitive.kind == CATEGORICAL else np.inf
+            impossible = (cells < 0) | (cells >= limit) | (cells > np.floor(cells))
+            require(not impossible.any(), "a count or a level is out of range")
+
+
+def check_law(law: GibbsLaw, parameters: Array) -> None:
+    check_parameters("a law's parameter", law._parameters, parameters)
+
+
+def check_parameters(name: str, parameters: Sequence[Parameter], drawn: Array) -> None:
+    """`drawn` has a column for each parameter."""
+    for parameter, values in zip(parameters, drawn.T, strict=True):
+        low, high = parameter.support if isinstance(parameter, Prior) else (parameter, parameter)
+        inside = np.isfinite(values) & (low <= values) & (values <= high)
+        require(inside.all(), f"{name} is out of range")
+
+
+def check_array(name: str, array: Array, shape: tuple[int, ...], dtype: Any) -> None:
+    if array.shape != shape or not issubclass(array.dtype.type, dtype):
+        raise ValueError(f"its {name} are {array.dtype} of shape {array.shape}, where {shape} is due")
+
+
+def is_partition(labels: Array) -> bool:
+    """Whether the labels run from 0 without gaps."""
+    return bool(labels.min() == 0 and labels.max() < len(labels) and np.bincount(labels).all())

@@ -1,0 +1,48 @@
+"""The parts of a summary that several models of a table have."""
+
+import numpy as np
+
+from paintbox.core.summaries.layout import ClusterLine, Section
+from paintbox.core.summaries.marks import marks
+from paintbox.core.summaries.wording import counted, listed, name, percent
+from paintbox.samplers.arrays import Floats, Ints
+from paintbox.tables import EncodedTable
+
+
+def size_of(table: EncodedTable) -> str:
+    return f"{counted(len(table.frame), 'row')} x {counted(len(table.columns), 'column')}"
+
+
+def set_aside(table: EncodedTable) -> list[Section]:
+    """The columns that were not modelled, with the reasons; or no section."""
+    reasons = [f"{name(column)} ({reason})" for column, reason in table.set_aside.items()]
+    return [Section("Set aside", (listed(reasons, "; "),))] if reasons else []
+
+
+def view_section(
+    table: EncodedTable, view: int, columns: Ints, about: str, labels: Ints, certainty: Floats, room: int
+) -> Section:
+    """A view's heading, the text `about` its columns, and a line for each of its `room` largest clusters."""
+    lines, rest = group_lines(table, columns, labels, certainty, room, "cluster")
+    heading = f"View {view}: {counted(len(columns), 'column')}, {counted(int(labels.max()) + 1, 'cluster')}"
+    return Section(heading, (about,), lines, rest)
+
+
+def group_lines(
+    table: EncodedTable, columns: Ints, labels: Ints, certainty: Floats, room: int, noun: str
+) -> tuple[tuple[ClusterLine, ...], str]:
+    """A line for each of the `room` largest groups, and a few words on the rest."""
+    if room == 0:
+        return (), ""
+    sizes = np.bincount(labels)
+    sure = np.bincount(labels, certainty) / sizes
+    lines = tuple(
+        ClusterLine(
+            (str(k), f"{sizes[k]:,}", percent(sizes[k] / len(labels)), percent(sure[k])),
+            marked or ("no single column",),
+        )
+        for k, marked in enumerate(marks(table, columns, labels, min(room, len(sizes))))
+    )
+    rest = int(sizes[room:].sum())
+    footer = f"and {counted(len(sizes) - room, f'more {noun}')}, of {counted(rest, 'row')}"
+    return lines, f"{footer} ({percent(rest / len(labels))})" if rest else ""

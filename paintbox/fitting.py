@@ -1,0 +1,108 @@
+"""`paintbox.fit`, which takes any model."""
+
+import os
+from typing import Any, overload
+
+from paintbox.core.fitting import fit_model
+from paintbox.core.model import FitT, Model
+from paintbox.models.crosscat.model import CrossCat
+from paintbox.models.crosscat.result import CrossCatFit
+from paintbox.models.multiview.model import Multiview
+from paintbox.options import Seed
+from paintbox.storage.checkpoint import holds_model
+
+
+@overload
+def fit(table: object, model: None = None, **options: Any) -> CrossCatFit: ...
+@overload
+def fit(table: object, model: Model[FitT], **options: Any) -> FitT: ...
+def fit(  # type: ignore[misc]  # the overloads give the result's type; the options are listed once, here
+    table: object,
+    model: Model[Any] | None = None,
+    *,
+    method: str = "gibbs",
+    chains: int | None = None,
+    warmup: int | None = None,
+    draws: int | None = None,
+    keep: int | None = None,
+    start: str = "search",
+    restarts: int | None = None,
+    max_views: int | None = None,
+    max_clusters: int | None = None,
+    workers: int | None = None,
+    executor: Any = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    time_limit: float | None = None,
+    progress: bool | None = None,
+    seed: Seed = None,
+) -> Any:
+    """Draw from a model's posterior by Markov chain Monte Carlo, or from an approximation to it.
+
+    Each chain searches for a good state on its own, makes `warmup` sweeps that are thrown away, and then draws
+    with exact moves only. Ctrl-C returns the draws so far.
+
+    Parameters
+    ----------
+    table : DataFrame, 2-D array or path
+        The data, which are not changed. `LatentAttributes` takes a network in its place.
+    model : Model, optional
+        By default `Multiview()`; but `CrossCat()` for the variational method, and to continue a `checkpoint` of it.
+    method : {"gibbs", "variational"}
+        "variational", for CrossCat, maximises a mean-field lower bound on the evidence, and makes `draws`
+        (200, or fewer on large tables) independent draws from the approximation. It refuses `chains`, `warmup`,
+        `keep`, `executor` and `checkpoint`.
+    chains : int, optional
+        By default 4. Their agreement is the evidence of convergence, so use at least two.
+    warmup : int, optional
+        Sweeps per chain before the first draw. By default 20 to 200, fewer on larger tables, after a search that
+        goes on while it makes progress.
+    draws : int, optional
+        Draws per chain. By default the run goes on until its diagnostics pass, or to a cap on work that depends
+        on the table's size and not on the clock.
+    keep : int, optional
+        The most partitions kept per chain, evenly spaced; traces are kept whole. By default as many as fit in
+        256 MB, but 50 at least, and 1,000 at most unless `draws` is given.
+    start : {"search", "together", "apart", "variational"}
+        How chains start: from a search guided by the data, with all columns in one view, with each in its own,
+        or, for CrossCat, each from a variational fit of its own.
+    restarts : int, optional
+        For the variational method: separate searches, of which the highest bound is kept. By default 4.
+    max_views : int, optional
+        The variational method's truncation of the views, by default 30. It warns if it reaches it.
+    max_clusters : int, optional
+        The same for each view's clusters, by default 50.
+    workers : int, optional
+        Threads; by default one per core. The draws do not depend on it.
+    executor : concurrent.futures.Executor or distributed.Client, optional
+        Runs the chains, in place of `workers`, and is left open. The draws do not depend on it.
+    checkpoint : path, optional
+        A saved fit, rewritten at one stroke as the run goes on. If it exists, the run continues from it.
+    time_limit : float, optional
+        Seconds after which to return the draws so far, not counting compilation. There is always one draw a chain.
+    progress : bool, optional
+        Whether to show a bar. By default it shows in terminals and notebooks.
+    seed : int or Generator, optional
+        The same seed gives the same draws.
+
+    Raises
+    ------
+    DataError
+        If the table cannot be modelled, or the checkpoint is of another table, model or options.
+    MemoryError
+        If the fit would not fit in memory. It gives the estimate, and the option that would help.
+
+    Warns
+    -----
+    ConvergenceWarning
+        If the chains, or the restarts, have not been shown to agree. It says what disagrees, and what to do.
+
+    Examples
+    --------
+    >>> import paintbox as pb
+    >>> truth = pb.datasets.planted(200, 6, views=2, seed=0)
+    >>> pb.fit(truth.table, seed=0).views.nunique()
+    2
+    """
+    if model is None:
+        model = CrossCat() if method == "variational" or holds_model(checkpoint, CrossCat) else Multiview()
+    return fit_model(**locals())

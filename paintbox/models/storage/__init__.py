@@ -1,1 +1,0 @@
-"""Saving, loading and checkpoints, for any model. The file format is in `paintbox.inference.saving`."""

@@ -1,0 +1,42 @@
+"""All that pictures and the report take from a fit beyond its public methods. Internal."""
+
+from collections.abc import Hashable
+from typing import Any
+
+from paintbox.core.fit import Fit
+from paintbox.core.questions.conditions import position_of
+from paintbox.core.summaries.layout import Section
+from paintbox.core.table_fit import TableFit
+from paintbox.families.base import Encoding
+from paintbox.models.crosscat.result import CrossCatFit
+from paintbox.segments.result import Segments
+
+
+def encodings(fit: TableFit[Any]) -> tuple[Encoding, ...]:
+    """Of each modelled column: whether it holds numbers or levels, and in what order."""
+    return fit._table.encodings
+
+
+def position(fit: TableFit[Any], column: Hashable) -> int:
+    """A column's place among those modelled, or an error that says why it has none."""
+    return position_of(fit._table, column)
+
+
+def groupings(fit: CrossCatFit) -> list[Segments]:
+    """The segments that the summary describes, the most telling first; none if the rows are one group."""
+    return fit._segmenter.groupings
+
+
+def has_factors(fit: Fit[Any]) -> bool:
+    """Whether the model lets columns in different views depend on each other, through factors."""
+    return isinstance(fit, CrossCatFit) and fit._has_factors
+
+
+def on_segments(fit: Fit[Any]) -> str:
+    """Whether chains that have not converged find the same segments, in words; or nothing."""
+    return fit.summary()._verdict.footer
+
+
+def findings(fit: Fit[Any]) -> tuple[Section, ...]:
+    """The summary without its verdict: an overview, and then the details."""
+    return fit.summary()._findings

@@ -1,0 +1,1 @@
+"""CrossCat's moves and its sweep. Multiview adds those in factors/."""

@@ -1,0 +1,1 @@
+"""The likelihoods of single columns, which every model of a table may use."""

@@ -1,0 +1,1 @@
+"""Laws of partitions and feature allocations, and operations on labels."""
