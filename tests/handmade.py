@@ -6,6 +6,7 @@ import numpy as np
 
 from paintbox.inference.chains import Chains
 from paintbox.models.crosscat.monitor import structure_traces
+from paintbox.models.crosscat.predictor import CrossCatPredictor
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.crosscat.state import Draw
 from paintbox.samplers.crosscat.state import CATEGORICAL, NORMAL, POISSON
@@ -47,4 +48,4 @@ def make_fit(frame, states, *, types=None, stride=1):
         grouping=SimpleNamespace(fixed=False),
         structure_traces=lambda chains: structure_traces(chains.kept, table.columns, frame.index),
     )
-    return CrossCatFit(SimpleNamespace(rows=Restaurant()), sampler, run)
+    return CrossCatFit(SimpleNamespace(rows=Restaurant(), _predictor=CrossCatPredictor), sampler, run)

@@ -8,7 +8,8 @@ from handmade import CONCENTRATION, DISCOUNT, HYPERS, Restaurant
 from scipy import special, stats
 
 from paintbox.inference.chains import Chains
-from paintbox.models.multiview.result import MultiviewFit
+from paintbox.models.crosscat.result import CrossCatFit
+from paintbox.models.multiview.predictor import MultiviewPredictor
 from paintbox.models.multiview.state import FactorDraw
 from paintbox.samplers.crosscat.state import CATEGORICAL, NORMAL
 from paintbox.tables import encode_table
@@ -40,10 +41,10 @@ def make_fit(frame, types, states, *, factors=None, seed=0, **options):
 def fit_of(table, draws, factors=None):
     chains = Chains({"log_joint": np.zeros((1, len(draws)))}, [draws], 1, 10, "requested draws")
     model, run = (
-        SimpleNamespace(rows=Restaurant(), factors=factors),
+        SimpleNamespace(rows=Restaurant(), factors=factors, _predictor=MultiviewPredictor),
         SimpleNamespace(chains=chains, draws=len(draws)),
     )
-    return MultiviewFit(model, SimpleNamespace(table=table), run)
+    return CrossCatFit(model, SimpleNamespace(table=table), run)
 
 
 def terms(table, draw, cells, without=None):

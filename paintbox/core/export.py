@@ -1,17 +1,20 @@
 """A table's cells, and their replicates, as groups for ArviZ."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from paintbox.core.questions.predictor import Predictor
 from paintbox.families.base import Column, Encoding, OrderedEncoding
 from paintbox.families.category import CategoryEncoding
 from paintbox.families.numbers import to_numbers
-from paintbox.inference.arviz import Group, kept_numbers
+from paintbox.inference.arviz import Group, kept_numbers, untied
 from paintbox.inference.chains import Chains, DrawT
 from paintbox.partitions.labels import evenly_spaced
-from paintbox.samplers.arrays import Floats
+from paintbox.samplers.arrays import Floats, Ints
 from paintbox.tables import EncodedTable
 
 PREDICTIVE_CELLS = 1 << 24  # 128 MB
@@ -19,16 +22,44 @@ PREDICTIVE_CELLS = 1 << 24  # 128 MB
 _VARIABLES = {"numbers": ("number_column", True), "levels": ("level_column", False)}
 
 
-def observed_data(table: EncodedTable) -> Group:
-    """The modelled cells."""
-    return as_group(table, {}, lambda position: _observed(table, position))
+def thinned(chains: Chains[DrawT], step: int) -> Chains[DrawT]:
+    return replace(chains, kept=[chain[::step] for chain in chains.kept], stride=chains.stride * step)
 
 
-def replicated(table: EncodedTable, chains: Chains[DrawT], new_cells: Callable[[DrawT], Floats]) -> Group:
+def groups(
+    predictor: Predictor[DrawT, Any],
+    log_likelihood: bool,
+    posterior_predictive: bool,
+    rng: np.random.Generator,
+) -> dict[str, Group]:
+    """The modelled cells, and the groups asked for, under ArviZ's names."""
+    table, chains = predictor.table, predictor.affordable() if log_likelihood else predictor.chains
+    found = {"observed_data": as_group(table, {}, lambda position: _observed(table, position))}
+    if log_likelihood:
+        axes = {**_axes(chains, slice(None)), "row": table.frame.index}
+        scores = np.empty([len(labels) for labels in axes.values()])
+        for chain, number in np.ndindex(scores.shape[:2]):
+            scores[chain, number] = predictor.rows_left_out(chains, chain, number)
+        scores += table.encode(table.frame)[1].sum(axis=0)
+        found["log_likelihood"] = Group({"rows": (tuple(axes), untied(scores))}, axes)
+    if posterior_predictive:
+        found["posterior_predictive"] = _replicated(predictor, chains, rng)
+    return found
+
+
+def _axes(chains: Chains[DrawT], chosen: Ints | slice) -> dict[str, pd.Index]:
+    return {"chain": pd.RangeIndex(len(chains.kept)), "draw": pd.Index(kept_numbers(chains)[chosen])}
+
+
+def _replicated(predictor: Predictor[DrawT, Any], chains: Chains[DrawT], rng: np.random.Generator) -> Group:
     """A model's replicates, each (primitives, rows), at as many kept draws as fit in memory."""
+    table, whole = predictor.table, predictor.chains
     affordable = max(1, PREDICTIVE_CELLS // (table.cells.size * len(chains.kept)))
     chosen = evenly_spaced(len(chains.kept[0]), affordable)
-    values = np.stack([new_cells(chain[i]) for chain in chains.kept for i in chosen], axis=1)
+    places = np.arange(len(whole.kept))[:, None] * len(whole.kept[0]) + chosen * (
+        chains.stride // whole.stride
+    )
+    values = np.stack([predictor.replicate(number, rng) for number in places.ravel()], axis=1)
 
     def replicates(position: int) -> Floats:
         encoding, held = table.encodings[position], values[table.primitive_columns == position]
@@ -36,8 +67,7 @@ def replicated(table: EncodedTable, chains: Chains[DrawT], new_cells: Callable[[
         missing = np.isnan(_observed(table, position))
         return np.where(missing, np.nan, numbers.reshape(len(chains.kept), len(chosen), -1))
 
-    axes = {"chain": pd.RangeIndex(len(chains.kept)), "draw": pd.Index(kept_numbers(chains)[chosen])}
-    return as_group(table, axes, replicates)
+    return as_group(table, _axes(chains, chosen), replicates)
 
 
 def as_group(table: EncodedTable, leading: dict[str, pd.Index], column: Callable[[int], Floats]) -> Group:

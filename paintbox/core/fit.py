@@ -217,10 +217,10 @@ class Fit(Generic[DrawT]):
 
     @cached_property
     def _summary(self) -> Summary:
-        return self._summarise()
+        return Summary(self._verdict(), tuple(self.findings()))
 
-    def _summarise(self) -> Summary:
-        return Summary(verdict(self._chains, self._diagnostics), tuple(self.findings()))
+    def _verdict(self) -> Section:
+        return verdict(self._chains, self._diagnostics)
 
     @property
     def _headline(self) -> str:

@@ -1,26 +1,31 @@
-"""What the fit of every model of a table has, beside its predictive questions."""
+"""What the fit of every model of a table has, and the questions that it answers."""
 
 from abc import abstractmethod
-from collections.abc import Hashable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Literal, overload
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from paintbox.core import export
 from paintbox.core.fit import Fit
+from paintbox.core.questions import answers, conditions, information, surprise
+from paintbox.core.questions.predictor import STATES, Predictor
+from paintbox.core.summaries.layout import Section
+from paintbox.core.summaries.sections import set_aside
 from paintbox.core.summaries.wording import counted
-from paintbox.inference.arviz import Group, kept_numbers, untied
+from paintbox.errors import DataError
+from paintbox.families.base import Column, OrderedEncoding
+from paintbox.inference.arviz import Group
 from paintbox.inference.chains import Chains, DrawT
 from paintbox.inference.run import Run
-from paintbox.partitions.feature_partition import FeaturePartition
-from paintbox.samplers.arrays import Floats
+from paintbox.options import Seed, check_count, generator
 from paintbox.tables.encoded import EncodedTable, copies_on_write
 
 
 class TableFit(Fit[DrawT]):
-    """A fit whose sampler holds an encoded `table`."""
+    """A fit whose sampler holds an encoded `table`, and whose model names the `Predictor` behind its answers."""
 
     def __init__(self, model: object, sampler: Any, run: Run[DrawT]) -> None:
         super().__init__(model, sampler, run)
@@ -42,55 +47,266 @@ class TableFit(Fit[DrawT]):
         """The columns that were not modelled, each with the reason."""
         return dict(self._table.set_aside)
 
+    def findings(self) -> Sequence[Section]:
+        """The sections of `summary` that follow its verdict: an overview first, and the columns set aside last."""
+        return [*self._findings(), *set_aside(self._table)]
+
+    def predict(self, column: Hashable, rows: object = None) -> Column:
+        """A column's posterior predictive median, or its most probable label, given each row's other cells.
+
+        The predictive is ``sum_s p(y, x | s) / sum_s p(x | s)``, over states s, for a new row with cells x.
+        For `LatentFeatures` the answer is its mean.
+
+        Parameters
+        ----------
+        column : label
+            The column to predict. Its own values in `rows` are ignored.
+        rows : DataFrame, array, Series, dict or path, optional
+            New rows. Missing cells and absent columns are marginalised. By default, the rows of the fitted
+            table in which this column is missing.
+
+        Examples
+        --------
+        >>> import paintbox as pb
+        >>> fit = pb.fit(pb.datasets.penguins(), chains=2, warmup=20, draws=30, seed=0)
+        >>> fit.predict("species", {"flipper_length_mm": 225, "bill_depth_mm": 15}).tolist()
+        ['Gentoo']
+        """
+        index, forecasts = answers.forecasts(self._predictor, column, rows)
+        return pd.Series(answers.joined(one.best() for one in forecasts), name=column).set_axis(index)
+
+    def predict_interval(self, column: Hashable, rows: object = None, *, level: float = 0.9) -> pd.DataFrame:
+        """The `lower` and `upper` ends of a central predictive interval; the arguments are those of `predict`.
+
+        They are the quantiles ``(1 - level) / 2`` and ``(1 + level) / 2``. Both ends belong to the interval,
+        so for counts and other discrete values it holds at least `level`.
+
+        >>> import paintbox as pb
+        >>> fit = pb.fit(pb.datasets.penguins(), chains=2, warmup=20, draws=30, seed=0)
+        >>> ends = fit.predict_interval("body_mass_g", {"species": "Gentoo"})
+        >>> bool(ends.lower[0] < 5000 < ends.upper[0])
+        True
+        """
+        tail = (1 - conditions.check_level(level)) / 2
+        index, forecasts = answers.forecasts(self._predictor, column, rows)
+        encoding = self._table.encodings[conditions.position_of(self._table, column)]
+        if not isinstance(encoding, OrderedEncoding):
+            raise DataError(
+                f"Column {column!r} has levels with no order, so no intervals. Use predict_proba."
+            )
+        lower, upper = zip(*(one.quantiles([tail, 1 - tail]) for one in forecasts), strict=True)
+        return pd.DataFrame({"lower": answers.joined(lower), "upper": answers.joined(upper)}).set_axis(index)
+
+    def predict_proba(self, column: Hashable, rows: object = None) -> pd.DataFrame:
+        """The probability of each of a column's levels, rows x levels; the arguments are those of `predict`.
+
+        Each row sums to one: the small chance of a level not yet seen is left out.
+
+        >>> import paintbox as pb
+        >>> fit = pb.fit(pb.datasets.penguins(), chains=2, warmup=20, draws=30, seed=0)
+        >>> fit.predict_proba("species", {"island": "Dream"}).columns.tolist()
+        ['Adelie', 'Chinstrap', 'Gentoo']
+        """
+        index, forecasts = answers.forecasts(self._predictor, column, rows)
+        encoding = self._table.encodings[conditions.position_of(self._table, column)]
+        if encoding.numeric:
+            raise DataError(
+                f"Column {column!r} is modelled as {encoding.family.name!r}, which has no levels."
+                f" Use predict_interval, or {self._predictor.to_get_levels}."
+            )
+        labels, found = zip(*(one.probabilities() for one in forecasts), strict=True)
+        levels = pd.Index(labels[0].tolist(), name=column, tupleize_cols=False)
+        return pd.DataFrame(np.concatenate(found), index, levels)
+
+    @overload
+    def impute(self, rows: object = None, *, draws: None = None, seed: Seed = None) -> pd.DataFrame: ...
+
+    @overload
+    def impute(self, rows: object = None, *, draws: int, seed: Seed = None) -> list[pd.DataFrame]: ...
+
+    def impute(
+        self, rows: object = None, *, draws: int | None = None, seed: Seed = None
+    ) -> pd.DataFrame | list[pd.DataFrame]:
+        """A copy of the table with its missing cells filled in, each with the answer of `predict`.
+
+        Observed cells, the index, the dtypes and the columns that were set aside are left as they are.
+
+        Parameters
+        ----------
+        rows : DataFrame, array, Series, dict or path, optional
+            New rows to fill in, in place of the fitted table.
+        draws : int, optional
+            Return a list of this many random completions, for multiple imputation. Each comes from one
+            state, and from one draw of its parameters.
+        seed : int or Generator, optional
+            For `draws`.
+
+        Examples
+        --------
+        >>> import paintbox as pb
+        >>> fit = pb.fit(pb.datasets.penguins(), chains=2, warmup=20, draws=30, seed=0)
+        >>> int(fit.impute().isna().sum().sum()), len(fit.impute(draws=5, seed=0))
+        (0, 5)
+        """
+        count = None if draws is None else check_count("draws", draws)
+        return answers.imputed(self._predictor, rows, count, generator(seed))
+
+    def simulate(self, n: int, *, given: Mapping[Any, Any] | None = None, seed: Seed = None) -> pd.DataFrame:
+        """Draw `n` new rows from the posterior predictive distribution.
+
+        `given` fixes the values of some columns. A column that was set aside is missing, unless it is constant.
+
+        >>> import paintbox as pb
+        >>> fit = pb.fit(pb.datasets.penguins(), chains=2, warmup=20, draws=30, seed=0)
+        >>> fit.simulate(2, given={"species": "Gentoo"}, seed=0)["species"].tolist()
+        ['Gentoo', 'Gentoo']
+        """
+        return answers.simulated(self._predictor, check_count("n", n, minimum=0), given, generator(seed))
+
+    def logpdf(self, rows: object, *, given: object = None, states: int | None = None) -> "pd.Series[float]":
+        """The log posterior predictive density of each row, as a new row, on the columns' own scales.
+
+        Given a draw, the density is ``sum_z p(z) p(x | z)``, over the clusters that the row might join in every
+        view, or the features that it might hold, new ones included. These densities are averaged over draws.
+
+        CrossCat's sum is exact, since it factorises over views. Multiview's also integrates over the row's factors;
+        it is thinned without bias where its terms are many, and matches moments for ordinal, rounded and binary
+        cells. Other models' are exact up to 512 terms, and beyond that are estimated without bias, with a fixed
+        seed. Their ``attrs["standard_error"]`` is the largest standard error of that estimate, or 0. It cannot
+        show a term that was never sampled.
+
+        Parameters
+        ----------
+        rows : DataFrame, array, Series, dict or path
+            Missing cells and absent columns are marginalised. Columns that were set aside are ignored.
+        given : label, list of labels or dict, optional
+            Conditions: columns of `rows`, or values for every row, which replace any that `rows` has in
+            those columns. The result is ``log p(the other cells, given) - log p(given)``.
+        states : int, optional
+            The most draws to average over, evenly spaced among those kept in all chains. By default 100 for
+            CrossCat, and 40 for the other models.
+
+        Returns
+        -------
+        Series
+            Indexed as `rows`. A value that its column's family cannot produce gives -inf.
+
+        Examples
+        --------
+        >>> import paintbox as pb
+        >>> fit = pb.fit(pb.datasets.penguins(), chains=2, warmup=20, draws=30, seed=0)
+        >>> bool(fit.logpdf({"island": "Biscoe"}, given={"species": "Gentoo"})[0] > -0.2)
+        True
+        """
+        states = check_count("states", self._predictor.usual_states if states is None else states)
+        return answers.logpdf(self._predictor, rows, given, states)
+
+    def surprise(
+        self, *, by: Literal["cell", "row"] = "cell", top: int | None = None, states: int = 20
+    ) -> pd.DataFrame:
+        """The fitted table's cells or rows, the most surprising first, indexed by row.
+
+        A cell's surprise is ``-log p(cell | every other cell)``, less the mean of that in its column. So it
+        has no units, 0 is ordinary, and 7 is about a thousand times less likely than that. A row's surprise
+        is the sum over its observed cells.
+
+        Parameters
+        ----------
+        by : {"cell", "row"}
+            Cells come with their `column` and `value`; rows with the `column` that adds most.
+        top : int, optional
+            Keep only this many.
+        states : int
+            The most draws to average over.
+
+        Examples
+        --------
+        >>> import paintbox as pb
+        >>> table = pb.datasets.penguins()
+        >>> table.loc[7, "bill_depth_mm"] = 196.0
+        >>> fit = pb.fit(table, chains=2, warmup=20, draws=30, seed=0)
+        >>> fit.surprise(top=1)[["column", "value"]]
+                  column  value
+        7  bill_depth_mm  196.0
+        """
+        if by not in ("cell", "row"):
+            raise ValueError(f"by must be 'cell' or 'row', not {by!r}.")
+        top = None if top is None else check_count("top", top)
+        scores = surprise.cell_surprise(self._table, self._predictor.left_out(check_count("states", states)))
+        return (surprise.ranked_cells if by == "cell" else surprise.ranked_rows)(self._table, scores, top)
+
+    def mutual_information(
+        self,
+        a: object,
+        b: object,
+        *,
+        given: object = None,
+        samples: int = 500,
+        states: int = STATES,
+        seed: Seed = None,
+    ) -> float:
+        """How much a new row's values in `a` say about those in `b`, in nats.
+
+        This is the posterior mean of ``E log [p(a, b | given) / (p(a | given) p(b | given))]``, with p a draw's
+        distribution of a new row. Under `CrossCat`, a draw in which no view holds columns of both `a` and `b` gives
+        exactly 0; `Multiview`'s factors can link columns in different views. Categories are summed over exactly, up
+        to 4,096 combinations. The rest is Monte Carlo, from the densities of `logpdf`.
+
+        Parameters
+        ----------
+        a, b : column or list of columns
+        given : dict, DataFrame of one row, column or list of columns, optional
+            Values to condition on, which also weight each draw by the density it gives them; or columns to
+            condition on, whose values are averaged over.
+        samples : int
+            Simulated rows per draw, where the sum is not exact.
+        states : int
+            The most draws to average over.
+        seed : int or Generator, optional
+
+        Examples
+        --------
+        >>> import paintbox as pb
+        >>> fit = pb.fit({"a": list("xyz" * 20), "b": list("uvw" * 20)}, chains=2, draws=30, seed=0)
+        >>> 0.8 < fit.mutual_information("a", "b") < 1.1  # three shared labels have log 3
+        True
+        """
+        samples, rng = check_count("samples", samples), generator(seed)
+        parts, known = information.question(self._table, a, b, given)
+        states = check_count("states", states)
+        return information.mean(self._predictor.information(states, parts, known, samples, rng))
+
+    def replicate(self, column: Hashable, *, draws: int = 20, seed: Seed = None) -> pd.DataFrame:
+        """Draw a column anew, for a posterior predictive check: the table's rows x `draws`.
+
+        Each replicate takes one posterior draw, and gives every row a value from the predictive distribution
+        given its clusters or features. Cells that are missing in the table get values too.
+
+        >>> import paintbox as pb
+        >>> fit = pb.fit(pb.datasets.planted(40, 4, views=2, seed=0).table, draws=20, seed=0)
+        >>> fit.replicate(fit.views.index[0], draws=5, seed=0).shape
+        (40, 5)
+        """
+        position, draws = conditions.position_of(self._table, column), check_count("draws", draws)
+        return answers.replicated(self._predictor, position, draws, generator(seed))
+
+    @cached_property
+    def _predictor(self) -> Predictor[DrawT, Any]:
+        predictor: Predictor[DrawT, Any] = self._model._predictor(self._model, self._sampler, self._chains)
+        return predictor
+
+    @abstractmethod
+    def _findings(self) -> list[Section]:
+        """What the model found."""
+
     @property
     def _size(self) -> str:
         return f"{len(self._table.frame):,} rows x {counted(len(self._table.columns), 'column')}"
 
+    def _exported(self, log_likelihood: bool) -> Chains[DrawT]:
+        return self._predictor.affordable() if log_likelihood else self._chains
+
     def _groups(
         self, log_likelihood: bool, posterior_predictive: bool, rng: np.random.Generator
     ) -> Mapping[str, Group]:
-        table, chains = self._table, self._exported(log_likelihood)
-        groups = {"observed_data": export.observed_data(table)}
-        if log_likelihood:
-            axes = {
-                "chain": pd.RangeIndex(len(chains.kept)),
-                "draw": pd.Index(kept_numbers(chains)),
-                "row": table.frame.index,
-            }
-            scores = np.empty([len(labels) for labels in axes.values()])
-            for chain, number in np.ndindex(scores.shape[:2]):
-                scores[chain, number] = self._left_out(chains, chain, number)
-            scores += table.encode(table.frame)[1].sum(axis=0)
-            groups["log_likelihood"] = Group({"rows": (tuple(axes), untied(scores))}, axes)
-        if posterior_predictive:
-            groups["posterior_predictive"] = self._replicates(chains, rng)
-        return groups
-
-    @abstractmethod
-    def _left_out(self, chains: Chains[DrawT], chain: int, number: int) -> Floats:
-        """At a kept draw, the log density of each row's encoded cells, with its own assignments summed out."""
-
-    @abstractmethod
-    def _replicates(self, chains: Chains[DrawT], rng: np.random.Generator) -> Group:
-        """A new value for each observed cell, given its row's assignments."""
-
-
-class ViewsFit(TableFit[DrawT]):
-    """A fit whose features are views, each of which clusters all the rows."""
-
-    if TYPE_CHECKING:
-
-        @property
-        def _estimate(self) -> Any: ...
-
-    @property
-    def clusters(self) -> pd.DataFrame:
-        """The cluster of each row in each view, numbered from 0 by decreasing size: the table's rows x views."""
-        return self._by_view(self._estimate.clusters, self._table.frame.index)
-
-    def feature_partition(self) -> FeaturePartition:
-        """The point estimate `clusters` as a value that a `FactorialPaintbox` can score: a feature per view."""
-        return FeaturePartition(self._estimate.clusters)
-
-    def _by_view(self, values: NDArray[Any], index: "pd.Index[Any]") -> pd.DataFrame:
-        return pd.DataFrame(values, index.copy(), pd.RangeIndex(values.shape[1], name="view"), copy=True)
+        return export.groups(self._predictor, log_likelihood, posterior_predictive, rng)

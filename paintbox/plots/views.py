@@ -1,12 +1,11 @@
 """Which fits a picture suits, and the views of those that have them."""
 
 import numbers
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from paintbox.core.fit import Fit
-from paintbox.core.table_fit import ViewsFit
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.overlapping.result import OverlappingViewsFit
 from paintbox.samplers.arrays import Ints
@@ -31,12 +30,12 @@ def members(fit: WithViews, view: int) -> Ints:
     return np.flatnonzero(fit.views == view if isinstance(fit, CrossCatFit) else fit.memberships[view] >= 0.5)
 
 
-def clustered_views(fit: ViewsFit[Any]) -> list[int]:
+def clustered_views(fit: WithViews) -> list[int]:
     """The views with more than one cluster."""
     return [int(view) for view in np.flatnonzero(fit.clusters.max() > 0)]
 
 
-def choose_view(fit: ViewsFit[Any], view: object, *, besides: int | None = None) -> int:
+def choose_view(fit: WithViews, view: object, *, besides: int | None = None) -> int:
     """The view asked for, or by default the first that has clusters."""
     count = fit.clusters.shape[1]
     if count == 0:

@@ -8,7 +8,8 @@ import pytest
 from scipy import special, stats
 
 import paintbox as pb
-from paintbox.models.features import left_out, predictive
+from paintbox.models.features import left_out
+from paintbox.models.features import mixture as row_mixture
 from paintbox.models.features.state import Draw
 
 from .test_features import FIXED, HOLED, column_terms, log_prior
@@ -46,7 +47,7 @@ def test_a_new_rows_density_is_the_plain_sum(features):
     for z, new, chance in assignments(draw.held):
         each = stats.norm.pdf(cells, z @ draw.weights, np.sqrt(draw.variances * (1 + new * SCALE**2)))
         expected += chance * np.nanprod(each, axis=1)
-    found = predictive.Mixture(draw, PARAMETERS).weigh(cells.T, 1, np.random.default_rng(0))
+    found = row_mixture.Mixture(draw, PARAMETERS).weigh(cells.T, 1, np.random.default_rng(0))
     np.testing.assert_allclose(found.log_density, np.log(expected), atol=1e-9)
     assert not found.variance.any()
 
@@ -54,10 +55,10 @@ def test_a_new_rows_density_is_the_plain_sum(features):
 def test_the_search_is_unbiased_and_knows_its_error(monkeypatch):
     (draw, table), rng = handmade(9, columns=5), np.random.default_rng(0)
     table[0, 1] = np.nan
-    mixture, cells = predictive.Mixture(draw, PARAMETERS), table[:2].repeat(1_500, axis=0).T
+    mixture, cells = row_mixture.Mixture(draw, PARAMETERS), table[:2].repeat(1_500, axis=0).T
     exact = mixture.weigh(table[:2].T, 1, rng).log_density[:, None]
     for name, value in {"MOST_ENUMERATED": 1, "BEAM": 4, "NARROW_BEAM": 2}.items():
-        monkeypatch.setattr(predictive, name, value)
+        monkeypatch.setattr(row_mixture, name, value)
 
     def errors():
         found = mixture.weigh(cells, 1, rng)
@@ -68,9 +69,9 @@ def test_the_search_is_unbiased_and_knows_its_error(monkeypatch):
     z, honesty = errors()
     assert (np.abs(z) < 3.5).all()
     np.testing.assert_allclose(honesty, 1, rtol=0.3)
-    search = predictive.likely_patterns  # the control: a beam that forgets what it dropped
+    search = row_mixture.likely_patterns  # the control: a beam that forgets what it dropped
     monkeypatch.setattr(
-        predictive, "likely_patterns", lambda *a: (held := search(*a)[0], np.zeros(held.shape[:3]))
+        row_mixture, "likely_patterns", lambda *a: (held := search(*a)[0], np.zeros(held.shape[:3]))
     )
     assert (np.abs(errors()[0]) > 10).all()
 
@@ -143,7 +144,7 @@ def test_predictions_and_simulations_follow_the_density(fit, given, enumerated, 
     def cdf(values):
         return np.interp(values, grid + 0.1, masses.cumsum())
 
-    monkeypatch.setattr(predictive, "MOST_ENUMERATED", enumerated)
+    monkeypatch.setattr(row_mixture, "MOST_ENUMERATED", enumerated)
     row = pd.DataFrame(given, index=[0])
     assert fit.predict("b", row)[0] == pytest.approx(masses @ grid, abs=0.3)  # its deviation is about 8
     np.testing.assert_allclose(cdf(fit.predict_interval("b", row, level=0.8).iloc[0]), [0.1, 0.9], atol=0.015)

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import paintbox as pb
-from paintbox.models.overlapping import predictive
+from paintbox.models.overlapping import mixture as row_mixture
 from paintbox.models.overlapping.state import State
 
 MEMBERS = np.array([[1, 1, 1], [1, 1, 0], [0, 1, 1]], dtype=bool)
@@ -28,7 +28,7 @@ def handmade(labels, concentration, rng):
     state = State(MEMBERS, labels, np.concatenate(flat), np.tile([concentration, 0.0], (3, 1)), np.ones(3))
     model = pb.OverlappingViews(rows=pb.DirichletProcess(concentration))
     problem = model.bind(pd.DataFrame(cells), "search").problem
-    return predictive.Mixture(problem, model.rows, state, rng), experts, cells
+    return row_mixture.Mixture(problem, model.rows, state, rng), experts, cells
 
 
 def test_it_is_the_sum_over_the_others_clusters_and_a_new_one():
@@ -57,8 +57,8 @@ def test_when_the_sum_is_sampled_its_inverse_is_unbiased(monkeypatch):
     rng = np.random.default_rng(0)
     mixture, _, cells = handmade(rng.integers(3, size=(2, 20_000)), 1e-9, rng)
     exact = mixture.weigh(cells.T, 1, rng, own=True).log_density
-    monkeypatch.setattr(predictive, "MOST_ENUMERATED", 1)
-    monkeypatch.setattr(predictive, "PARTICLES", 3)
+    monkeypatch.setattr(row_mixture, "MOST_ENUMERATED", 1)
+    monkeypatch.setattr(row_mixture, "PARTICLES", 3)
 
     def z_score(own):
         ratios = np.exp(exact - mixture.weigh(cells.T, 1, rng, own=own).log_density)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from paintbox.families.base import Column
 from paintbox.samplers.arrays import Ints
@@ -33,6 +34,11 @@ def simulated(
         else:
             parts.append(column.iloc[:0].reset_index(drop=True).reindex(range(count)))
     return _assemble(parts, pd.RangeIndex(count), table.frame.columns)
+
+
+def by_view(values: NDArray[Any], index: "pd.Index[Any]") -> pd.DataFrame:
+    """A copy of values that have a column for each view."""
+    return pd.DataFrame(values, index.copy(), pd.RangeIndex(values.shape[1], name="view"), copy=True)
 
 
 def _is_constant(column: Column) -> bool:

@@ -1,6 +1,6 @@
 """From each row's weights on a column's mixture components to medians, intervals and probabilities."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias, cast
 
@@ -9,8 +9,9 @@ import pandas as pd
 
 from paintbox.families.base import Column, Encoding, OrderedEncoding
 from paintbox.families.predictives import Predictive
-from paintbox.samplers.arrays import Floats
+from paintbox.samplers.arrays import Floats, Ints
 
+Holes: TypeAlias = Mapping[int, Ints]  # a column's position -> the rows in which it is wanted
 Weights: TypeAlias = Any  # (rows, components), dense or sparse; each row sums to one
 
 TOLERANCE = 2e-3  # how far a component's CDF may bend between grid points before they are halved once more
@@ -18,6 +19,28 @@ MOST_POINTS = 2048
 _SEEDS = 33
 _ROUNDS = 40
 _REACH = 2.0 ** np.array([-4, -2, 0, 2, 5, 10, 20])  # points beyond the data, in units of its range
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """One column's predictive distribution in each of some rows."""
+
+    encoding: Encoding
+
+    def best(self) -> Column:
+        """The point prediction: the median, or the most probable level."""
+        if self.encoding.numeric:
+            return self.quantiles([0.5])[0]
+        labels, found = self.probabilities()
+        return labels.take(found.argmax(axis=1))
+
+    def quantiles(self, probabilities: list[float]) -> list[Column]:
+        """For an ordered column, values for each probability."""
+        raise TypeError("A category has no quantiles.")
+
+    def probabilities(self) -> tuple[Column, Floats]:
+        """For a column of levels, their labels and their probabilities, (rows, levels)."""
+        raise TypeError("A real column has no levels.")
 
 
 @dataclass(frozen=True, eq=False)

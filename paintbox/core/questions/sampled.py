@@ -1,19 +1,17 @@
 """Predictions for models whose features act on a cell together, so that a row's assignments must be sampled."""
 
 from abc import abstractmethod
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy import special
 
-from paintbox.core.questions.predictive import PredictiveQuestions
-from paintbox.core.questions.predictor import Filling, Forecast, Holes
-from paintbox.families.base import Column, Encoding
+from paintbox.core.questions.forecast import Forecast, Holes
+from paintbox.core.questions.predictor import StatewisePredictor
+from paintbox.families.base import Column
 from paintbox.inference.chains import DrawT
-from paintbox.partitions.labels import evenly_spaced
 from paintbox.samplers.arrays import Floats, Ints
 
 _CHOICES = 32  # of a new row's assignments, in each state
@@ -44,21 +42,14 @@ class Mixture(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class NormalForecast:
+class NormalForecast(Forecast):
     """A mixture of normals for each row."""
 
-    encoding: Encoding
     totals: Floats  # (rows, components, natural parameters)
     weights: Floats  # (rows, components)
 
-    def best(self) -> Column:
-        return self.quantiles([0.5])[0]
-
     def quantiles(self, probabilities: list[float]) -> list[Column]:
         return [self.encoding.decode(self._quantile(probability)[None]) for probability in probabilities]
-
-    def probabilities(self) -> tuple[Column, Floats]:
-        raise TypeError("A real column has no levels.")
 
     def _quantile(self, probability: float) -> Floats:
         """By bisection between the components' own."""
@@ -73,14 +64,8 @@ class NormalForecast:
         return np.asarray((low + high) / 2)
 
 
-class SampledQuestions(PredictiveQuestions[DrawT]):
+class SampledPredictor(StatewisePredictor[DrawT, Mixture]):
     """Answers rest on 32 draws of each new row's assignments in each of 40 states, made with a fixed seed."""
-
-    _usual_states = 40
-
-    @abstractmethod
-    def _mixture(self, number: int, rng: np.random.Generator) -> Mixture:
-        """Of the state with this place among all those kept."""
 
     @abstractmethod
     def _forecast(self, position: int, totals: Floats, weights: Floats) -> Forecast:
@@ -90,28 +75,24 @@ class SampledQuestions(PredictiveQuestions[DrawT]):
         """The cells that mixtures score, and each row's log probability of whatever that leaves out."""
         return cells, np.zeros(cells.shape[1])
 
-    @cached_property
-    def _usual(self) -> list[Mixture]:
-        return self._mixtures(self._usual_states)
-
     @property
     def _for_own_rows(self) -> list[Mixture]:
-        return self._usual
+        return self.states(self.usual_states)
 
-    def _mixtures(self, states: int) -> list[Mixture]:
+    def weigh(self, state: Mixture, cells: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        known, constant = self._known(cells)
+        found = state.weigh(known, 1, rng)
+        return found.log_density + constant, found.variance
+
+    def draw_rows(
+        self, state: Mixture, count: int, known: Floats, columns: list[int], rng: np.random.Generator
+    ) -> Floats:
+        choices = state.weigh(self._known(known)[0], count, rng).choices[0]
+        return np.stack([state.draw(column, choices, rng) for column in columns])
+
+    def forecasts(self, cells: Floats | None, holes: Holes) -> Iterator[tuple[int, Forecast]]:
+        mixtures = self._for_own_rows if cells is None else self.states(self.usual_states)
         rng = np.random.default_rng(0)
-        return [self._mixture(number, rng) for number in evenly_spaced(len(self.kept()), states)]
-
-    def _log_density(self, states: int, cells: Floats) -> tuple[Floats, Floats]:
-        mixtures = self._usual if states == self._usual_states else self._mixtures(states)
-        (known, constant), rng = self._known(cells), np.random.default_rng(0)
-        scores, variances = np.stack([mixture.weigh(known, 1, rng)[:2] for mixture in mixtures], axis=1)
-        total = special.logsumexp(scores, axis=0) - np.log(len(mixtures)) + constant
-        variance = (special.softmax(scores, axis=0) ** 2 * variances).sum(axis=0)
-        return total, variance
-
-    def _forecasts(self, cells: Floats | None, holes: Holes) -> Iterator[tuple[int, Forecast]]:
-        mixtures, rng = self._for_own_rows if cells is None else self._usual, np.random.default_rng(0)
         wanted = np.unique(np.concatenate([np.zeros(0, np.int64), *holes.values()]))
         for position, rows in holes.items():
             if not len(rows):
@@ -134,30 +115,22 @@ class SampledQuestions(PredictiveQuestions[DrawT]):
                     ]
                     yield position, self._forecast(position, np.concatenate(totals, axis=1), weights[inside])
 
-    def _completion(
+    def completion(
         self, number: int, cells: Floats | None, holes: Holes, rng: np.random.Generator
-    ) -> Filling:
-        mixture, table, filled = self._mixture(number, rng), self._table, {}
+    ) -> dict[int, Floats]:
+        mixture = self.state(number, rng)
         if cells is None:
-            choices = mixture.own(np.arange(len(table.frame)))
+            choices = mixture.own(np.arange(len(self.table.frame)))
         else:
             choices = mixture.weigh(self._known(cells)[0], 1, rng).choices[:, 0]
-        for position, rows in holes.items():
-            values = mixture.draw(position, choices[rows], rng)
-            filled[table.columns[position]] = rows, table.encodings[position].decode(values[None])
-        return filled
+        return {column: mixture.draw(column, choices[rows], rng)[None] for column, rows in holes.items()}
 
-    def _new_rows(self, count: int, cells: Floats, rng: np.random.Generator) -> dict[Hashable, Column]:
-        table, cells = self._table, self._known(cells)[0]
-        evidence = [mixture.weigh(cells, 1, rng).log_density[0] for mixture in self._usual]
-        states = rng.choice(len(evidence), count, p=special.softmax(evidence))
-        values = np.empty((len(table.columns), count))
-        for state in np.unique(states):
-            mixture, chosen = self._usual[state], states == state
-            choices = mixture.weigh(cells, int(chosen.sum()), rng).choices[0]
-            for column in range(len(values)):
-                values[column, chosen] = mixture.draw(column, choices, rng)
-        return {name: table.encodings[at].decode(values[at, None]) for at, name in enumerate(table.columns)}
+    def replicate(self, number: int, rng: np.random.Generator) -> Floats:
+        everything = dict.fromkeys(range(len(self.table.columns)), np.arange(len(self.table.frame)))
+        return np.vstack(list(self.completion(number, None, everything, rng).values()))
+
+    def replicate_column(self, number: int, column: int, rng: np.random.Generator) -> Floats:
+        return self.completion(number, None, {column: np.arange(len(self.table.frame))}, rng)[column]
 
 
 def resample(weights: Floats, count: int, rng: np.random.Generator) -> Ints:

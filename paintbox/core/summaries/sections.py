@@ -19,6 +19,11 @@ def set_aside(table: EncodedTable) -> list[Section]:
     return [Section("Set aside", (listed(reasons, "; "),))] if reasons else []
 
 
+def more(count: int, shown: int, noun: str, members: str) -> list[Section]:
+    """Where to see the views or features beyond those shown; or no section."""
+    return [Section(f"{counted(count - shown, f'more {noun}')}: see {members}")] if count > shown else []
+
+
 def view_section(
     table: EncodedTable, view: int, columns: Ints, about: str, labels: Ints, certainty: Floats, room: int
 ) -> Section:

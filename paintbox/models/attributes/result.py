@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 
 from paintbox.core.fit import Fit
-from paintbox.core.summaries.layout import Summary
-from paintbox.core.summaries.verdict import verdict
+from paintbox.core.summaries.layout import Section
 from paintbox.core.summaries.wording import counted
 from paintbox.inference.arviz import Group
 from paintbox.inference.run import Run
 from paintbox.models.attributes import export, links
 from paintbox.models.attributes.sampler import AttributeSampler
-from paintbox.models.attributes.summary import describe, summarise
+from paintbox.models.attributes.summary import describe, findings
 from paintbox.options import check_count
 from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.samplers.arrays import Floats, Ints
@@ -85,13 +84,13 @@ class LatentAttributesFit(Fit[State]):
         source, target = (network.nodes[ends[best]] for ends in (sources, targets))
         return pd.DataFrame({"source": source, "target": target, "probability": chances[best]})
 
+    def findings(self) -> list[Section]:
+        """The sections of `summary` that follow its verdict: an overview, the features, and missing links."""
+        return findings(self._network, *self._estimate, self.missing_links(5))
+
     @property
     def _headline(self) -> str:
         return f"{describe(self._network)}; {counted(len(self._estimate[1]), 'feature')}"
-
-    def _summarise(self) -> Summary:
-        opening = verdict(self._chains, self._diagnostics)
-        return summarise(self._network, *self._estimate, self.missing_links(5), opening)
 
     def _by_pair(self, values: Floats) -> pd.DataFrame:
         nodes = self._network.nodes

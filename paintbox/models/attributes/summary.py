@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from paintbox.core.summaries.layout import Section, Summary
+from paintbox.core.summaries.layout import Section
+from paintbox.core.summaries.sections import more
 from paintbox.core.summaries.wording import counted, listed, name, percent
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.attributes.state import LINK, NO_LINK, OFF, UNOBSERVED
@@ -21,9 +22,7 @@ def describe(network: Network) -> str:
     return f"{counted(len(network.nodes), 'node')}, {counted(links, 'directed link' if network.directed else 'link')}"
 
 
-def summarise(
-    network: Network, labels: Ints, weights: list[Floats], missing: pd.DataFrame, verdict: Section
-) -> Summary:
+def findings(network: Network, labels: Ints, weights: list[Floats], missing: pd.DataFrame) -> list[Section]:
     """`labels` is nodes x features, the largest first."""
     unobserved = int(np.count_nonzero(network.pairs & (network.signs == UNOBSERVED)))
     overview = Section(
@@ -31,8 +30,7 @@ def summarise(
         (_KEY,) if weights else (),
     )
     features = [_feature(network, m, labels[:, m], matrix) for m, matrix in enumerate(weights[:_FEATURES])]
-    if len(weights) > _FEATURES:
-        features.append(Section(f"{counted(len(weights) - _FEATURES, 'more feature')}: see .clusters"))
+    features += more(len(weights), _FEATURES, "feature", ".clusters")
     joint = "to" if network.directed else "and"
     pairs = [
         f"{name(source)} {joint} {name(target)}: {percent(chance)}"
@@ -41,7 +39,7 @@ def summarise(
         )
     ]
     likeliest = [Section("Likeliest missing links", tuple(pairs))] if pairs else []
-    return Summary(verdict, (overview, *features, *likeliest))
+    return [overview, *features, *likeliest]
 
 
 def _feature(network: Network, number: int, labels: Ints, weights: Floats) -> Section:
@@ -54,8 +52,8 @@ def _feature(network: Network, number: int, labels: Ints, weights: Floats) -> Se
         links, gaps = np.count_nonzero(inside == LINK), np.count_nonzero(inside == NO_LINK)
         density = f"; {percent(links / (links + gaps))} of its pairs linked" if links + gaps else ""
         row = ", ".join(f"{weight:+.1f}" for weight in weights[k, :_SUBCLUSTERS])
-        more = ", ..." if len(members) > _NODES else ""
-        lines.append(f"{k}: {counted(len(members), 'node')} ({names}{more}){density}; weights {row}")
+        rest = ", ..." if len(members) > _NODES else ""
+        lines.append(f"{k}: {counted(len(members), 'node')} ({names}{rest}){density}; weights {row}")
     size = counted(int(np.count_nonzero(labels != OFF)), "node")
     hidden = len(weights) - _SUBCLUSTERS
     return Section(

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from paintbox.families.predictives import Categorical, Predictive, StudentT
-from paintbox.models.crosscat.predictive import Mixtures
+from paintbox.models.crosscat.mixtures import Mixtures
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.crosscat.scoring import STUDENT_WIDTH, TILE, Codes, Factors, Layout, score_rows
 from paintbox.tables import EncodedTable

@@ -4,29 +4,17 @@ Views are independent, so it is a sum over those views that hold columns of both
 """
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from scipy import special
 
-from paintbox.core.questions.conditions import condition_cells, one_row
-from paintbox.families.base import Encoding
+from paintbox.core.questions.information import AVERAGED, FIRST, MOST_COMBINATIONS, SECOND, UNUSED, as_seen
 from paintbox.families.predictives import Categorical
-from paintbox.models.crosscat.naming import column_positions
-from paintbox.models.crosscat.predictive import Factor, Mixture, Mixtures
+from paintbox.models.crosscat.mixtures import Factor, Mixture, Mixtures
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.tables import EncodedTable
-
-MOST_COMBINATIONS = 4_096  # of levels, summed over exactly
-FIRST, SECOND, AVERAGED, UNUSED = range(4)  # a column's part in the question
-
-
-def mean(found: Iterable[tuple[float, float]]) -> float:
-    """Of the states' values, each weighted by the density that its state gives to the values in `given`."""
-    values, log_evidence = np.array(list(found)).T
-    return max(0.0, float(special.softmax(log_evidence) @ values))
 
 
 def by_views(
@@ -44,40 +32,6 @@ def by_views(
         totals = [np.logaddexp.reduce(joint) for joint in joints]
         views = zip(state, joints, totals, strict=True)
         yield sum(estimator.in_view(mixture, joint - total) for mixture, joint, total in views), sum(totals)
-
-
-def as_seen(encoding: Encoding, values: Floats) -> list[Floats]:
-    """The cells of each of a column's primitives, for values drawn from them: (primitives, rows)."""
-    sources = [primitive.sources for primitive in encoding.primitives]
-    if sum(sources) == 1:
-        return [values]
-    # Only the encoding knows which interval holds a latent value, and which primitives a value leaves out.
-    # Other values stay as drawn, since decoding rounds them to the column's dtype.
-    blocks = np.split(encoding.encode(encoding.decode(values))[0], np.cumsum(sources)[:-1])
-    return [
-        block if len(block) > 1 else np.where(np.isnan(block), np.nan, drawn)
-        for block, drawn in zip(blocks, values, strict=True)
-    ]
-
-
-def question(table: EncodedTable, a: object, b: object, given: object) -> tuple[Ints, Floats]:
-    """Each column's part, and the cells of the given values as one row."""
-    groups = [(FIRST, column_positions(table, a, "a")), (SECOND, column_positions(table, b, "b"))]
-    known = np.full((len(table.cells), 1), np.nan)
-    nothing = given is None or (isinstance(given, Mapping | list) and not given)
-    if not nothing and isinstance(given, Mapping | pd.Series | pd.DataFrame):
-        groups.append((UNUSED, column_positions(table, list(given.keys()), "given")))
-        known = condition_cells(table, one_row(table, given))[0]
-    elif not nothing:
-        groups.append((AVERAGED, column_positions(table, given, "given")))
-    parts, named = np.full(len(table.columns), UNUSED), set[int]()
-    for part, positions in groups:
-        if repeated := named.intersection(positions):
-            name = table.columns.tolist()[min(repeated)]
-            raise ValueError(f"Column {name!r} is in more than one of a, b and given. Keep it in one.")
-        parts[positions] = part
-        named.update(positions)
-    return parts, known
 
 
 @dataclass(frozen=True)

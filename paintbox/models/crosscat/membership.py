@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from paintbox.models.crosscat.estimate import PointEstimate, matching_view
-from paintbox.models.crosscat.predictive import Mixtures
+from paintbox.models.crosscat.mixtures import Mixtures
 from paintbox.models.crosscat.state import Draw
 from paintbox.samplers.arrays import Floats, Ints
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from paintbox.core.model import TableModel
+from paintbox.core.questions.predictor import Predictor
 from paintbox.families import Family, resolve
 from paintbox.families.base import Column, Encoding
 from paintbox.families.primitives import Primitive
@@ -15,6 +16,7 @@ from paintbox.inference.memory import Footprint
 from paintbox.inference.run import Chain, Run
 from paintbox.models.crosscat import footprint, saving
 from paintbox.models.crosscat.grouping import Grouping, as_groups, as_views, resolve_grouping
+from paintbox.models.crosscat.predictor import CrossCatPredictor
 from paintbox.models.crosscat.prior import simulate
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.crosscat.sampler import CrossCatSampler
@@ -70,6 +72,7 @@ class CrossCat(TableModel[CrossCatFit]):
     starts = ("search", "together", "apart", "variational")
     methods: ClassVar[tuple[str, ...]] = ("gibbs", "variational")
     derived = ("grouping",)
+    _predictor: ClassVar[type[Predictor[Draw, Any]]] = CrossCatPredictor
 
     def __post_init__(self) -> None:
         for option in ("rows", "columns"):

@@ -1,30 +1,40 @@
-"""A fitted CrossCat model: a thin front over the modules that work out each answer."""
+"""A fitted CrossCat or Multiview model: a thin front over the modules that work out each answer."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from paintbox.core import export
-from paintbox.core.questions.conditions import position_of
-from paintbox.core.summaries.layout import Summary
+from paintbox.core.questions.conditions import (
+    check_view,
+    column_positions,
+    evidence_cells,
+    row_position,
+)
+from paintbox.core.questions.filling import by_view
+from paintbox.core.questions.predictor import STATES
+from paintbox.core.summaries.layout import Section
 from paintbox.core.summaries.wording import counted
-from paintbox.inference.arviz import Group
-from paintbox.inference.chains import Chains
-from paintbox.models.crosscat import estimate, replicates
+from paintbox.core.table_fit import TableFit
+from paintbox.errors import DataError
+from paintbox.inference.driver import Execution
+from paintbox.models.crosscat import credible_ball, estimate, growth, membership, summary
 from paintbox.models.crosscat.draws import Draws
-from paintbox.models.crosscat.predictive import log_density_left_out, replicate
+from paintbox.models.crosscat.estimate import PointEstimate, point_estimate
+from paintbox.models.crosscat.predictor import CrossCatPredictor
+from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.crosscat.segmenting import Segmenter
 from paintbox.models.crosscat.state import Draw
-from paintbox.models.crosscat.structure import StructureQuestions
-from paintbox.models.crosscat.summary import summarise
 from paintbox.options import Seed, check_count, generator
+from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.samplers.arrays import Floats
 from paintbox.segments.result import Segments
 
 
-class CrossCatFit(StructureQuestions):
+class CrossCatFit(TableFit[Draw]):
     """A table's segments, its views and their clusters, and the posterior behind them. Made by `paintbox.fit`.
 
     `views` and `clusters` are the partitions of least expected variation of information from the draws, among
@@ -39,12 +49,49 @@ class CrossCatFit(StructureQuestions):
     (4, 40, (4, 4), 3)
     """
 
-    _in_clusters = staticmethod(replicates.in_clusters)
+    _sampler: CrossCatSampler
+    _predictor: CrossCatPredictor  # or the `MultiviewPredictor`, which has the same members
 
     @property
     def views(self) -> "pd.Series[int]":
         """The view of each modelled column."""
         return pd.Series(self._estimate.views, self._table.columns.copy(), name="view", copy=True)
+
+    @property
+    def clusters(self) -> pd.DataFrame:
+        """The cluster of each row in each view, numbered from 0 by decreasing size: the table's rows x views."""
+        return by_view(self._estimate.clusters, self._table.frame.index)
+
+    def feature_partition(self) -> FeaturePartition:
+        """The point estimate `clusters` as a value that a `FactorialPaintbox` can score: a feature per view."""
+        return FeaturePartition(self._estimate.clusters)
+
+    @property
+    def certainty(self) -> pd.DataFrame:
+        """The share of draws that agree with each entry of `clusters`: the table's rows x views.
+
+        Each draw's clusters are matched one to one with the estimate's, largest overlap first.
+        """
+        return by_view(self._estimate.row_certainty, self._table.frame.index)
+
+    @property
+    def loadings(self) -> pd.DataFrame:
+        """Which columns move together within clusters: the modelled columns x factors, the largest first.
+
+        An entry is the correlation, within clusters, between a factor and a column on its modelled scale. So
+        two columns' correlation there is about the dot product of their rows. The table is a varimax rotation
+        of few factors that give the posterior mean of those correlations, and so does not depend on any draw's
+        signs or rotation. Unless the model fixes their number, factors that are negligible or that only one
+        column carries are left out. Counts and unordered categories of three or more levels have 0, and a fit
+        of `CrossCat` has no factors.
+
+        >>> import paintbox as pb
+        >>> fit = pb.fit({"a": list("xy" * 30), "b": list("uv" * 30)}, pb.CrossCat(), draws=30, seed=0)
+        >>> fit.loadings.shape
+        (2, 0)
+        """
+        factors = pd.RangeIndex(self._loadings.shape[1], name="factor")
+        return pd.DataFrame(self._loadings, self._table.columns.copy(), factors, copy=True)
 
     @property
     def draws(self) -> Draws:
@@ -98,21 +145,142 @@ class CrossCatFit(StructureQuestions):
         columns = self._table.columns
         return pd.DataFrame(self._dependence, columns.copy(), columns.copy(), copy=True)
 
-    def replicate(self, column: Hashable, *, draws: int = 20, seed: Seed = None) -> pd.DataFrame:
-        """Draw a column anew, for a posterior predictive check: the table's rows x `draws`.
+    def similar_rows(
+        self, row: "Hashable | Mapping[Hashable, object]", *, context: object = None, n: int = 10
+    ) -> "pd.Series[float]":
+        """The rows most likely to share this row's cluster in the view that holds `context`.
 
-        Each replicate takes one posterior draw, and gives every row a value from the predictive distribution
-        of its cluster. Cells that are missing in the table get values too.
+        Parameters
+        ----------
+        row : label, dict, Series or DataFrame of one row
+            A label of the table's index, which is left out of the answer; or the values of a new row.
+        context : column or list of columns, optional
+            The probability is averaged over these columns; by default over all.
+        n : int
+            How many rows to give.
 
+        Returns
+        -------
+        Series
+            The probabilities by row label, highest first. Ties are in the table's order.
+
+        Examples
+        --------
         >>> import paintbox as pb
-        >>> fit = pb.fit(pb.datasets.planted(40, 4, views=2, seed=0).table, draws=20, seed=0)
-        >>> fit.replicate(fit.views.index[0], draws=5, seed=0).shape
-        (40, 5)
+        >>> fit = pb.fit({"a": list("xyz" * 20), "b": list("uvw" * 20)}, chains=2, draws=30, seed=0)
+        >>> set(fit.similar_rows(1, context="a", n=5).index % 3)
+        {1}
         """
-        position, draws = position_of(self._table, column), check_count("draws", draws)
-        return replicates.of_column(
-            self._table, self.kept(), self._in_clusters, position, draws, generator(seed)
-        )
+        table, n = self._table, check_count("n", n)
+        everything = list(range(len(table.columns)))
+        columns = everything if context is None else column_positions(table, context, "context")
+        if pd.api.types.is_hashable(row):
+            own = row_position(table, row)
+            shares = membership.similarity(self.kept(), own, columns)
+        else:
+            own, frame = -1, table.as_frame(row)
+            if len(frame) != 1:
+                raise DataError(f"similar_rows takes one row's label or values, not {len(frame)} rows.")
+            cells = evidence_cells(table, frame)
+            shares = membership.similarity_to_new(self._predictor.seats(STATES), cells, columns)
+        order = np.argsort(-shares, kind="stable")
+        order = order[order != own][:n]
+        return pd.Series(shares[order], table.frame.index[order], name="similarity")
+
+    def cluster_probabilities(self, rows: object, *, view: int, states: int = STATES) -> pd.DataFrame:
+        """The probability that each new row belongs to each of a view's `clusters`, or to a "new" one.
+
+        In a draw, a row joins cluster k in proportion to ``p(k) prod_c p(x_c | the rows in k)``. That goes to
+        the estimated cluster that holds most of k's rows, and the draws are averaged. Under `Multiview` the product
+        is the row's joint density, so cells in other views count too, through the factors.
+
+        Parameters
+        ----------
+        rows : DataFrame, array, Series, dict or path
+            Missing cells and absent columns are marginalised.
+        view : int
+            As numbered in `views`.
+        states : int
+            The most draws to average over.
+
+        Examples
+        --------
+        >>> import paintbox as pb
+        >>> fit = pb.fit({"a": list("xyz" * 20), "b": list("uvw" * 20)}, chains=2, draws=30, seed=0)
+        >>> fit.cluster_probabilities({"a": "x"}, view=0).columns.tolist()
+        [0, 1, 2, 'new']
+        """
+        view, frame = check_view(view, self._estimate.clusters.shape[1]), self._table.as_frame(rows)
+        cells = evidence_cells(self._table, frame)
+        seats = self._predictor.seats(check_count("states", states))
+        shares = membership.cluster_probabilities(seats, self._estimate, view, cells)
+        clusters = pd.Index([*range(shares.shape[1] - 1), "new"], name="cluster")
+        return pd.DataFrame(shares, frame.index.copy(), clusters)
+
+    def credible_ball(self, view: int, *, level: float = 0.95) -> credible_ball.CredibleBall:
+        """The least ball around a view's `clusters`, in variation of information, that holds `level` of the draws.
+
+        The result has `.radius` in nats, `.clusterings` (the estimate, and the farthest, coarsest and finest
+        draws in the ball) and `.contains(labels)`.
+
+        Examples
+        --------
+        >>> import paintbox as pb
+        >>> fit = pb.fit({"a": list("xyz" * 20), "b": list("uvw" * 20)}, chains=2, draws=30, seed=0)
+        >>> fit.credible_ball(0).contains([0, 1, 2] * 20)
+        True
+        """
+        view = check_view(view, self._estimate.clusters.shape[1])
+        return credible_ball.credible_ball(self.kept(), self._estimate, view, level, self._table.frame.index)
+
+    def add_rows(
+        self,
+        rows: object,
+        *,
+        warmup: int | None = None,
+        draws: int | None = None,
+        workers: int | None = None,
+        time_limit: float | None = None,
+        progress: bool | None = None,
+        seed: Seed = None,
+    ) -> Self:
+        """Return a new fit of the table with these rows below it. This fit stays as it is.
+
+        Each chain keeps its views and clusters, seats the new rows, warms up and draws. Only the new draws are
+        kept, since the old ones are from another posterior. Columns keep their families, but levels and scales
+        are taken afresh from the longer table. The options are those of `paintbox.fit`.
+
+        Parameters
+        ----------
+        rows : DataFrame, array, Series, dict or path
+            Absent columns are missing. Rows labelled 0, 1, ... are numbered on from the table's highest label
+            if they clash with it; any other clash is an error.
+
+        Examples
+        --------
+        >>> import paintbox as pb
+        >>> fit = pb.fit({"a": list("xyz" * 20), "b": list("uvw" * 20)}, chains=2, draws=30, seed=0)
+        >>> fit.add_rows({"a": "q", "b": "u"}, draws=30, seed=0).clusters.index[-1]
+        60
+        """
+        warmup = None if warmup is None else check_count("warmup", warmup, minimum=0)
+        draws = None if draws is None else check_count("draws", draws)
+        execution, rng = Execution(workers, time_limit, progress), generator(seed)
+        table = growth.longer_table(self._table, rows, self._model._adapt)
+        sampler = self._model._sampler(table, self._sampler.grouping, self._sampler.beginning)
+        run = growth.go_on(self._table, self._run, sampler, execution, warmup=warmup, draws=draws, rng=rng)
+        longer = type(self)(self._model, sampler, run)
+        longer._warn_unless_converged()
+        return longer
+
+    @cached_property
+    def _estimate(self) -> PointEstimate:
+        return point_estimate(self._chains.kept)
+
+    @property
+    def _loadings(self) -> Floats:
+        found = self._predictor.loadings
+        return np.zeros((len(self._table.columns), 0)) if found is None else found
 
     @cached_property
     def _segmenter(self) -> Segmenter:
@@ -141,15 +309,16 @@ class CrossCatFit(StructureQuestions):
         shared = "The summary says what all chains share, and whether they find the same segments."
         return shared if self._sampler.grouping.fixed else fixable + shared
 
-    def _summarise(self) -> Summary:
-        loadings = self._loadings if self._has_factors else None
-        return summarise(
-            self._table, self._chains, self._estimate, self._segmenter, loadings, self._diagnostics
+    @property
+    def _chains_differ(self) -> bool:
+        return not self._diagnostics.converged and len(self._chains.kept) > 1
+
+    def _verdict(self) -> Section:
+        footer = summary.on_segments(self._chains, self._segmenter) if self._chains_differ else ""
+        return replace(super()._verdict(), footer=footer)
+
+    def _findings(self) -> list[Section]:
+        differing = self._chains if self._chains_differ else None
+        return summary.findings(
+            self._table, self._estimate, self._segmenter, self._predictor.loadings, differing
         )
-
-    def _left_out(self, chains: Chains[Draw], chain: int, number: int) -> Floats:
-        return log_density_left_out(self._table, self._model.rows, chains.kept[chain][number])
-
-    def _replicates(self, chains: Chains[Draw], rng: np.random.Generator) -> Group:
-        table, law = self._table, self._model.rows
-        return export.replicated(table, chains, lambda draw: replicate(table, law, draw, rng))

@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
+from paintbox.core.questions.conditions import check_view
 from paintbox.models.crosscat.estimate import PointEstimate, matching_view
-from paintbox.models.crosscat.naming import check_view
 from paintbox.models.crosscat.state import Draw
 from paintbox.options import check_count
 from paintbox.partitions.distances import adjusted_rand_index

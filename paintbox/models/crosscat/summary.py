@@ -1,15 +1,11 @@
 """What a CrossCat fit's summary says, and what it leaves out to stay short."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from paintbox.core.summaries.layout import Section, Summary
-from paintbox.core.summaries.sections import set_aside, size_of, view_section
-from paintbox.core.summaries.verdict import verdict
+from paintbox.core.summaries.layout import Section
+from paintbox.core.summaries.sections import size_of, view_section
 from paintbox.core.summaries.wording import counted, listed, name, percent
 from paintbox.inference.chains import Chains
-from paintbox.inference.diagnostics import Diagnostics
 from paintbox.models.crosscat import agreement, segment_summary
 from paintbox.models.crosscat.estimate import PointEstimate
 from paintbox.models.crosscat.segmenting import Segmenter
@@ -37,15 +33,14 @@ _VIEW = (
 )
 
 
-def summarise(
+def findings(
     table: EncodedTable,
-    chains: Chains[Draw],
     estimate: PointEstimate,
     segmenter: Segmenter,
     loadings: Floats | None,
-    diagnostics: Diagnostics,
-) -> Summary:
-    """Say how far to trust the fit; then its segments, factors and views. A model without factors has None."""
+    differing: Chains[Draw] | None,
+) -> list[Section]:
+    """The segments, the factors of a model that has them, the views, and what `differing` chains still share."""
     counts = estimate.clusters.max(axis=0) + 1
     clustered = np.flatnonzero(counts > 1)
     shown, groupings = clustered[:_VIEWS].tolist(), segmenter.groupings
@@ -77,14 +72,12 @@ def summarise(
             )
         carried = [_CARRIED for view in described if counts[view] == 1]
         sections.append(Section(heading, (listed(_names(table, loose)), *carried)))
-    opening = verdict(chains, diagnostics)
-    if not diagnostics.converged and len(chains.kept) > 1:
-        opening = replace(opening, footer=_on_segments(chains, segmenter))
-        sections += _shared(table, chains, estimate, shown) + _obstacles(table)
-    return Summary(opening, (*sections, *set_aside(table)))
+    if differing is not None:
+        sections += _shared(table, differing, estimate, shown) + _obstacles(table)
+    return sections
 
 
-def _on_segments(chains: Chains[Draw], segmenter: Segmenter) -> str:
+def on_segments(chains: Chains[Draw], segmenter: Segmenter) -> str:
     """Whether the chains' disagreement reaches the finding that leads the summary."""
     scores = [segmenter.agreement(chain) for chain in chains.kept]
     alike, index = sum(score >= _SAME for score in scores), f"lowest adjusted Rand index {min(scores):.2f}"

@@ -6,13 +6,13 @@ the state. The sum over z is never estimated: an unbiased density would make a b
 """
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
+from paintbox.core.export import thinned
 from paintbox.inference.chains import Chains
+from paintbox.models.features.mixture import TILE, buffet_terms, misfits
 from paintbox.models.features.patterns import every_pattern
-from paintbox.models.features.predictive import TILE, buffet_terms, misfits
 from paintbox.models.features.state import Draw
 from paintbox.samplers.arrays import Floats
 from paintbox.samplers.features.evidence import OFFSET_SCALE
@@ -32,7 +32,7 @@ def affordable(chains: Chains[Draw]) -> Chains[Draw]:
     for step in range(1, max(1, features.size // FEWEST_DRAWS) + 1):
         work = rows * (1 + columns / _COLUMNS_PER_TERM) * patterns[:, ::step].sum()
         if work <= MOST_TERMS and patterns[:, ::step].max() * max(columns, most) <= _MOST_HELD:
-            return replace(chains, kept=[chain[::step] for chain in chains.kept], stride=chains.stride * step)
+            return thinned(chains, step)
     raise ValueError(
         f"log_likelihood sums over every set of features that each of {rows:,} rows might hold, and with up to "
         f"{most} features that is too much work. To compare models, hold out some rows and score them with "
@@ -43,10 +43,7 @@ def affordable(chains: Chains[Draw]) -> Chains[Draw]:
 def log_density_left_out(cells: Floats, draw: Draw, parameters: Floats, rng: np.random.Generator) -> Floats:
     """For the fitted table's cells, (rows, columns)."""
     seen, own, spread = ~np.isnan(cells), draw.held.T.astype(float), parameters[1] ** 2
-    values = cells if seen.all() else np.where(seen, cells, draw.replicate(rng))
-    rows, size = own.shape
-    covariance = np.linalg.inv(own.T @ own + np.diag([OFFSET_SCALE**-2] + [1 / spread] * (size - 1)))
-    means = covariance @ (own.T @ values)
+    (values, covariance, means), (rows, size) = _regression(cells, draw, spread, rng), own.shape
     held = np.column_stack([np.ones(1 << (size - 1)), every_pattern(size - 1)])
     signals, usual_widths = held @ means, 1 + ((held @ covariance) * held).sum(axis=1)
     others = draw.held[1:].sum(axis=1) - draw.held[1:].T
@@ -74,3 +71,35 @@ def log_density_left_out(cells: Floats, draw: Draw, parameters: Floats, rng: np.
         top = terms.max(axis=(0, 2))
         scores[tile] += top + np.log(np.exp(terms - top[:, None]).sum(axis=(0, 2)))
     return np.asarray(scores)
+
+
+def cell_log_densities(cells: Floats, draw: Draw, parameters: Floats, rng: np.random.Generator) -> Floats:
+    """Of each cell given all others: (columns, rows).
+
+    The features that its row alone holds are summed out. Those that it shares count as part of the draw, so that
+    the cost is linear in the features.
+    """
+    own, spread = draw.held.T.astype(float), parameters[1] ** 2
+    values, covariance, means = _regression(cells, draw, spread, rng)
+    inflation = 1 / np.maximum(1 - ((own @ covariance) * own).sum(axis=1, keepdims=True), 1e-14)
+    squares = ((values - own @ means) * inflation) ** 2 / draw.variances
+    alone = own[:, draw.held.sum(axis=1) == 1].sum(axis=1, keepdims=True)
+    whole, without = np.full((len(own), 1), -np.inf), np.full(cells.shape, -np.inf)
+    for new, log_chance in enumerate(buffet_terms(parameters, np.zeros(0, np.int64), len(own) - 1)[1]):
+        width = np.maximum(inflation - alone * spread, 1) + new * spread
+        each = np.where(
+            np.isnan(cells), 0, -0.5 * (LOG_2PI + np.log(width * draw.variances) + squares / width)
+        )
+        row = log_chance + each.sum(axis=1, keepdims=True)
+        whole, without = np.logaddexp(whole, row), np.logaddexp(without, row - each)
+    return np.asarray(whole - without).T
+
+
+def _regression(
+    cells: Floats, draw: Draw, spread: float, rng: np.random.Generator
+) -> tuple[Floats, Floats, Floats]:
+    """The cells with the missing ones drawn, and the weights' posterior covariance (per unit noise) and means."""
+    missing, own = np.isnan(cells), draw.held.T.astype(float)
+    values = np.where(missing, draw.replicate(rng), cells) if missing.any() else cells
+    covariance = np.linalg.inv(own.T @ own + np.diag([OFFSET_SCALE**-2] + [1 / spread] * (own.shape[1] - 1)))
+    return values, covariance, covariance @ (own.T @ values)

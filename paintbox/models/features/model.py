@@ -14,6 +14,7 @@ from paintbox.families.numbers import holds_numbers
 from paintbox.inference.memory import Footprint
 from paintbox.inference.run import Chain, Run
 from paintbox.models.features import saving
+from paintbox.models.features.predictor import FeaturePredictor
 from paintbox.models.features.result import LatentFeaturesFit
 from paintbox.models.features.sampler import FeatureSampler
 from paintbox.models.features.state import Draw
@@ -66,6 +67,7 @@ class LatentFeatures(TableModel[LatentFeaturesFit]):
     types: Mapping[Any, str | Family] | None = None
 
     starts = ("search", "together")
+    _predictor = FeaturePredictor
 
     def __post_init__(self) -> None:
         if not isinstance(self.features, IndianBuffet):

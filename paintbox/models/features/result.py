@@ -6,23 +6,20 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from paintbox.core import export
-from paintbox.core.summaries.layout import Summary
+from paintbox.core.summaries.layout import Section
 from paintbox.core.summaries.wording import counted
+from paintbox.core.table_fit import TableFit
 from paintbox.families.real import RealEncoding
-from paintbox.inference.arviz import Group
-from paintbox.inference.chains import Chains
 from paintbox.inference.run import Run
-from paintbox.models.features import estimate, left_out
-from paintbox.models.features.questions import FeatureQuestions
+from paintbox.models.features import estimate
+from paintbox.models.features.predictor import FeaturePredictor
 from paintbox.models.features.sampler import FeatureSampler
 from paintbox.models.features.state import Draw
-from paintbox.models.features.summary import summarise
+from paintbox.models.features.summary import findings
 from paintbox.partitions.feature_partition import FeaturePartition
-from paintbox.samplers.arrays import Floats
 
 
-class LatentFeaturesFit(FeatureQuestions):
+class LatentFeaturesFit(TableFit[Draw]):
     """A table's latent features, and the posterior behind them. Made by `paintbox.fit`.
 
     The table is about ``features @ weights + offsets``. The features are those of the most probable draw that
@@ -30,6 +27,8 @@ class LatentFeaturesFit(FeatureQuestions):
     to the model: the side shown is the rarer if that is under a third of the rows, and else the one that
     raises the standardised columns on average. See `LatentFeatures` for an example.
     """
+
+    _predictor: FeaturePredictor
 
     def __init__(self, model: object, sampler: FeatureSampler, run: Run[Draw]) -> None:
         super().__init__(model, sampler, run)
@@ -62,8 +61,8 @@ class LatentFeaturesFit(FeatureQuestions):
     def _headline(self) -> str:
         return f"{self._size}; {counted(len(self._numbers), 'feature')}"
 
-    def _summarise(self) -> Summary:
-        return summarise(self._table, self._chains, self._estimate, self.weights, self._diagnostics)
+    def _findings(self) -> list[Section]:
+        return findings(self._table, self._chains, self._estimate, self.weights)
 
     @property
     def _numbers(self) -> pd.RangeIndex:
@@ -71,17 +70,4 @@ class LatentFeaturesFit(FeatureQuestions):
 
     @cached_property
     def _estimate(self) -> estimate.Estimate:
-        return estimate.point_estimate(self._chains, self._completed)
-
-    def _exported(self, log_likelihood: bool) -> Chains[Draw]:
-        return left_out.affordable(self._chains) if log_likelihood else self._chains
-
-    def _left_out(self, chains: Chains[Draw], chain: int, number: int) -> Floats:
-        draw = number * chains.stride
-        fixed, parameters = np.random.default_rng([chain, draw]), self._parameters(chain, draw)
-        return left_out.log_density_left_out(
-            self._sampler.cells, chains.kept[chain][number], parameters, fixed
-        )
-
-    def _replicates(self, chains: Chains[Draw], rng: np.random.Generator) -> Group:
-        return export.replicated(self._table, chains, lambda draw: draw.replicate(rng).T)
+        return estimate.point_estimate(self._chains, self._predictor.completed)

@@ -3,12 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from paintbox.core.summaries.layout import Section, Summary
-from paintbox.core.summaries.sections import set_aside, size_of
-from paintbox.core.summaries.verdict import verdict
+from paintbox.core.summaries.layout import Section
+from paintbox.core.summaries.sections import more, size_of
 from paintbox.core.summaries.wording import counted, name, percent, span
 from paintbox.inference.chains import Chains
-from paintbox.inference.diagnostics import Diagnostics
 from paintbox.models.features.estimate import Estimate
 from paintbox.models.features.state import Draw
 from paintbox.samplers.arrays import Floats
@@ -19,13 +17,9 @@ _COLUMNS = 5
 _SURE = 0.9
 
 
-def summarise(
-    table: EncodedTable,
-    chains: Chains[Draw],
-    estimate: Estimate,
-    weights: pd.DataFrame,
-    diagnostics: Diagnostics,
-) -> Summary:
+def findings(
+    table: EncodedTable, chains: Chains[Draw], estimate: Estimate, weights: pd.DataFrame
+) -> list[Section]:
     found = len(weights)
     low, high = np.quantile(chains.traces["n_features"], [0.05, 0.95], method="nearest")
     fitted = estimate.offsets + estimate.probabilities.T @ estimate.weights
@@ -38,9 +32,7 @@ def summarise(
     spread = f"Nine draws in ten have {span(low, high)} features, counting those that come and go."
     sections = [Section(f"{size_of(table)}: {counted(found, 'feature')}", (lead, spread))]
     sections += [_feature(k, estimate, weights) for k in range(min(found, _FEATURES))]
-    if found > _FEATURES:
-        sections.append(Section(f"{counted(found - _FEATURES, 'more feature')}: see .features and .weights"))
-    return Summary(verdict(chains, diagnostics), (*sections, *set_aside(table)))
+    return sections + more(found, _FEATURES, "feature", ".features and .weights")
 
 
 def _feature(k: int, estimate: Estimate, weights: pd.DataFrame) -> Section:

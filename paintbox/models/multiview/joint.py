@@ -7,7 +7,7 @@ import numpy as np
 
 from paintbox.core.questions.seating import Seating, seating_left_out
 from paintbox.families.predictives import Predictive, StudentT, Values
-from paintbox.models.crosscat import predictive, replicates
+from paintbox.models.crosscat import mixtures
 from paintbox.models.crosscat.ensemble import BUDGET
 from paintbox.models.crosscat.state import Draw
 from paintbox.models.multiview.loadings import normal_primitives
@@ -38,7 +38,7 @@ class Joint:
         self.table, self.law, self.draw, self.numbers = table, law, draw, normal_primitives(table)
         collapsed = np.setdiff1d(np.arange(len(table.primitives)), self.numbers).tolist()
         self.values = {number: table.cells[table.primitive_sources[number]] for number in collapsed}
-        self.views = list(predictive.mixtures_and_statistics(table, law, draw, self.values))
+        self.views = list(mixtures.mixtures_and_statistics(table, law, draw, self.values))
         self.factors = {
             factor.primitive: (factor, held)
             for mixture, statistics in self.views
@@ -107,7 +107,7 @@ class Joint:
 def in_clusters(table: EncodedTable, draw: Draw, number: int) -> Predictive:
     """One primitive's distribution in each of its view's clusters, with a row's factors integrated out."""
     if table.primitives[number].kind != NORMAL:
-        return replicates.in_clusters(table, draw, number)
+        return mixtures.in_clusters(table, draw, number)
     assert isinstance(draw, FactorDraw)
     j = np.searchsorted(normal_primitives(table), number)
     scale = np.sqrt(draw.variances[j] + draw.loadings[j] @ draw.loadings[j])

@@ -1,12 +1,12 @@
 """The table's own rows and cells, each scored as if it had been left out."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
+from paintbox.core.export import thinned
 from paintbox.inference.chains import Chains
-from paintbox.models.crosscat.predictive import log_sum, scores_left_out
+from paintbox.models.crosscat.mixtures import log_sum, scores_left_out
 from paintbox.models.crosscat.state import Draw
 from paintbox.models.multiview import random_answers
 from paintbox.models.multiview.joint import Joint
@@ -23,7 +23,7 @@ def affordable(chains: Chains[Draw], table: EncodedTable) -> Chains[Draw]:
     """The chains, thinned towards a bound on the work of their log likelihood, while enough draws are left."""
     draws, cells = sum(map(len, chains.kept)), len(table.frame) * len(normal_primitives(table))
     step = max(1, min(math.ceil(draws * cells / MOST_CELLS), draws // FEWEST_DRAWS))
-    return replace(chains, kept=[chain[::step] for chain in chains.kept], stride=chains.stride * step)
+    return thinned(chains, step)
 
 
 def row_log_densities(joint: Joint) -> Floats:

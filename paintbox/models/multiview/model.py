@@ -8,14 +8,11 @@ import numpy as np
 from paintbox.families.base import Column, Encoding
 from paintbox.families.primitives import Primitive
 from paintbox.inference.memory import Footprint
-from paintbox.inference.run import Run
 from paintbox.models.crosscat.grouping import Grouping
 from paintbox.models.crosscat.model import CrossCat
-from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.crosscat.sampler import CrossCatSampler
-from paintbox.models.crosscat.state import Draw
 from paintbox.models.multiview import priors
-from paintbox.models.multiview.result import MultiviewFit
+from paintbox.models.multiview.predictor import MultiviewPredictor
 from paintbox.models.multiview.sampler import MultiviewSampler
 from paintbox.options import check_count
 from paintbox.partitions.laws.gibbs import GibbsLaw
@@ -59,6 +56,7 @@ class Multiview(CrossCat):
     factors: int | None = None
 
     methods = ("gibbs",)
+    _predictor = MultiviewPredictor
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -85,6 +83,3 @@ class Multiview(CrossCat):
         return plain._replace(
             state=plain.state + per_latent * added, draw=plain.draw - per_latent * intervals
         )
-
-    def result(self, sampler: CrossCatSampler, run: Run[Draw]) -> CrossCatFit:
-        return MultiviewFit(self, sampler, run)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from paintbox.families.predictives import Categorical, Values
-from paintbox.models.crosscat.random_answers import joint_values
+from paintbox.models.crosscat.mixtures import joint_values
 from paintbox.models.multiview.joint import Joint
 from paintbox.samplers.arrays import Floats, Ints
 

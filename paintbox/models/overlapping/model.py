@@ -11,6 +11,7 @@ from paintbox.inference.memory import Footprint
 from paintbox.inference.run import Chain, Run
 from paintbox.models.crosscat import footprint
 from paintbox.models.overlapping import encoding, saving
+from paintbox.models.overlapping.predictor import OverlappingPredictor
 from paintbox.models.overlapping.result import OverlappingViewsFit
 from paintbox.models.overlapping.sampler import OverlappingSampler
 from paintbox.models.overlapping.state import State
@@ -57,6 +58,8 @@ class OverlappingViews(TableModel[OverlappingViewsFit]):
     rows: GibbsLaw = field(default_factory=DirichletProcess)
     columns: IndianBuffet = field(default_factory=IndianBuffet)
     types: Mapping[Any, str | Family] | None = None
+
+    _predictor = OverlappingPredictor
 
     def __post_init__(self) -> None:
         if not isinstance(self.rows, GibbsLaw):

@@ -5,22 +5,18 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from paintbox.core import export
-from paintbox.core.summaries.layout import Summary
+from paintbox.core.questions.filling import by_view
+from paintbox.core.summaries.layout import Section
 from paintbox.core.summaries.wording import counted
-from paintbox.core.table_fit import ViewsFit
-from paintbox.inference.arviz import Group
-from paintbox.inference.chains import Chains
+from paintbox.core.table_fit import TableFit
 from paintbox.models.overlapping.encoding import PresenceEncoding
 from paintbox.models.overlapping.estimate import PointEstimate, point_estimate
-from paintbox.models.overlapping.predictive import Mixture
-from paintbox.models.overlapping.questions import OverlappingQuestions
 from paintbox.models.overlapping.state import State
-from paintbox.models.overlapping.summary import summarise
-from paintbox.samplers.arrays import Floats
+from paintbox.models.overlapping.summary import findings
+from paintbox.partitions.feature_partition import FeaturePartition
 
 
-class OverlappingViewsFit(OverlappingQuestions, ViewsFit[State]):
+class OverlappingViewsFit(TableFit[State]):
     """A table's overlapping views, their clusters, and the posterior behind them. Made by `paintbox.fit`.
 
     The views are those of a central draw, matched to the other draws' by their columns. A view is reported if
@@ -30,7 +26,21 @@ class OverlappingViewsFit(OverlappingQuestions, ViewsFit[State]):
     @property
     def memberships(self) -> pd.DataFrame:
         """The posterior probability that each column is in each view: columns x views, the widest view first."""
-        return self._by_view(self._estimate.memberships, self._table.columns)
+        return by_view(self._estimate.memberships, self._table.columns)
+
+    @property
+    def clusters(self) -> pd.DataFrame:
+        """The cluster of each row in each view, numbered from 0 by decreasing size: the table's rows x views."""
+        return by_view(self._estimate.clusters, self._table.frame.index)
+
+    def feature_partition(self) -> FeaturePartition:
+        """The point estimate `clusters` as a value that a `FactorialPaintbox` can score: a feature per view."""
+        return FeaturePartition(self._estimate.clusters)
+
+    @property
+    def certainty(self) -> pd.DataFrame:
+        """The share of draws that agree with each entry of `clusters`: the table's rows x views."""
+        return by_view(self._estimate.row_certainty, self._table.frame.index)
 
     @property
     def types(self) -> "pd.Series[str]":
@@ -42,31 +52,11 @@ class OverlappingViewsFit(OverlappingQuestions, ViewsFit[State]):
     def _estimate(self) -> PointEstimate:
         return point_estimate(self._chains.kept)
 
-    @cached_property
-    def _log_seen(self) -> Floats:
-        return self._known(self._table.encode(self._table.frame)[0])[1]
-
     @property
     def _headline(self) -> str:
         held = self._estimate.memberships >= 0.5
         shared = int((held.sum(axis=1) > 1).sum())
         return f"{self._size}; {counted(held.shape[1], 'view')}, {counted(shared, 'shared column')}"
 
-    def _summarise(self) -> Summary:
-        return summarise(self._table, self._chains, self._estimate, self._diagnostics)
-
-    def _left_out(self, chains: Chains[State], chain: int, number: int) -> Floats:
-        state = chains.kept[chain][number]
-        fixed = np.random.default_rng(state.experts[:1].view(np.uint64))  # so that no seed is needed
-        mixture = Mixture(self._sampler.problem, self._model.rows, state, fixed)
-        return mixture.weigh(self._table.cells, 1, fixed, own=True).log_density + self._log_seen
-
-    def _replicates(self, chains: Chains[State], rng: np.random.Generator) -> Group:
-        columns, rows = self._table.cells.shape
-
-        def replicate(state: State) -> Floats:
-            mixture = Mixture(self._sampler.problem, self._model.rows, state, rng)
-            own = mixture.own(np.arange(rows))
-            return np.stack([mixture.draw(column, own, rng) for column in range(columns)])
-
-        return export.replicated(self._table, chains, replicate)
+    def _findings(self) -> list[Section]:
+        return findings(self._table, self._estimate)

@@ -2,14 +2,10 @@
 
 import numpy as np
 
-from paintbox.core.summaries.layout import Section, Summary
-from paintbox.core.summaries.sections import set_aside, size_of, view_section
-from paintbox.core.summaries.verdict import verdict
+from paintbox.core.summaries.layout import Section
+from paintbox.core.summaries.sections import more, size_of, view_section
 from paintbox.core.summaries.wording import counted, listed, name, percent
-from paintbox.inference.chains import Chains
-from paintbox.inference.diagnostics import Diagnostics
 from paintbox.models.overlapping.estimate import PointEstimate
-from paintbox.models.overlapping.state import State
 from paintbox.samplers.arrays import Bools
 from paintbox.tables import EncodedTable
 
@@ -22,17 +18,13 @@ _KEY = (
 )
 
 
-def summarise(
-    table: EncodedTable, chains: Chains[State], estimate: PointEstimate, diagnostics: Diagnostics
-) -> Summary:
+def findings(table: EncodedTable, estimate: PointEstimate) -> list[Section]:
     held, views = (estimate.memberships >= 0.5).sum(axis=1), estimate.clusters.shape[1]
     found = f"{counted(views, 'view')} with clusters" if views else "no clusters found"
     sections = [Section(f"{size_of(table)}: {found}", (_KEY,) if views else ())]
     sections += [_view(table, estimate, view) for view in range(min(views, _VIEWS))]
-    if views > _VIEWS:
-        sections.append(Section(f"{counted(views - _VIEWS, 'more view')}: see .memberships and .clusters"))
-    sections += _columns(table, held > 1, "in several views") + _columns(table, held == 0, "in no view")
-    return Summary(verdict(chains, diagnostics), (*sections, *set_aside(table)))
+    sections += more(views, _VIEWS, "view", ".memberships and .clusters")
+    return sections + _columns(table, held > 1, "in several views") + _columns(table, held == 0, "in no view")
 
 
 def _columns(table: EncodedTable, chosen: Bools, where: str) -> list[Section]:

@@ -11,7 +11,7 @@ from scipy import special, stats
 
 from paintbox.errors import DataError
 from paintbox.families import Category
-from paintbox.models.crosscat import predictive
+from paintbox.models.crosscat import mixtures
 
 FRAME = pd.DataFrame(
     {"mass": [10.0, 14.0, 300.0, 410.0], "eggs": [0, 1, np.nan, 7], "kind": ["a", "a", "b", "c"]},
@@ -107,7 +107,7 @@ def test_importance_weights_give_the_enumerated_leave_one_out():
 
     # The control: a density that leaves the row in its cluster is far too kind.
     cells, jacobian = fit._table.encode(FRAME)
-    in_sample = next(fit._predictor_for(len(states)).ensemble.evidence(cells))[1].log_densities()
+    in_sample = next(fit._predictor.ensemble(len(states)).evidence(cells))[1].log_densities()
     assert (harmonic_mean(in_sample + jacobian.sum(axis=0)) > np.add(truth, 0.1)).all()
 
 
@@ -132,7 +132,7 @@ def test_tiles_do_not_change_the_answers(fit, monkeypatch):
         return fit.logpdf(FRAME), fit.to_arviz(log_likelihood=True)["log_likelihood"]["rows"].values
 
     whole = answers()
-    monkeypatch.setattr(predictive, "_TILE", 9)
+    monkeypatch.setattr(mixtures, "_TILE", 9)
     for tiled, expected in zip(answers(), whole, strict=True):
         np.testing.assert_allclose(tiled, expected)
 

@@ -10,7 +10,7 @@ from handmade_factors import fit_of, log_density, log_joints, make_draw, make_fi
 from scipy import special, stats
 
 import paintbox as pb
-from paintbox.models.multiview import left_out, predicting
+from paintbox.models.multiview import forecasts, left_out
 from paintbox.samplers.crosscat.factors import student
 from paintbox.tables import encode_table
 
@@ -116,7 +116,7 @@ def test_a_table_with_no_normal_column_is_answered_as_by_crosscat():
         lambda fit: fit.predict_interval("visits", rows),
         lambda fit: fit.surprise().sort_values("surprise")["surprise"],
         lambda fit: fit.cluster_probabilities(rows, view=0),
-        lambda fit: fit._left_out(fit._chains, 0, 1),
+        lambda fit: fit._predictor.rows_left_out(fit._chains, 0, 1),
     ):
         np.testing.assert_allclose(ask(ours), ask(theirs), atol=1e-8)
     assert ours.impute().equals(theirs.impute()) and ours.loadings.shape == (2, 0)
@@ -189,7 +189,7 @@ def test_a_rows_answer_does_not_depend_on_its_company_or_on_runs(fit, monkeypatc
     together = fit.impute(ROWS)
     alone = pd.concat([fit.impute(ROWS.iloc[[row]]) for row in range(len(ROWS))])
     pd.testing.assert_frame_equal(together, alone, check_dtype=False)
-    monkeypatch.setattr(predicting, "BUDGET", 100)
+    monkeypatch.setattr(forecasts, "BUDGET", 100)
     pd.testing.assert_frame_equal(together, fit.impute(ROWS))
 
 
@@ -199,13 +199,13 @@ def test_no_rows_and_absurd_rows_have_answers(fit):
         assert fit.predict(column, {"x": 1e300, "y": -1e20, "grade": 1}).notna().all()
     assert fit.logpdf(ROWS.head(0)).empty and fit.simulate(0).empty
     assert np.isfinite(fit.logpdf({"x": 1e30, "grade": 1})[0])
-    assert pickle.loads(pickle.dumps(fit._forecaster(40))).table.columns.equals(FRAME.columns)
+    assert pickle.loads(pickle.dumps(fit._predictor._forecaster(40))).table.columns.equals(FRAME.columns)
 
 
 def test_left_out_rows_sum_over_the_clusters_that_remain(fit):
     table, draw = fit._table, fit.kept()[0]  # in which the last row is alone
     wanted = [special.logsumexp([*log_joints(table, draw, cells, i).values()]) for i, cells in _own(table)]
-    np.testing.assert_allclose(fit._left_out(fit._chains, 0, 0), wanted, atol=5e-3)
+    np.testing.assert_allclose(fit._predictor.rows_left_out(fit._chains, 0, 0), wanted, atol=5e-3)
 
 
 def test_a_costly_log_likelihood_is_of_fewer_draws(monkeypatch):
@@ -221,7 +221,7 @@ def test_left_out_cells_are_ratios_of_densities():
     frame = FRAME.drop(columns="grade")
     fit = make_fit(frame, {name: TYPES[name] for name in frame}, [([0, 0, 1, 0, 1], STATES[0][1], 2)])
     table, (draw,) = fit._table, fit.kept()
-    found = left_out.cell_log_densities(fit._joint(draw), np.random.default_rng(0))
+    found = left_out.cell_log_densities(fit._predictor._joint(draw), np.random.default_rng(0))
     for column, view in enumerate(draw.views):
         for row, cells in _own(table):
             hidden = np.where(table.primitive_columns == column, nan, cells)
@@ -243,7 +243,7 @@ def test_a_left_out_interval_has_its_probability():
     frame = FRAME[["x", "y", "grade"]]
     fit = make_fit(frame, {name: TYPES[name] for name in frame}, [([0, 0, 0], STATES[2][1], 2)])
     table, (draw,) = fit._table, fit.kept()
-    found = left_out.cell_log_densities(fit._joint(draw), np.random.default_rng(0))[2]
+    found = left_out.cell_log_densities(fit._predictor._joint(draw), np.random.default_rng(0))[2]
     for row, cells in _own(table):
         both = cells, np.append(cells[:2], [nan, nan])
         above, below = (special.logsumexp([*log_joints(table, draw, some, row).values()]) for some in both)
@@ -293,7 +293,9 @@ def test_replicates_have_their_clusters_law_and_share_their_rows_factors():
     shape = draw.loadings @ draw.loadings.T + np.diag(draw.variances[:, 1])
     alone = fit._table.encode({0: fit.replicate(0, draws=1, seed=0)[0]})[0][0, 1::2]
     assert stats.kstest(alone, stats.t(12, draw.means[0, 1], np.sqrt(shape[0, 0])).cdf).pvalue > 0.01
-    both = fit._replicates(fit._chains, np.random.default_rng(0)).variables["numbers"][1][0, 0, 1::2]
+    both = fit._groups(False, True, np.random.default_rng(0))["posterior_predictive"].variables["numbers"][1][
+        0, 0, 1::2
+    ]
     np.testing.assert_allclose(np.cov(fit._table.encode(both)[0]), shape * 1.2, rtol=0.12)
 
 

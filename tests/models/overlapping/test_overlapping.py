@@ -10,7 +10,7 @@ from places import ROOT
 from scipy import special, stats
 
 import paintbox as pb
-from paintbox.models.overlapping import predictive
+from paintbox.models.overlapping import mixture as row_mixture
 from paintbox.partitions.distances import adjusted_rand_index
 
 pytestmark = pytest.mark.filterwarnings("ignore::paintbox.ConvergenceWarning")
@@ -50,7 +50,7 @@ def test_a_shared_column_is_in_both_views(fit):
 
 
 def test_the_density_is_the_sum_over_all_clusters_and_sampling_agrees(fit, monkeypatch):
-    mixture, rng = fit._usual[0], np.random.default_rng(0)
+    mixture, rng = fit._predictor.states(40)[0], np.random.default_rng(0)
     cells = fit._table.encode(two_causes(5, 1)[0])[0]
     terms = []
     for choice in itertools.product(*(range(len(weights)) for weights in mixture.log_weights)):
@@ -64,7 +64,7 @@ def test_the_density_is_the_sum_over_all_clusters_and_sampling_agrees(fit, monke
         terms.append(term)
     exact = special.logsumexp(terms, axis=0)
     np.testing.assert_allclose(mixture.weigh(cells, 1, rng).log_density, exact)
-    monkeypatch.setattr(predictive, "MOST_ENUMERATED", 1)
+    monkeypatch.setattr(row_mixture, "MOST_ENUMERATED", 1)
     sampled = mixture.weigh(cells, 2000, rng)
     assert (0 < sampled.variance).all() and (sampled.variance < 0.01).all()
     assert (np.abs(sampled.log_density - exact) < 4 * np.sqrt(sampled.variance)).all()

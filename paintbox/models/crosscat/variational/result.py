@@ -5,7 +5,7 @@ from typing import Any, NoReturn, cast
 
 import pandas as pd
 
-from paintbox.core.summaries.layout import Section, Summary
+from paintbox.core.summaries.layout import Section
 from paintbox.core.summaries.wording import counted
 from paintbox.errors import ConvergenceWarning, warn
 from paintbox.inference.diagnostics import Diagnostics
@@ -68,12 +68,11 @@ class VariationalFit(CrossCatFit):
     def _diagnostics(self) -> Diagnostics:
         return judge(self._restarts)
 
-    def _summarise(self) -> Summary:
+    def _verdict(self) -> Section:
         heading = f"Approximate: variational, the best of {counted(len(self._restarts), 'restart')}."
         if not self._diagnostics.converged:
             heading += " Not converged: treat what follows as provisional."
-        verdict = Section(heading, (self._diagnostics.advice.partition(". ")[2],))
-        return Summary(verdict, super()._summarise()._findings)
+        return Section(heading, (self._diagnostics.advice.partition(". ")[2],))
 
     def _warn_unless_converged(self) -> None:
         if not self._diagnostics.converged:

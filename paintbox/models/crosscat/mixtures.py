@@ -1,15 +1,16 @@
 """Given one draw, each view is a finite mixture with its clusters' parameters integrated out."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 
+from paintbox.core.questions.joint_draws import sample_together
 from paintbox.core.questions.seating import Seating, seating_left_out
 from paintbox.families.predictives import Predictive, Values
 from paintbox.models.crosscat.state import Draw
-from paintbox.samplers.arrays import Floats
+from paintbox.samplers.arrays import Floats, Ints
 from paintbox.tables import EncodedTable
 
 _TILE = 1 << 16  # scores held at once: rows x clusters
@@ -120,13 +121,39 @@ def scores_left_out(
     return scores
 
 
-def replicate(table: EncodedTable, law: Seating, draw: Draw, rng: np.random.Generator) -> Floats:
-    """A new value for every cell, from the predictive of its row's cluster: (primitives, rows)."""
-    values = np.empty((len(table.primitives), len(table.frame)))
-    for labels, mixture in zip(draw.labels, mixtures(table, law, draw), strict=True):
-        for factor in mixture.factors:
-            values[factor.primitive] = factor.predictive.sample(labels.astype(np.int64), rng)
-    return values
+def joint_values(
+    table: EncodedTable, draw: Draw, factor: Factor, held: Floats, clusters: Ints, rng: np.random.Generator
+) -> Floats:
+    """A factor's values in these clusters, under one draw of the clusters' parameters."""
+    number = factor.primitive
+    drawn = sample_together(table.primitives[number], held, draw.hypers[number], clusters, rng)
+    alone = clusters == len(held) - 1  # each new cluster is that row's own
+    drawn[alone] = factor.predictive.sample(clusters[alone], rng)
+    return drawn
+
+
+def replicate_column(
+    table: EncodedTable,
+    draw: Draw,
+    column: int,
+    predictive: Callable[[EncodedTable, Draw, int], Predictive],
+    rng: np.random.Generator,
+) -> Floats:
+    """One column's values drawn anew from its rows' clusters, without tallying the other columns."""
+    labels = draw.labels[draw.views[column]].astype(np.int64)
+    numbers = np.flatnonzero(table.primitive_columns == column).tolist()
+    return np.array([predictive(table, draw, number).sample(labels, rng) for number in numbers])
+
+
+def in_clusters(table: EncodedTable, draw: Draw, number: int) -> Predictive:
+    """One primitive's predictive in each of its view's clusters."""
+    primitive = table.primitives[number]
+    labels = draw.labels[draw.views[table.primitive_columns[number]]].astype(np.int64)
+    latent = int(table.primitive_sources[number]) - number  # each earlier interval took one more row of cells
+    values = draw.latent[latent] if primitive.sources > 1 else table.cells[table.primitive_sources[number]]
+    return primitive.predictive(
+        primitive.statistics(values, labels, int(labels.max()) + 1), draw.hypers[number]
+    )
 
 
 def modelled_values(table: EncodedTable, draw: Draw) -> Modelled:

@@ -9,13 +9,12 @@ from typing import TypeVar
 import numpy as np
 from scipy import special
 
-from paintbox.core.questions.forecast import known_levels
-from paintbox.core.questions.predictor import Forecast, Holes
-from paintbox.families.base import Column, Encoding
+from paintbox.core.questions.forecast import Forecast, Holes, known_levels
+from paintbox.families.base import Column
 from paintbox.families.predictives import Predictive
 from paintbox.families.spike import SpikeEncoding
 from paintbox.models.crosscat.ensemble import BUDGET, join
-from paintbox.models.crosscat.predicting import ColumnForecast, Tabulator
+from paintbox.models.crosscat.forecasts import ColumnForecast, Tabulator
 from paintbox.models.multiview.joint import Joint
 from paintbox.partitions.laws.batches import cores
 from paintbox.samplers.arrays import Floats, Ints
@@ -37,18 +36,11 @@ def threaded(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
 
 
 @dataclass(frozen=True, eq=False)
-class StudentForecast:
+class StudentForecast(Forecast):
     """For a column whose value is a rising function of its normal primitive, unless it is on a spike."""
 
-    encoding: Encoding
     parts: Floats  # as `forecast_parts` gives them, by row. A row's weights sum to its chance of no spike
     starts: Ints  # (rows + 1,)
-
-    def best(self) -> Column:
-        if self.encoding.numeric:
-            return self.quantiles([0.5])[0]
-        labels, found = self.probabilities()
-        return labels.take(found.argmax(axis=1))
 
     def quantiles(self, probabilities: list[float]) -> list[Column]:
         return [self._quantile(np.full(len(self.starts) - 1, probability)) for probability in probabilities]
@@ -147,7 +139,7 @@ class Forecaster:
                 own = starts[ends[column] - len(some) : ends[column] + 1]
                 yield column, StudentForecast(table.encodings[column], parts[own[0] : own[-1]], own - own[0])
             else:
-                yield column, ColumnForecast(self._tabulator, source, column, some)
+                yield column, ColumnForecast(table.encodings[column], self._tabulator, source, column, some)
 
 
 def _components(joints: Sequence[Joint], number: int) -> Predictive:

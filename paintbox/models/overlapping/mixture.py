@@ -66,15 +66,42 @@ class Mixture:
         A row's own clusters are then always among the terms summed. That makes the inverse of the result, and not
         the result, unbiased over the posterior, which is what leave-one-out importance weights need.
         """
-        rows, seen = cells.shape[1], np.asarray(~np.isnan(cells).all(axis=1))
+        rows = cells.shape[1]
         found = Weighed(np.zeros(rows), np.zeros(rows), np.zeros((rows, count, len(self.members)), np.int64))
-        priors = [self._seating(view, rows, own) for view in range(len(self.members))]
-        for views, columns in self._groups(seen):
+        priors = [self._seating(view, rows, own, kept=own) for view in range(len(self.members))]
+        for views, _, tile, choices, scores, exact in self._terms(cells, priors, count, own, rng):
+            total, weights = special.logsumexp(scores, axis=1), special.softmax(scores, axis=1)
+            found.log_density[tile] += total
+            found.variance[tile] += 0 if exact else (weights**2).sum(axis=1) - 1 / scores.shape[1]
+            picked = resample(weights, count, rng)[..., None]
+            found.choices[tile, :, views] = np.take_along_axis(choices, picked, axis=1)
+        return found
+
+    def cells_left_out(self, cells: Values, rng: np.random.Generator) -> Floats:
+        """The log density of each of the table's cells given the rest of its row, whose clusters are summed out.
+
+        A cluster of that row alone is dropped, since its experts fit any value that the row has.
+        """
+        found = np.zeros(cells.shape)
+        priors = [self._seating(view, cells.shape[1], True, kept=False) for view in range(len(self.members))]
+        for views, columns, tile, choices, scores, _ in self._terms(cells, priors, 1, False, rng):
+            clusters = np.zeros((*choices.shape[:2], len(self.members)), np.int64)
+            clusters[..., views], total = choices, special.logsumexp(scores, axis=1)
+            for at in np.flatnonzero(columns).tolist():
+                own = log_scores(self.totals(at, clusters), cells[at, tile, None], self.layout[at, LEVELS])
+                found[at, tile] = total - special.logsumexp(scores - own, axis=1)
+        return found
+
+    def _terms(
+        self, cells: Values, priors: list[Floats], count: int, own: bool, rng: np.random.Generator
+    ) -> Iterator[tuple[Ints, Bools, slice, Ints, Floats, bool]]:
+        """A group's views and columns, a run of rows, their clusters and log terms, and whether those are all."""
+        for views, columns in self._groups(np.asarray(~np.isnan(cells).all(axis=1))):
             sizes = [len(self.experts[view]) for view in views]
             exact = math.prod(sizes) <= MOST_ENUMERATED
             particles = math.prod(sizes) if exact else max(PARTICLES, count)
             step = max(1, _TILE // (max(particles, *sizes) * max(1, self.layout[columns, WIDTH].sum())))
-            for tile in (slice(start, start + step) for start in range(0, rows, step)):
+            for tile in (slice(start, start + step) for start in range(0, cells.shape[1], step)):
                 part, seating = cells[:, tile], [priors[view][tile] for view in views]
                 if exact:
                     choices, proposal = np.indices(sizes).reshape(len(sizes), -1).T[None], np.zeros(1)
@@ -84,20 +111,15 @@ class Mixture:
                 scores = self._score(columns, self._sum(views, columns, choices), part) - proposal
                 for place, prior in enumerate(seating):
                     scores += np.take_along_axis(prior, choices[..., place], axis=1)
-                total, weights = special.logsumexp(scores, axis=1), special.softmax(scores, axis=1)
-                found.log_density[tile] += total
-                found.variance[tile] += 0 if exact else (weights**2).sum(axis=1) - 1 / particles
-                picked = resample(weights, count, rng)[..., None]
-                found.choices[tile, :, views] = np.take_along_axis(choices, picked, axis=1)
-        return found
+                yield views, columns, tile, choices, scores, exact
 
-    def _seating(self, view: int, rows: int, own: bool) -> Floats:
+    def _seating(self, view: int, rows: int, own: bool, *, kept: bool) -> Floats:
         if own and view > 0:
             labels, parameters = self.state.labels[view], self.state.row_parameters[view]
             counts = np.bincount(labels)
             seating, alone = seating_left_out(self.law, counts, parameters), np.flatnonzero(counts == 1)
-            # For a row alone in its cluster, that is the new one, as in Neal's (2000) algorithm 8.
-            seating[alone, alone], seating[alone, -1] = seating[alone, -1], -np.inf
+            if kept:  # for a row alone in its cluster, that is the new one, as in Neal's (2000) algorithm 8.
+                seating[alone, alone], seating[alone, -1] = seating[alone, -1], -np.inf
             return np.asarray(seating[labels])
         return np.broadcast_to(self.log_weights[view], (rows, len(self.log_weights[view])))
 
