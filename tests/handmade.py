@@ -1,5 +1,6 @@
 """Fits made from given draws, so that a result is tested against known answers and without a sampler."""
 
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,6 +9,7 @@ from paintbox.inference.chains import Chains
 from paintbox.models.crosscat.monitor import structure_traces
 from paintbox.models.crosscat.predictor import CrossCatPredictor
 from paintbox.models.crosscat.result import CrossCatFit
+from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.crosscat.state import Draw
 from paintbox.samplers.crosscat.state import CATEGORICAL, NORMAL, POISSON
 from paintbox.tables import encode_table
@@ -45,6 +47,8 @@ def make_fit(frame, states, *, types=None, stride=1):
     run = SimpleNamespace(chains=Chains(traces, kept, stride, 10, "requested draws"), draws=shape[1])
     sampler = SimpleNamespace(
         table=table,
+        items=frame.index,
+        partition=partial(CrossCatSampler.partition, None),
         grouping=SimpleNamespace(fixed=False),
         structure_traces=lambda chains: structure_traces(chains.kept, table.columns, frame.index),
     )
