@@ -1,4 +1,4 @@
-"""The `paintbox` command. Each subcommand is a module with `register(commands)` and `run(arguments)`."""
+"""The `paintbox` command. Each subcommand is a module of its name, with its help, `add_arguments` and `run`."""
 
 import argparse
 import warnings
@@ -45,5 +45,8 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"paintbox {pb.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command in _COMMANDS:
-        command.register(commands)
+        name, example = command.__name__.rpartition(".")[2], f"example: {command.EXAMPLE}"
+        own = commands.add_parser(name, help=command.HELP, description=command.DESCRIPTION, epilog=example)
+        own.set_defaults(run=command.run)
+        command.add_arguments(own)
     return parser

@@ -8,23 +8,11 @@ from collections.abc import Iterator
 
 DONE, FAILED, INTERRUPTED = 0, 1, 130
 
-_FLAGS = {
-    "chains": "--chains",
-    "checkpoint": "--checkpoint",
-    "draws": "--draws",
-    "executor": "--scheduler",
-    "keep": "--keep",
-    "max_clusters": "--max-clusters",
-    "max_views": "--max-views",
-    "restarts": "--restarts",
-    "time_limit": "--time-limit",
-    "types": "--type",
-    "views": "--view",
-    "warmup": "--warmup",
-    "workers": "--workers",
-    **{name: f"--{name}" for name in ("decimal", "delimiter", "encoding", "missing", "sheet", "text")},
-    "header_row": "--header-row",
-}
+_RUN_OPTIONS = ("chains", "checkpoint", "draws", "keep", "time_limit", "warmup", "workers")
+_VARIATIONAL_OPTIONS = ("max_clusters", "max_views", "restarts")
+_FILE_OPTIONS = ("decimal", "delimiter", "encoding", "header_row", "missing", "sheet", "text")
+_FLAGS = {name: "--" + name.replace("_", "-") for name in _RUN_OPTIONS + _VARIATIONAL_OPTIONS + _FILE_OPTIONS}
+_FLAGS |= {"executor": "--scheduler", "types": "--type", "views": "--view"}
 _SETTINGS = {
     " dayfirst=True": " --dayfirst",
     " dayfirst=False": " --monthfirst",

@@ -8,20 +8,22 @@ from typing import Any
 import paintbox as pb
 from paintbox.cli import models, output, results, tables
 from paintbox.core.fitting import METHODS
-from paintbox.models.crosscat.model import CrossCat
 from paintbox.storage.checkpoint import holds_model
+from paintbox.tables.encoded import declared_families
 from paintbox.tables.networks import read_network_file
+from paintbox.tables.reading import read_to_model
+
+HELP = "find a table's segments, views and clusters"
+DESCRIPTION = (
+    "Find the groups among a table's rows, and the columns that move together; or fit another --model. "
+    + results.DESCRIPTION
+)
+EXAMPLE = "paintbox fit table.csv --out results --seed 0 --type zip=category"
+_PASSED_ON = ["method", "start", "seed", "chains", "warmup", "draws", "keep"]  # to `pb.fit`, as they are
+_PASSED_ON += ["restarts", "max_views", "max_clusters"]
 
 
-def register(commands: "argparse._SubParsersAction[Any]") -> None:
-    parser = commands.add_parser(
-        "fit",
-        help="find a table's segments, views and clusters",
-        description="Find the groups among a table's rows, and the columns that move together; or fit another --model. "
-        + results.DESCRIPTION,
-        epilog="example: paintbox fit table.csv --out results --seed 0 --type zip=category",
-    )
-    parser.set_defaults(run=run)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "table", type=Path, help=f"{tables.HELP}; for a network, an edge list or a square matrix"
     )
@@ -66,7 +68,7 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
     add("--keep", type=int, metavar="N", help="the most partitions kept a chain (default: automatic)")
     add(
         "--start",
-        choices=CrossCat.starts,
+        choices=pb.CrossCat.starts,
         default="search",
         help="chains begin from a search guided by the data (the default), with all columns in one view, with"
         " each in its own, or from a variational fit",
@@ -84,21 +86,8 @@ def run(arguments: argparse.Namespace) -> int:
     output.check_folder(arguments.out, results.names(arguments.model), sources=[arguments.table])
     model = _model(arguments)
     with results.execution_options(arguments) as options:
-        fit = pb.fit(
-            _data(arguments),
-            model,
-            method=arguments.method,
-            chains=arguments.chains,
-            warmup=arguments.warmup,
-            draws=arguments.draws,
-            keep=arguments.keep,
-            start=arguments.start,
-            restarts=arguments.restarts,
-            max_views=arguments.max_views,
-            max_clusters=arguments.max_clusters,
-            seed=arguments.seed,
-            **options,
-        )
+        options |= {name: getattr(arguments, name) for name in _PASSED_ON}
+        fit = pb.fit(_data(arguments), model, **options)
     return results.write(fit, arguments.out, quiet=arguments.quiet)
 
 
@@ -119,8 +108,8 @@ def _model(arguments: argparse.Namespace) -> Any:
     for flag, option, value in given:
         if value is None:
             continue
-        if flag not in entry.flags:
-            able = " or ".join(name for name, other in models.MODELS.items() if flag in other.flags)
+        if not entry.takes(option):
+            able = " or ".join(name for name, other in models.MODELS.items() if other.takes(option))
             raise ValueError(
                 f"--{'undirected' if value is False else flag} does not apply to --model {arguments.model}."
                 f" Drop it, or use --model {able}."
@@ -130,9 +119,11 @@ def _model(arguments: argparse.Namespace) -> Any:
 
 
 def _data(arguments: argparse.Namespace) -> object:
-    if arguments.model == "attributes":
-        return read_network_file(arguments.table, **tables.reading_options(arguments))
-    return tables.read(arguments.table, arguments, tables.declared_types(arguments))
+    options = tables.reading_options(arguments)
+    if not models.MODELS[arguments.model].fits_tables:
+        return read_network_file(arguments.table, **options)
+    declared = declared_families(tables.declared_types(arguments))
+    return read_to_model(arguments.table, declared, **options)
 
 
 def _columns(text: str) -> list[str]:

@@ -7,17 +7,17 @@ from typing import Any
 import pandas as pd
 
 from paintbox.cli import console, models, output, results, tables
+from paintbox.tables.reading import read_rows
+
+HELP = "fill in missing cells from a saved fit"
+DESCRIPTION = (
+    "Write the fitted table, or new rows, as CSV with the missing cells filled in. Columns"
+    " that were set aside are left as they are."
+)
+EXAMPLE = "paintbox impute results --out filled.csv"
 
 
-def register(commands: "argparse._SubParsersAction[Any]") -> None:
-    parser = commands.add_parser(
-        "impute",
-        help="fill in missing cells from a saved fit",
-        description="Write the fitted table, or new rows, as CSV with the missing cells filled in. Columns"
-        " that were set aside are left as they are.",
-        epilog="example: paintbox impute results --out filled.csv",
-    )
-    parser.set_defaults(run=run)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     results.add_fit_argument(parser)
     add = parser.add_argument
     add("rows", type=Path, nargs="?", help=f"new rows to fill in: {tables.HELP} (default: the fitted table)")
@@ -34,13 +34,14 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if arguments.rows is None and tables.reading_options(arguments):
+    options = tables.reading_options(arguments)
+    if arguments.rows is None and options:
         raise ValueError(
             "The reading flags apply to a file of new rows. Name one after the fit, or drop them."
         )
     output.check_file(arguments.out, sources=[arguments.fit, arguments.rows])
     fit = models.load_for("impute", arguments.fit)
-    rows = [] if arguments.rows is None else [tables.read_like(arguments.rows, arguments, fit.table)]
+    rows = [] if arguments.rows is None else [read_rows(arguments.rows, fit.table, **options)]
     filled = fit.impute(*rows, draws=arguments.draws, seed=arguments.seed)
     if arguments.draws is None:
         output.write_csv(filled, arguments.out, index=_labels_rows(filled.index))

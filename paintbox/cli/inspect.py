@@ -2,25 +2,23 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from paintbox.cli import console, tables
+from paintbox.core.summaries.wording import plain
 from paintbox.tables.inspection import REFUSED, SET_ASIDE, inspect_table
 
+HELP = "show each column's guessed family, and why"
+DESCRIPTION = (
+    "Read a table as fit would. Prints each column's family with the reason, what would be set"
+    " aside, and the choices made in reading. Exits with 1 if fit would refuse the table."
+)
+EXAMPLE = "paintbox inspect survey.csv --decimal , --missing -999"
 _WIDEST_EXAMPLE = 24
 
 
-def register(commands: "argparse._SubParsersAction[Any]") -> None:
-    parser = commands.add_parser(
-        "inspect",
-        help="show each column's guessed family, and why",
-        description="Read a table as fit would. Prints each column's family with the reason, what would be set"
-        " aside, and the choices made in reading. Exits with 1 if fit would refuse the table.",
-        epilog="example: paintbox inspect survey.csv --decimal , --missing -999",
-    )
-    parser.set_defaults(run=run)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("table", type=Path, help=tables.HELP)
     tables.add_type_flag(parser)
     tables.add_reading_flags(parser)
@@ -36,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
         f"{rows:,} rows x {len(found):,} columns: {modelled:,} modelled, {aside.sum():,} set aside\n"
     )
     console.show(_layout(found.assign(reason=found["reason"].mask(refused, "see the error below"))))
-    notes = [f"{_printable(name)}: {console.in_flags(text)}" for name, text in found["notes"].items() if text]
+    notes = [f"{plain(str(name))}: {console.in_flags(text)}" for name, text in found["notes"].items() if text]
     if notes:
         console.show("\n" + "\n".join(notes))
     errors = found["reason"][refused].tolist()
@@ -50,11 +48,11 @@ def run(arguments: argparse.Namespace) -> int:
 def _layout(found: pd.DataFrame) -> str:
     lines = [("column", "family", "missing", "distinct", "example", "why")]
     for name, row in found.iterrows():
-        example = "" if row["example"] is None else _printable(row["example"]).removesuffix(" 00:00:00")
+        example = "" if row["example"] is None else plain(str(row["example"])).removesuffix(" 00:00:00")
         if len(example) > _WIDEST_EXAMPLE:
             example = example[: _WIDEST_EXAMPLE - 3] + "..."
         counts = f"{row['missing']:,}", f"{row['distinct']:,}"
-        lines.append((_printable(name), row["family"], *counts, example, console.in_flags(row["reason"])))
+        lines.append((plain(str(name)), row["family"], *counts, example, console.in_flags(row["reason"])))
     widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
     return "\n".join(
         "  ".join(
@@ -62,8 +60,3 @@ def _layout(found: pd.DataFrame) -> str:
         ).rstrip()
         for line in lines
     )
-
-
-def _printable(value: object) -> str:
-    """Text that keeps to its line, and cannot command the terminal."""
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in str(value))

@@ -1,6 +1,7 @@
-"""The models that commands know: each one's name, the questions that it answers, and its CSV files."""
+"""The models that commands know: each one's name, what it finds, and its CSV files."""
 
 from collections.abc import Callable, Mapping
+from inspect import signature
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 import paintbox as pb
+from paintbox.core.model import TableModel
 
 MISSING_LINKS = 1_000
 
@@ -15,18 +17,19 @@ MISSING_LINKS = 1_000
 class Entry(NamedTuple):
     model: type
     finds: str
-    flags: tuple[str, ...]  # those of `fit` that not every model takes
-    questions: tuple[str, ...]
     tables: Mapping[str, Callable[[Any], pd.DataFrame]]  # by file name
+
+    @property
+    def fits_tables(self) -> bool:
+        return issubclass(self.model, TableModel)
+
+    def takes(self, option: str) -> bool:
+        return option in signature(self.model).parameters
 
 
 def _numbered(frame: pd.DataFrame, rows: str, prefix: str) -> pd.DataFrame:
     frame = frame.add_prefix(prefix)
     return frame.rename_axis(rows) if frame.index.nlevels == 1 else frame
-
-
-def _by_column(frame: pd.DataFrame, prefix: str) -> pd.DataFrame:
-    return _numbered(frame, "column", prefix)
 
 
 def _segments(fit: pb.CrossCatFit) -> pd.DataFrame:
@@ -37,6 +40,10 @@ def _segments(fit: pb.CrossCatFit) -> pd.DataFrame:
     return _numbered(table, "row", "")
 
 
+def _weights(fit: pb.LatentFeaturesFit) -> pd.DataFrame:
+    return _numbered(fit.weights.T, "column", "feature_").assign(offset=fit.offsets)
+
+
 _VIEW_TABLES: Mapping[str, Callable[[Any], pd.DataFrame]] = {
     "segments.csv": _segments,
     "views.csv": lambda fit: fit.views.rename_axis("column").to_frame("view"),
@@ -44,31 +51,19 @@ _VIEW_TABLES: Mapping[str, Callable[[Any], pd.DataFrame]] = {
 }
 
 MODELS = {
-    "multiview": Entry(
-        pb.Multiview,
-        "segments, views, and columns that move together",
-        ("type", "view", "factors"),
-        ("impute", "simulate"),
-        _VIEW_TABLES,
-    ),
-    "crosscat": Entry(
-        pb.CrossCat, "the same without factors", ("type", "view"), ("impute", "simulate"), _VIEW_TABLES
-    ),
+    "multiview": Entry(pb.Multiview, "segments, views, and columns that move together", _VIEW_TABLES),
+    "crosscat": Entry(pb.CrossCat, "the same without factors", _VIEW_TABLES),
     "overlapping": Entry(
         pb.OverlappingViews,
         "views that may share columns",
-        ("type",),
-        ("impute", "simulate"),
         {
-            "memberships.csv": lambda fit: _by_column(fit.memberships, "view_"),
+            "memberships.csv": lambda fit: _numbered(fit.memberships, "column", "view_"),
             "clusters.csv": lambda fit: _numbered(fit.clusters, "row", "view_"),
         },
     ),
     "attributes": Entry(
         pb.LatentAttributes,
         "a network's features and missing links",
-        ("directed",),
-        (),
         {
             "clusters.csv": lambda fit: _numbered(fit.clusters, "node", "feature_"),
             "missing_links.csv": lambda fit: fit.missing_links(MISSING_LINKS).rename_axis("rank"),
@@ -77,11 +72,9 @@ MODELS = {
     "features": Entry(
         pb.LatentFeatures,
         "on-off features whose effects add up",
-        ("type",),
-        ("impute", "simulate"),
         {
             "features.csv": lambda fit: _numbered(fit.features, "row", "feature_"),
-            "weights.csv": lambda fit: _by_column(fit.weights.T, "feature_").assign(offset=fit.offsets),
+            "weights.csv": _weights,
         },
     ),
 }
@@ -95,8 +88,8 @@ def load_for(question: str, path: Path) -> Any:
     """A saved fit, unless its model lacks this question."""
     fit = pb.load(path)
     name = name_of(fit)
-    if question not in MODELS[name].questions:
-        able = " or ".join(other for other, entry in MODELS.items() if question in entry.questions)
+    if not hasattr(fit, question):
+        able = " or ".join(other for other, entry in MODELS.items() if entry.fits_tables)
         raise ValueError(
             f"{path} was fitted with --model {name}, which cannot {question}. That needs --model {able}."
             f" This model's findings are in {' and '.join(MODELS[name].tables)}."

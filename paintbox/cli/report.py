@@ -2,21 +2,19 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 import paintbox as pb
 from paintbox.cli import console, output, results
 
+HELP = "write a saved fit's findings as one HTML page"
+DESCRIPTION = (
+    "Write the findings, whether to trust them, and pictures, as a page that needs no other"
+    " file and no network."
+)
+EXAMPLE = "paintbox report results --out penguins.html --title 'Palmer penguins'"
 
-def register(commands: "argparse._SubParsersAction[Any]") -> None:
-    parser = commands.add_parser(
-        "report",
-        help="write a saved fit's findings as one HTML page",
-        description="Write the findings, whether to trust them, and pictures, as a page that needs no other"
-        " file and no network.",
-        epilog="example: paintbox report results --out penguins.html --title 'Palmer penguins'",
-    )
-    parser.set_defaults(run=run)
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     results.add_fit_argument(parser)
     add = parser.add_argument
     add("--out", type=Path, metavar="FILE", help=f"the page (default: {results.REPORT}, beside the fit)")

@@ -1,21 +1,19 @@
 """`paintbox resume`: continue a saved fit's chains."""
 
 import argparse
-from typing import Any
 
 import paintbox as pb
 from paintbox.cli import models, output, results
 
+HELP = "continue a saved fit's chains"
+DESCRIPTION = (
+    f"Continue the chains as if they had never stopped. {results.DESCRIPTION} --out may be"
+    " the fit's own folder: the longer fit then replaces it."
+)
+EXAMPLE = "paintbox resume results --out results --draws 1000"
 
-def register(commands: "argparse._SubParsersAction[Any]") -> None:
-    parser = commands.add_parser(
-        "resume",
-        help="continue a saved fit's chains",
-        description=f"Continue the chains as if they had never stopped. {results.DESCRIPTION} --out may be"
-        " the fit's own folder: the longer fit then replaces it.",
-        epilog="example: paintbox resume results --out results --draws 1000",
-    )
-    parser.set_defaults(run=run)
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     results.add_fit_argument(parser)
     results.add_folder_flags(parser)
     sampling = parser.add_argument_group("sampling")

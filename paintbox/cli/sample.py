@@ -2,7 +2,8 @@
 
 import argparse
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from inspect import signature
+from typing import Any
 
 import pandas as pd
 
@@ -10,32 +11,24 @@ import paintbox as pb
 from paintbox.cli import console, output
 from paintbox.options import check_count
 
+HELP = "draw feature partitions from a law, with no data"
+DESCRIPTION = (
+    "Draw feature partitions from a factorial paintbox, in which each feature partitions the"
+    " items independently. Writes CSV: a row per item, and its block in each feature, numbered from 0."
+)
+EXAMPLE = "paintbox sample --items 8 --features 3 --law pitman-yor --concentration 1 --discount 0.3"
 
-class _Choice(NamedTuple):
-    build: Callable[..., pb.Law]
-    needs: tuple[str, ...] = ()
-    takes: tuple[str, ...] = ()
-
-
-_LAWS = {
-    "dirichlet-process": _Choice(pb.DirichletProcess, takes=("concentration",)),
-    "pitman-yor": _Choice(pb.PitmanYor, takes=("concentration", "discount")),
-    "finite-dirichlet": _Choice(pb.FiniteDirichlet, needs=("blocks",), takes=("concentration",)),
-    "gnedin": _Choice(pb.Gnedin, takes=("gamma",)),
-    "paintbox": _Choice(pb.Paintbox, needs=("weights",)),
+_LAWS: dict[str, Callable[..., pb.Law]] = {
+    "dirichlet-process": pb.DirichletProcess,
+    "pitman-yor": pb.PitmanYor,
+    "finite-dirichlet": pb.FiniteDirichlet,
+    "gnedin": pb.Gnedin,
+    "paintbox": pb.Paintbox,
 }
 _PARAMETERS = ("concentration", "discount", "blocks", "gamma", "weights")
 
 
-def register(commands: "argparse._SubParsersAction[Any]") -> None:
-    parser = commands.add_parser(
-        "sample",
-        help="draw feature partitions from a law, with no data",
-        description="Draw feature partitions from a factorial paintbox, in which each feature partitions the"
-        " items independently. Writes CSV: a row per item, and its block in each feature, numbered from 0.",
-        epilog="example: paintbox sample --items 8 --features 3 --law pitman-yor --concentration 1 --discount 0.3",
-    )
-    parser.set_defaults(run=run)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("-n", "--items", type=int, required=True, metavar="N", help="how many items to partition")
     add("--features", type=int, default=1, metavar="N", help="partitions of them (default: %(default)s)")
@@ -71,17 +64,22 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _law(arguments: argparse.Namespace) -> pb.Law:
     given = {name: getattr(arguments, name) for name in _PARAMETERS if getattr(arguments, name) is not None}
-    fitting = [name for name, law in _LAWS.items() if given.keys() <= {*law.needs, *law.takes}]
+    fitting = [name for name in _LAWS if given.keys() <= _options(name).keys()]
     if not fitting and not arguments.law:
         raise ValueError(f"No law takes {_flags(given)}. See paintbox sample --help.")
     name = arguments.law or fitting[0]
-    law = _LAWS[name]
-    if name not in fitting:
-        unused = [flag for flag in given if flag not in law.needs + law.takes]
-        raise ValueError(f"--law {name} takes {_flags(law.needs + law.takes)}, but not {_flags(unused)}.")
-    if not given.keys() >= set(law.needs):
-        raise ValueError(f"--law {name} needs {_flags(law.needs)}.")
-    return law.build(**given)
+    options = _options(name)
+    if unused := [flag for flag in given if flag not in options]:
+        raise ValueError(f"--law {name} takes {_flags(options)}, but not {_flags(unused)}.")
+    if absent := [flag for flag, required in options.items() if required and flag not in given]:
+        raise ValueError(f"--law {name} needs {_flags(absent)}.")
+    return _LAWS[name](**given)
+
+
+def _options(law: str) -> dict[str, bool]:
+    """The flags that a law takes, and whether each is required."""
+    parameters = signature(_LAWS[law]).parameters
+    return {name: one.default is one.empty for name, one in parameters.items() if name in _PARAMETERS}
 
 
 def _flags(names: Any) -> str:

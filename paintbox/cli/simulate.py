@@ -11,17 +11,13 @@ from paintbox.cli import console, models, output, results
 from paintbox.options import check_count, suggest
 from paintbox.tables import EncodedTable
 
+HELP = "draw new rows from a saved fit"
+DESCRIPTION = "Write new rows, drawn from the posterior predictive distribution, as CSV."
+EXAMPLE = "paintbox simulate results --rows 100 --given smoker=yes --given age=40 --seed 0"
 _TRUTHS = {"yes": True, "true": True, "no": False, "false": False}
 
 
-def register(commands: "argparse._SubParsersAction[Any]") -> None:
-    parser = commands.add_parser(
-        "simulate",
-        help="draw new rows from a saved fit",
-        description="Write new rows, drawn from the posterior predictive distribution, as CSV.",
-        epilog="example: paintbox simulate results --rows 100 --given smoker=yes --given age=40 --seed 0",
-    )
-    parser.set_defaults(run=run)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     results.add_fit_argument(parser)
     add = parser.add_argument
     add("-n", "--rows", type=int, default=100, metavar="N", help="how many (default: %(default)s)")

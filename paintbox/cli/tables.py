@@ -1,28 +1,11 @@
 """The flags of every command that reads a table."""
 
 import argparse
-from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from paintbox.tables.encoded import declared_families
-from paintbox.tables.reading import read_rows, read_to_model
+from paintbox.tables import read_table
 
 HELP = "a CSV, TSV (either may be gzipped), Parquet or xlsx file"
-_OPTIONS = (
-    "delimiter",
-    "decimal",
-    "thousands",
-    "encoding",
-    "header_row",
-    "missing",
-    "dayfirst",
-    "sheet",
-    "index",
-    "text",
-)
 
 
 def add_reading_flags(parser: argparse.ArgumentParser) -> None:
@@ -55,17 +38,8 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
 
 def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """The reading flags that were given, as options of `read_table`."""
-    return {name: getattr(arguments, name) for name in _OPTIONS if getattr(arguments, name) is not None}
-
-
-def read(path: Path, arguments: argparse.Namespace, types: Mapping[Any, Any] | None = None) -> pd.DataFrame:
-    """A table to fit."""
-    return read_to_model(path, declared_families(types), **reading_options(arguments))
-
-
-def read_like(path: Path, arguments: argparse.Namespace, fitted: pd.DataFrame) -> pd.DataFrame:
-    """Rows to query a fit with, whose labels are read as those of the fitted table."""
-    return read_rows(path, fitted, **reading_options(arguments))
+    given = {name: getattr(arguments, name) for name in read_table.__kwdefaults__ or ()}
+    return {name: value for name, value in given.items() if value is not None}
 
 
 def add_type_flag(group: "argparse._ActionsContainer") -> None:

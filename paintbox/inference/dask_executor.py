@@ -11,7 +11,7 @@ from distributed import WorkerPlugin
 from paintbox.inference.sampler import installed
 
 
-class _Delivery(WorkerPlugin):
+class _InstallSampler(WorkerPlugin):
     """The scheduler hands a plugin to every worker once, even to one that replaces a worker that died."""
 
     def __init__(self, token: str, parcel: bytes) -> None:
@@ -30,7 +30,7 @@ def serving(client: Any, token: str, parcel: bytes) -> Iterator[Executor]:
     """An executor whose workers hold the sampler. The client is left open, and as it was found."""
     executor = client.get_executor(pure=False)
     try:
-        client.register_plugin(_Delivery(token, parcel), name=token)
+        client.register_plugin(_InstallSampler(token, parcel), name=token)
         yield executor
     finally:
         try:

@@ -22,6 +22,7 @@ _FALSE_ALARM = 1e-9  # a trace; one in a hundred for the worst of ten million pa
 _BLIP = 0.1  # the share of a chain that a nearly constant trace may spend off its usual value
 _NAMED = 3  # traces named in the advice, for each kind of failure
 
+SOUND = {"ok", "constant", "nearly constant"}
 FAILURES = {
     "not finite": "Some values are not finite in {}.",
     "stuck apart": "The chains are stuck at different values of {}.",
@@ -109,7 +110,7 @@ def diagnose(chains: Chains[Any], structure: Mapping[str, Floats], *, hint: str 
     rows |= {name: _assess(trace, scalar=False) for name, trace in structure.items()}
     table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="trace"), list(_Row._fields))
     statuses = {row.status for row in rows.values()}
-    if "ok" in statuses and statuses <= {"ok", "constant", "nearly constant"}:
+    if "ok" in statuses and statuses <= SOUND:
         moving = sum(row.status == "ok" for row in rows.values())
         return Diagnostics(True, table, f"Converged: the chains agree on every trace that moves ({moving}).")
     return Diagnostics(False, table, " ".join(["Not converged.", *_advise(rows, chains.ending, hint)]))

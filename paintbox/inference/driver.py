@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Callable
 from concurrent.futures import Executor
+from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any, Generic
 
@@ -95,7 +96,7 @@ def sample(
     save: Save | None = None,
 ) -> Run[DrawT]:
     """Start new chains, warm them up and draw. `save` is given the run now and then, and at the end."""
-    with _Driver(sampler, execution, chains, save) as driver:
+    with closing(_Driver(sampler, execution, chains, save)) as driver:
         members = driver.start(chain_generators(rng, chains), SEARCH_WORK if warmup is None else 0.0)
         plan = make_plan(mean_cost(sampler, members), chains, warmup, draws, keep)
         return driver.finish(Run(plan, tuple(sampler.trace_names), members))
@@ -122,7 +123,7 @@ def resume(
         draws=None if plan.until_converged else max(1, plan.draws - run.draws),
         keep=max(1, plan.keep - len(run.members[0].kept)),
     )
-    with _Driver(sampler, execution, chains, save) as driver:
+    with closing(_Driver(sampler, execution, chains, save)) as driver:
         return driver.finish(replace(run, ending=None), check_again=cut_short)
 
 
@@ -161,10 +162,7 @@ class _Driver(Generic[DrawT]):
         self.bar = progress_bar(execution.progress)
         self.step_sweeps = 1
 
-    def __enter__(self) -> "_Driver[DrawT]":
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self.workers.close()
         self.bar.close()
 

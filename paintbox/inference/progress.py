@@ -20,7 +20,7 @@ def progress_bar(progress: bool | None) -> Any:
     return tqdm(desc="searching", unit=" sweeps", disable=not progress, leave=False, dynamic_ncols=True)
 
 
-class _Announcer(event.Listener):
+class _CompileListener(event.Listener):
     announced = False
 
     def on_start(self, _: event.Event) -> None:
@@ -37,7 +37,7 @@ class _Announcer(event.Listener):
 @contextmanager
 def compile_notice(progress: bool | None) -> Iterator[None]:
     """Say so if Numba starts to compile, unless `progress` is False."""
-    announcer = _Announcer()
-    announcer.announced = progress is False
-    with event.install_listener("numba:compile", announcer):
+    listener = _CompileListener()
+    listener.announced = progress is False
+    with event.install_listener("numba:compile", listener):
         yield

@@ -1,5 +1,6 @@
 """Definition 2: a paintbox for each feature."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import cast, overload
 
@@ -10,14 +11,32 @@ from paintbox.options import Seed, check_count, generator
 from paintbox.partitions.block_counts import BlockCounts, from_labels
 from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.partitions.laws.base import Law
-from paintbox.partitions.laws.batches import fill_in_parts
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.partitions.laws.kingman import Paintbox
-from paintbox.partitions.laws.urn import NO_BLOCKS, fill_labels
 from paintbox.samplers.arrays import Floats, Ints
 
 
-class FactorialPaintbox:
+class FeatureLaw(ABC):
+    """A law of a feature partition that can be drawn from."""
+
+    __slots__ = ()
+
+    @abstractmethod
+    def _sample(self, items: int, size: int, rng: np.random.Generator) -> Ints:
+        """Labels in order of appearance, shape (size, items, features)."""
+
+    @overload
+    def sample(self, items: int, *, size: None = None, seed: Seed = None) -> FeaturePartition: ...
+    @overload
+    def sample(self, items: int, *, size: int, seed: Seed = None) -> Ints: ...
+    def sample(self, items: int, *, size: int | None = None, seed: Seed = None) -> FeaturePartition | Ints:
+        """Draw a `FeaturePartition`, or the labels of `size` independent ones, (size, items, features)."""
+        count = 1 if size is None else check_count("size", size)
+        labels = self._sample(check_count("items", items), count, generator(seed))
+        return FeaturePartition(labels[0]) if size is None else labels
+
+
+class FactorialPaintbox(FeatureLaw):
     """The law of a feature partition: each feature draws a paintbox from its law, and partitions the items.
 
     Given the paintboxes, all cells are drawn independently. So items are exchangeable, and features are too
@@ -67,23 +86,15 @@ class FactorialPaintbox:
         """The law of each feature."""
         return self._laws
 
-    @overload
-    def sample(self, items: int, *, size: None = None, seed: Seed = None) -> FeaturePartition: ...
-
-    @overload
-    def sample(self, items: int, *, size: int, seed: Seed = None) -> Ints: ...
-
-    def sample(self, items: int, *, size: int | None = None, seed: Seed = None) -> FeaturePartition | Ints:
-        """Draw a FeaturePartition, or the labels of `size` independent ones, shape (size, items, features)."""
-        items, rng = check_count("items", items), generator(seed)
-        count = 1 if size is None else check_count("size", size)
-        labels = np.empty((count, items, len(self._laws)), dtype=np.int64)
+    def _sample(self, items: int, size: int, rng: np.random.Generator) -> Ints:
+        labels = np.empty((size, items, len(self._laws)), dtype=np.int64)
         for law, features in self._groups():
             if len(features) == 1:
-                labels[:, :, features[0]] = law.sample(items, size=count, seed=rng)
-            else:
-                labels[:, :, features] = _sample_shared(law, count, items, len(features), rng)
-        return FeaturePartition(labels[0]) if size is None else labels
+                labels[:, :, features[0]] = law.sample(items, size=size, seed=rng)
+            else:  # only Gibbs-type laws have parameters to share
+                tied = cast(GibbsLaw, law)._sample(items, size, rng, len(features))
+                labels[:, :, features] = tied.reshape(size, len(features), items).transpose(0, 2, 1)
+        return labels
 
     def paintboxes(self, *, seed: Seed = None) -> "FactorialPaintbox":
         """Draw the directing paintboxes of Theorem 3. Samples from the result are given these paintboxes.
@@ -175,15 +186,3 @@ def each_feature(laws: Law | Iterable[Law], features: int | None) -> tuple[Law, 
     if features is not None and check_count("features", features) != len(listed):
         raise ValueError(f"features is {features}, but laws lists {len(listed)}. Leave features out.")
     return listed
-
-
-def _sample_shared(law: Law, size: int, items: int, features: int, rng: np.random.Generator) -> Ints:
-    """Labels (size, items, features), with one draw of the parameters for all the features of a sample."""
-    gibbs = cast(GibbsLaw, law)  # no other law has parameters to share
-
-    def fill(out: Ints, rng: np.random.Generator) -> None:
-        rows = out.reshape(-1, items)
-        parameters = np.repeat(gibbs._draw_each(len(out), rng), features, axis=0)
-        fill_labels(*gibbs._urns(parameters, NO_BLOCKS, len(rows), rng), NO_BLOCKS, rows, rng)
-
-    return fill_in_parts(fill, size, features * items, rng).reshape(size, features, items).transpose(0, 2, 1)

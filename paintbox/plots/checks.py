@@ -15,7 +15,7 @@ from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.options import Seed, generator
 from paintbox.partitions.labels import evenly_spaced
 from paintbox.plots import lettering
-from paintbox.plots.columns import Values, in_turn, positions_of, read
+from paintbox.plots.columns import Values, positions_of, read, round_robin
 from paintbox.plots.style import PALETTE
 from paintbox.plots.views import check_fit
 from paintbox.samplers.arrays import Floats
@@ -72,7 +72,8 @@ def predictive_checks(
     rng, views = generator(seed), fit.views.to_numpy()
     if columns is None:
         affordable = int(np.clip(_CHECKED_CELLS // len(fit.draws.index), _PANELS, _CHECKED_COLUMNS))
-        positions = in_turn([np.flatnonzero(views == view).tolist() for view in np.unique(views)], affordable)
+        groups = [np.flatnonzero(views == view).tolist() for view in np.unique(views)]
+        positions = round_robin(groups, affordable)
     else:
         positions = positions_of(fit, columns)
     checks = [_check(fit, values, rng) for values in read(fit, positions)]

@@ -123,6 +123,6 @@ def _explained(values: Values, labels: Ints) -> float:
     return float(seen.mean() * between / ((scores**2).sum() or 1.0))
 
 
-def in_turn(groups: Sequence[Sequence[int]], limit: int) -> list[int]:
+def round_robin(groups: Sequence[Sequence[int]], limit: int) -> list[int]:
     """Up to `limit` items, taking the first of each group, then the second, and so on."""
     return [item for item in chain.from_iterable(zip_longest(*groups)) if item is not None][:limit]

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.plots import lettering, style
 from paintbox.plots.clusters import tiles
-from paintbox.plots.columns import in_turn
+from paintbox.plots.columns import round_robin
 from paintbox.plots.lettering import NOTE, SMALL
 
 _COLUMNS = 30
@@ -21,7 +21,7 @@ def loadings(fit: CrossCatFit, *, ax: Axes | None = None) -> Axes:
     sizes = np.abs(values)
     order = np.argsort(-sizes.max(axis=1), kind="stable")
     groups = [order[sizes[order].argmax(axis=1) == factor].tolist() for factor in range(values.shape[1])]
-    chosen = set(in_turn(groups, _COLUMNS))
+    chosen = set(round_robin(groups, _COLUMNS))
     shown = [column for group in groups for column in group if column in chosen]
     cells = values[shown]
 

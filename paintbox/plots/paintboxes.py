@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from paintbox.options import Seed, check_count, generator
 from paintbox.partitions.allocations.finite import FeaturePaintbox
 from paintbox.plots import style
-from paintbox.plots.sticks import DUST, OFF, REST, THINNEST, Nest, nest
+from paintbox.plots.sticks import DUST, OFF, REST, THINNEST, NestedSticks, nested_sticks
 from paintbox.samplers.arrays import Floats
 
 _HEIGHT = 0.7
@@ -85,7 +85,7 @@ def _rows(law: object, rng: np.random.Generator, *, nested: bool) -> tuple[list[
     """The rows to draw, and whether each takes its own points."""
     if isinstance(law, FeaturePaintbox):
         return [_overlapping(feature, own) for feature, own in enumerate(law.sets)], False
-    boxes = nest(law, rng)
+    boxes = nested_sticks(law, rng)
     separate = boxes.independent and not nested
     rows: list[Row] = []
     for feature in range(boxes.features):
@@ -100,7 +100,7 @@ def _overlapping(feature: int, intervals: Iterable[tuple[float, float]]) -> Row:
     return [(a, b - a, feature if place % 2 else OFF) for place, (a, b) in spans if a < b]
 
 
-def _inside(boxes: Nest, feature: int, start: float, length: float, colour: int) -> Row:
+def _inside(boxes: NestedSticks, feature: int, start: float, length: float, colour: int) -> Row:
     if colour == REST:
         return [(start, length, REST)]
     shares, colours = boxes.inside(feature, colour)

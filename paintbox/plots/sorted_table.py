@@ -42,7 +42,7 @@ def table(fit: CrossCatFit, *, ax: Axes | None = None) -> Axes:
     if len(loose := np.flatnonzero(~np.isin(views, clustered))):
         blocks.append((-1, loose, np.zeros(len(clusters), dtype=np.int64)))
     ranked = [columns.telling(fit, positions, labels) for _, positions, labels in blocks]
-    chosen = set(columns.in_turn(ranked, _COLUMNS))
+    chosen = set(columns.round_robin(ranked, _COLUMNS))
 
     ax = style.axes(ax, size=(float(np.clip(3.5 + 0.2 * len(chosen) + 0.3 * len(blocks), 7.5, 10)), 6))
     gutter, narrowest = 0.035 * len(chosen) + 0.1, 0.07 * len(chosen)

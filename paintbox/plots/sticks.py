@@ -25,13 +25,13 @@ Sticks = tuple[Floats, Ints]  # lengths that sum to 1, and their colours
 
 
 @dataclass(frozen=True)
-class Nest:
+class NestedSticks:
     features: int
     inside: Callable[[int, int], Sticks]  # (feature, colour in the feature before)
     independent: bool
 
 
-def nest(law: object, rng: np.random.Generator) -> Nest:
+def nested_sticks(law: object, rng: np.random.Generator) -> NestedSticks:
     """Draw whatever is random about the law's paintboxes."""
     if isinstance(law, Law):
         law = FactorialPaintbox([law])
@@ -43,7 +43,7 @@ def nest(law: object, rng: np.random.Generator) -> Nest:
         return _two_valued([draw(frequency, rng) for frequency in law.frequencies])
     if isinstance(law, GivenPaintboxes):
         tables = [np.array(table) for table in law.tables]
-        return Nest(law.features, lambda j, a: (tables[j][a], np.arange(tables[j].shape[1])), False)
+        return NestedSticks(law.features, lambda j, a: (tables[j][a], np.arange(tables[j].shape[1])), False)
     if isinstance(law, DependentPaintbox):
         return _dependent(law, rng)
     raise TypeError(
@@ -52,11 +52,11 @@ def nest(law: object, rng: np.random.Generator) -> Nest:
     )
 
 
-def _independent(rows: list[Sticks]) -> Nest:
-    return Nest(len(rows), lambda feature, _: rows[feature], True)
+def _independent(rows: list[Sticks]) -> NestedSticks:
+    return NestedSticks(len(rows), lambda feature, _: rows[feature], True)
 
 
-def _two_valued(frequencies: list[float]) -> Nest:
+def _two_valued(frequencies: list[float]) -> NestedSticks:
     return _independent([(np.array([q, 1 - q]), np.array([j, OFF])) for j, q in enumerate(frequencies)])
 
 
@@ -70,7 +70,7 @@ def _sticks(law: Law, rng: np.random.Generator) -> Sticks:
     return np.append(weights, [rest, box.dust]), np.append(np.arange(len(weights)), [REST, DUST])
 
 
-def _dependent(law: DependentPaintbox, rng: np.random.Generator) -> Nest:
+def _dependent(law: DependentPaintbox, rng: np.random.Generator) -> NestedSticks:
     only_dust = np.ones(1), np.array([DUST])
     palettes = [only_dust if c is None else _sticks(c, rng) for c in (None, *law.colours)]
     unused = [max(int(colours.max()) + 1, 0) for _, colours in palettes]
@@ -92,4 +92,4 @@ def _dependent(law: DependentPaintbox, rng: np.random.Generator) -> Nest:
         order = np.argsort(kinds < 0, kind="stable")
         return np.asarray(np.bincount(which, lengths), dtype=float)[order], kinds[order]
 
-    return Nest(law.features, inside, False)
+    return NestedSticks(law.features, inside, False)

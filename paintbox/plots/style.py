@@ -41,7 +41,7 @@ def plain(text: object, *, width: int = 40) -> str:
     return (line if len(line) <= width else line[: width - 1] + "…").replace("$", r"\$")
 
 
-class Sheet(Figure):
+class ReportFigure(Figure):
     """A figure that pyplot does not know of, and that takes the size which its picture asks for."""
 
 
@@ -51,6 +51,6 @@ def axes(ax: Axes | None, *, size: tuple[float, float]) -> Axes:
         return plt.subplots(figsize=size, layout="constrained")[1]
     if not isinstance(ax, Axes):
         raise TypeError(f"ax must be one matplotlib Axes, not {type(ax).__name__}.")
-    if isinstance(ax.figure, Sheet):
+    if isinstance(ax.figure, ReportFigure):
         ax.figure.set_size_inches(size)
     return ax

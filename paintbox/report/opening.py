@@ -26,9 +26,9 @@ def opening(fit: Fit[Any]) -> dict[str, Any]:
     groupings = fit_details.groupings(fit)
     if groupings:
         lead = f"The rows fall into {groupings[0].labels.nunique()} segments: groups with gaps between them."
-        points = [f"They are {_told(fit, groupings[0])}", *outliers(groupings[0])]
+        points = [f"They are {_told_apart(fit, groupings[0])}", *outliers(groupings[0])]
         points += [
-            f"The rows also fall, separately, into {other.labels.nunique()} segments {_told(fit, other)}"
+            f"The rows also fall, separately, into {other.labels.nunique()} segments {_told_apart(fit, other)}"
             for other in groupings[1:]
         ]
     else:
@@ -40,24 +40,24 @@ def opening(fit: Fit[Any]) -> dict[str, Any]:
         along, against = (list(loadings.index[columns[factor[columns] * sign > 0]]) for sign in (1, -1))
         if along:
             among = "Within clusters, these" if clustered_views(fit) else "These"
-            opposite = f"; and, the other way, {_some(against)}" if against else ""
-            points.append(f"{among} move together: {_some(along)}{opposite}.")
+            opposite = f"; and, the other way, {_first_few(against)}" if against else ""
+            points.append(f"{among} move together: {_first_few(along)}{opposite}.")
     if loadings.shape[1] > _FACTORS:
         points[-1] += f" There is more below, on {counted(loadings.shape[1] - _FACTORS, 'smaller factor')}."
     if fit.set_aside:
-        points.append(f"Set aside, and not modelled: {_some(list(fit.set_aside))}.")
+        points.append(f"Set aside, and not modelled: {_first_few(list(fit.set_aside))}.")
     return {"lead": lead, "points": points, "key": overview.paragraphs}
 
 
-def _told(fit: CrossCatFit, segments: Segments) -> str:
+def _told_apart(fit: CrossCatFit, segments: Segments) -> str:
     labels = np.asarray(segments.labels, dtype=np.int64)
     ranked = telling(fit, members(fit, segments.view), labels)
     shares = [percent(size / len(labels)) for size in np.bincount(labels)]
     held = _joined(shares) if len(shares) <= _SIZES else f"from {shares[0]} down to {shares[-1]}"
-    return f"told apart by {_some(list(fit.views.index[ranked]))}. They hold {held} of the rows."
+    return f"told apart by {_first_few(list(fit.views.index[ranked]))}. They hold {held} of the rows."
 
 
-def _some(columns: list[Any]) -> str:
+def _first_few(columns: list[Any]) -> str:
     names = [name(column) for column in columns[: _NAMED + 1]]
     if len(columns) > _NAMED + 1:
         names[-1] = f"{len(columns) - _NAMED:,} more columns"

@@ -12,6 +12,7 @@ from paintbox.core.fit import Fit
 from paintbox.core.summaries.layout import Section
 from paintbox.core.summaries.wording import counted, percent, plain
 from paintbox.core.table_fit import TableFit
+from paintbox.inference.diagnostics import SOUND
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.options import Seed, generator
 from paintbox.plots import fit_details
@@ -20,7 +21,6 @@ from paintbox.report.opening import opening
 from paintbox.storage.archive import replacing
 
 _TRACES = 8
-_SOUND = ("ok", "constant", "nearly constant")
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("paintbox.report", "."),
@@ -54,7 +54,7 @@ def write(fit: Fit[Any], path: str | os.PathLike[str], *, title: str | None, see
         loadings=pictures.factors(fit),
         has_factors=fit_details.has_factors(fit),
         details=about(""),
-        structure=pictures.structure(fit),
+        structure=list(pictures.structure(fit)),
         views=pictures.views(fit),
         trust=_restarts(fit) if approximate else _trust(fit),
         traces=pictures.traces(fit),
@@ -69,7 +69,7 @@ def write(fit: Fit[Any], path: str | os.PathLike[str], *, title: str | None, see
 def _trust(fit: Fit[Any]) -> dict[str, Any]:
     diagnostics = fit.diagnostics()
     table = diagnostics.table
-    worst = table.assign(sound=table["status"].isin(_SOUND))
+    worst = table.assign(sound=table["status"].isin(SOUND))
     worst = worst.sort_values(["sound", "r_hat"], ascending=[True, False]).head(_TRACES)
     rows = [
         (plain(str(trace)), _figure(r_hat, ".3f"), _figure(ess, ",.0f"), status)

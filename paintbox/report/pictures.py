@@ -3,7 +3,9 @@
 import base64
 import io
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
+from inspect import signature
 from typing import Any, NamedTuple
 
 import matplotlib.style
@@ -16,9 +18,8 @@ from paintbox.options import Seed
 from paintbox.plots import fit_details
 from paintbox.plots.clusters import typical_values
 from paintbox.plots.factors import loadings
-from paintbox.plots.style import Sheet
+from paintbox.plots.style import ReportFigure
 from paintbox.plots.views import WithViews, clustered_views
-from paintbox.segments.result import Segments
 
 _VIEWS = 6
 _SEGMENTS = 15
@@ -36,121 +37,100 @@ class Picture(NamedTuple):
     caption: str
 
 
-def segments(fit: Fit[Any]) -> list[Picture]:
+def segments(fit: Fit[Any]) -> Iterator[Picture]:
     """One for each way of grouping the rows that the summary describes."""
-    if not isinstance(fit, CrossCatFit):
-        return []
-    return [_segments(fit, found) for found in fit_details.groupings(fit)]
-
-
-def _segments(fit: CrossCatFit, found: Segments) -> Picture:
-    labels = np.asarray(found.labels, dtype=np.int64)
-    return _picture(
-        lambda sheet: typical_values(
-            fit, found.view, labels, "segment", None, _SEGMENTS, sheet.add_subplot()
-        ),
-        f"What each segment of view {found.view} is like",
-        "Read across for a segment's typical row, and down to compare the segments.",
-    )
+    if isinstance(fit, CrossCatFit):
+        for found in fit_details.groupings(fit):
+            labels = np.asarray(found.labels, dtype=np.int64)
+            yield _picture(
+                partial(typical_values, fit, found.view, labels, "segment", None, _SEGMENTS),
+                f"What each segment of view {found.view} is like",
+                "Read across for a segment's typical row, and down to compare the segments.",
+            )
 
 
 def factors(fit: Fit[Any]) -> Picture | None:
     if not isinstance(fit, CrossCatFit) or fit.loadings.empty:
         return None
     return _picture(
-        lambda sheet: loadings(fit, ax=sheet.add_subplot()),
+        partial(loadings, fit),
         "Which columns move together",
         "Down a factor, columns of one colour rise and fall together, and those of opposite colours move against"
         " each other. Pale columns take little part.",
     )
 
 
-def structure(fit: Fit[Any]) -> list[Picture]:
+def structure(fit: Fit[Any]) -> Iterator[Picture]:
     """The data as a whole, in whichever pictures suit the model and have something to show."""
-    found = []
     if isinstance(fit, CrossCatFit):
-        found.append(
-            _picture(
-                lambda sheet: plots.table(fit, ax=sheet.add_subplot()),
-                "The table, sorted by views and clusters",
-                "Each view sorts the rows in its own way, with a box for each cluster. A cluster is clear"
-                " where a column keeps one shade inside its box, and changes in the next.",
-            )
+        yield _picture(
+            partial(plots.table, fit),
+            "The table, sorted by views and clusters",
+            "Each view sorts the rows in its own way, with a box for each cluster. A cluster is clear"
+            " where a column keeps one shade inside its box, and changes in the next.",
         )
     elif fit.feature_partition().shape[1]:
-        found.append(
-            _picture(
-                lambda sheet: plots.feature_partition(fit, sort=True, ax=sheet.add_subplot()),
-                "The estimated feature partition",
-                "Here each view is a feature, and each row an item. In a view, one colour is one cluster."
-                if isinstance(fit, WithViews)
-                else "Items are pale where they lack a feature. In a feature, those of one colour are alike.",
-            )
+        yield _picture(
+            partial(plots.feature_partition, fit, sort=True),
+            "The estimated feature partition",
+            "Here each view is a feature, and each row an item. In a view, one colour is one cluster."
+            if isinstance(fit, WithViews)
+            else "Items are pale where they lack a feature. In a feature, those of one colour are alike.",
         )
     # Where most draws have one view, the picture would be a solid square.
     if isinstance(fit, CrossCatFit) and clustered_views(fit) and fit.dependence().to_numpy().min() < _SOLID:
         correlated = "do not, though they may still be correlated"
         apart = correlated if fit_details.has_factors(fit) else "are treated as unrelated"
-        found.append(
-            _picture(
-                lambda sheet: plots.dependence(fit, ax=sheet.add_subplot()),
-                "Which columns share a view",
-                f"Dark pairs of columns nearly always share a view, and pale ones {apart}."
-                " Shades between are in doubt. The views reported here are outlined.",
-            )
+        yield _picture(
+            partial(plots.dependence, fit),
+            "Which columns share a view",
+            f"Dark pairs of columns nearly always share a view, and pale ones {apart}."
+            " Shades between are in doubt. The views reported here are outlined.",
         )
     if isinstance(fit, WithViews) and len(clustered_views(fit)) > 1:
-        found.append(
-            _picture(
-                lambda sheet: plots.crossing(fit, ax=sheet.add_subplot()),
-                "How the clusters of two views cross",
-                "If the two clusterings are unrelated, as the model supposes, every cell is pale. Strong colours"
-                " on many rows show a tie between them that the model leaves out.",
-            )
+        yield _picture(
+            partial(plots.crossing, fit),
+            "How the clusters of two views cross",
+            "If the two clusterings are unrelated, as the model supposes, every cell is pale. Strong colours"
+            " on many rows show a tie between them that the model leaves out.",
         )
-    return found
 
 
 def views(fit: Fit[Any]) -> dict[int, list[Picture]]:
     """The clusters of each of the first few views, if the model has views."""
     if not isinstance(fit, WithViews):
         return {}
-    return {number: _view(fit, number) for number in clustered_views(fit)[:_VIEWS]}
+    return {number: list(_view(fit, number)) for number in clustered_views(fit)[:_VIEWS]}
 
 
-def _view(fit: WithViews, number: int) -> list[Picture]:
-    found, shown = [], fit_details.groupings(fit) if isinstance(fit, CrossCatFit) else []
+def _view(fit: WithViews, number: int) -> Iterator[Picture]:
+    shown = fit_details.groupings(fit) if isinstance(fit, CrossCatFit) else []
     # Clusters that are the segments have been pictured.
     if (number, fit.clusters[number].max()) not in [(one.view, one.labels.max()) for one in shown]:
-        found.append(
-            _picture(
-                lambda sheet: plots.profiles(fit, number, ax=sheet.add_subplot()),
-                f"What each cluster of view {number} is like",
-                "Read across for a cluster's typical row, and down to compare the clusters.",
-            )
+        yield _picture(
+            partial(plots.profiles, fit, number),
+            f"What each cluster of view {number} is like",
+            "Read across for a cluster's typical row, and down to compare the clusters.",
         )
     if isinstance(fit, CrossCatFit):
-        found.append(
-            _picture(
-                lambda sheet: plots.coclustering(fit, number, ax=sheet.add_subplot()),
-                f"Which rows belong together in view {number}",
-                "A solid dark square is a firm cluster. A patchy one may be two, and colour outside the"
-                " squares marks rows that could as well go elsewhere.",
-            )
+        yield _picture(
+            partial(plots.coclustering, fit, number),
+            f"Which rows belong together in view {number}",
+            "A solid dark square is a firm cluster. A patchy one may be two, and colour outside the"
+            " squares marks rows that could as well go elsewhere.",
         )
-    return found
 
 
 def traces(fit: Fit[Any]) -> Picture:
     if fit.method == "variational":
         return _picture(
-            lambda sheet: plots.traces(fit, figure=sheet),
+            partial(plots.traces, fit),
             "The bound in each restart",
             "Each restart is a separate search, and the highest is reported. Lines that end level with it"
             " found as good a fit.",
         )
     return _picture(
-        lambda sheet: plots.traces(fit, figure=sheet),
+        partial(plots.traces, fit),
         "Traces of the chains",
         "Each chain is a separate search. They agree if their lines overlap in one level band.",
     )
@@ -158,21 +138,23 @@ def traces(fit: Fit[Any]) -> Picture:
 
 def predictive_checks(fit: CrossCatFit, seed: Seed) -> Picture:
     return _picture(
-        lambda sheet: plots.predictive_checks(fit, seed=seed, figure=sheet),
+        partial(plots.predictive_checks, fit, seed=seed),
         "Each column, observed and simulated",
         "About nine grey bars in ten should end within their blue line. Where many miss by far, the model has"
         " that column's shape wrong, and its predictions for it deserve less trust.",
     )
 
 
-def _picture(draw: Callable[[Sheet], object], name: str, caption: str) -> Picture:
+def _picture(draw: Callable[..., object], name: str, caption: str) -> Picture:
     """Draw apart from pyplot and from the user's style, so that no window opens and every page looks alike."""
     image = io.StringIO()
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        sheet = Sheet(layout="constrained")
-        draw(sheet)
-        sheet.savefig(image, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+        figure = ReportFigure(layout="constrained")
+        draw(
+            **({"figure": figure} if "figure" in signature(draw).parameters else {"ax": figure.add_subplot()})
+        )
+        figure.savefig(image, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     encoded = base64.b64encode(image.getvalue().encode(errors="replace")).decode()
-    width = round(sheet.get_figwidth() * _PIXELS_AN_INCH)
+    width = round(figure.get_figwidth() * _PIXELS_AN_INCH)
     return Picture(f"data:image/svg+xml;base64,{encoded}", width, name, caption)

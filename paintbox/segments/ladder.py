@@ -62,8 +62,8 @@ class Ladder:
         """All rows' labels and probabilities, for so many segments. `others` gives other views' segments."""
         labels, probabilities = self._natural
         if count < self.count:
-            homes = _homes(self._found, coarser(self._cloud, self._found)[count - 1])
-            labels, probabilities = homes[labels], probabilities @ np.eye(count)[homes]
+            parents = _parents(self._found, coarser(self._cloud, self._found)[count - 1])
+            labels, probabilities = parents[labels], probabilities @ np.eye(count)[parents]
         elif count > self.count:
             labels, probabilities = self._split(count, others())
         if count != self.count:
@@ -73,7 +73,7 @@ class Ladder:
             probabilities[np.arange(len(labels)), labels] = own
             probabilities /= probabilities.sum(axis=1, keepdims=True)
         ranked = by_size(labels)
-        return ranked, probabilities[:, _homes(ranked, labels)]
+        return ranked, probabilities[:, _parents(ranked, labels)]
 
     def _consensus(self) -> Ints:
         """Merge the clusters of each of several draws, and find the partition that is nearest to the results."""
@@ -174,11 +174,11 @@ def _spaced(draws: Sequence[Labels], most: int) -> list[Labels]:
     return [draws[number] for number in evenly_spaced(len(draws), most)]
 
 
-def _homes(fine: Ints, coarse: Ints) -> Ints:
+def _parents(fine: Ints, coarse: Ints) -> Ints:
     """For each group of `fine`, the one of `coarse` that holds it."""
-    homes = np.zeros(int(fine.max()) + 1, dtype=np.int64)
-    homes[fine[fine >= 0]] = coarse[fine >= 0]
-    return homes
+    parents = np.zeros(int(fine.max()) + 1, dtype=np.int64)
+    parents[fine[fine >= 0]] = coarse[fine >= 0]
+    return parents
 
 
 def _each_used(probabilities: Floats, rows: Ints, groups: Ints, among: Bools | None = None) -> Ints:

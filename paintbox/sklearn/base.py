@@ -1,5 +1,6 @@
 """What the estimators share: scikit-learn's conventions for options and input, around `paintbox.fit`."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -16,23 +17,15 @@ from paintbox.models.multiview.model import Multiview
 from paintbox.tables.reading import read_rows, read_table
 
 
+@dataclass(eq=False, repr=False)
 class CrossCatEstimator(BaseEstimator):  # type: ignore[misc]  # scikit-learn has no annotations
-    def __init__(
-        self,
-        model: CrossCat | None = None,
-        *,
-        chains: int = 4,
-        warmup: int | None = None,
-        draws: int | None = None,
-        n_jobs: int | None = None,
-        random_state: int | np.random.RandomState | None = None,
-    ) -> None:
-        self.model = model
-        self.chains = chains
-        self.warmup = warmup
-        self.draws = draws
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    model: CrossCat | None = None
+    _: KW_ONLY
+    chains: int = 4
+    warmup: int | None = None
+    draws: int | None = None
+    n_jobs: int | None = None
+    random_state: int | np.random.RandomState | None = None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,6 +1,7 @@
 """CrossCat as a clusterer, a transformer and a density estimator."""
 
 from collections.abc import Hashable
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -9,11 +10,11 @@ from sklearn.base import ClusterMixin, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from paintbox.core.questions.conditions import position_of
-from paintbox.models.crosscat.model import CrossCat
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.sklearn.base import CrossCatEstimator
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class CrossCatClustering(ClusterMixin, TransformerMixin, CrossCatEstimator):  # type: ignore[misc]
     """Cluster the rows in several ways at once. Columns may be of mixed types, and cells may be missing.
 
@@ -50,21 +51,7 @@ class CrossCatClustering(ClusterMixin, TransformerMixin, CrossCatEstimator):  # 
     array([0, 1])
     """
 
-    def __init__(
-        self,
-        model: CrossCat | None = None,
-        *,
-        context: Hashable = None,
-        chains: int = 4,
-        warmup: int | None = None,
-        draws: int | None = None,
-        n_jobs: int | None = None,
-        random_state: int | np.random.RandomState | None = None,
-    ) -> None:
-        super().__init__(
-            model, chains=chains, warmup=warmup, draws=draws, n_jobs=n_jobs, random_state=random_state
-        )
-        self.context = context
+    context: Hashable = None
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Draw from the posterior. `y` is ignored."""
@@ -103,9 +90,7 @@ class CrossCatClustering(ClusterMixin, TransformerMixin, CrossCatEstimator):  # 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """The columns of `transform`: view0_cluster0, view0_cluster1, and so on."""
         check_is_fitted(self)
-        OneToOneFeatureMixin.get_feature_names_out(
-            self, input_features
-        )  # checks them against the fitted ones
+        OneToOneFeatureMixin.get_feature_names_out(self, input_features)  # refuses other names
         last = self.fit_.clusters.max()
         return np.array(
             [f"view{v}_cluster{k}" for v, top in last.items() for k in range(top + 1)], dtype=object

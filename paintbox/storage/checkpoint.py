@@ -5,6 +5,7 @@ import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -69,7 +70,7 @@ class Checkpoint:
             if type(saved_sampler) is not type(sampler):
                 self._refuse(["it was made by another method"])
             given = {name: part for name, part in data.items() if name not in model.derived}
-            self._refuse(list(_data_differences(given, saved_sampler.parts())))
+            self._refuse(list(islice(_data_differences(given, saved_sampler.parts()), 1)))
             self.sampler = saved_sampler
 
     def check_options(self, rngs: Sequence[np.random.Generator] | None, **options: int | None) -> None:
@@ -128,20 +129,18 @@ def _model_differences(model: Any, saved: Any) -> Iterator[str]:
 
 
 def _data_differences(data: Mapping[str, Any], saved: Mapping[str, Any]) -> Iterator[str]:
-    """Only the first: the rest may follow from it."""
+    """Only the first is worth telling: the rest may follow from it."""
     for name, ours in data.items():
         theirs = saved[name]
         if isinstance(ours, EncodedTable):
-            difference = _table_difference(ours, theirs)
-        elif _same(ours, theirs):
-            continue
-        else:
-            difference = (
-                f"has {name}={theirs!r}, not {ours!r}" if isinstance(ours, str) else f"has another {name}"
+            if difference := _table_difference(ours, theirs):
+                yield f"its table {difference}"
+        elif not _same(ours, theirs):
+            yield (
+                f"it has {name}={theirs!r}, not {ours!r}"
+                if isinstance(ours, str)
+                else f"it has another {name}"
             )
-        if difference:
-            yield f"its table {difference}" if isinstance(ours, EncodedTable) else f"it {difference}"
-            return
 
 
 def _table_difference(table: EncodedTable, saved: EncodedTable) -> str | None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -176,12 +177,8 @@ def choose_family(column: Column, declared: Family | None, pixels: bool) -> Gues
 
 def _blocks(encodings: Iterable[Encoding]) -> list[slice]:
     """The rows of cells that each column takes."""
-    blocks, start = [], 0
-    for encoding in encodings:
-        stop = start + sum(primitive.sources for primitive in encoding.primitives)
-        blocks.append(slice(start, stop))
-        start = stop
-    return blocks
+    sizes = (sum(primitive.sources for primitive in encoding.primitives) for encoding in encodings)
+    return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
 
 
 def check_shape(frame: pd.DataFrame) -> None:

@@ -70,19 +70,7 @@ def read_table(
     >>> read_table({"paid": ["1.200", "950", "refused"]}, decimal=",", missing=["refused"]).paid.tolist()
     [1200.0, 950.0, nan]
     """
-    options = ReadOptions(
-        delimiter=delimiter,
-        decimal=decimal,
-        thousands=thousands,
-        encoding=encoding,
-        header_row=header_row,
-        missing=missing,
-        dayfirst=dayfirst,
-        sheet=sheet,
-        index=index,
-        text=text,
-    )
-    return _announce(*read_noting(source, options))
+    return read_to_model(declared={}, **locals())
 
 
 def read_to_model(source: object, declared: Mapping[Hashable, Family], **options: Any) -> pd.DataFrame:

@@ -124,10 +124,10 @@ class _Calibration:
         classes = scores.shape[1]
         self.centre, self.unit, self.line = np.zeros(classes), 1.0, np.r_[1.0, np.zeros(classes)]
         finite = np.isfinite(scores)
-        telling = finite[np.arange(len(codes)), codes] & (finite.sum(axis=1) > 1)
-        if not telling.any():
+        informative = finite[np.arange(len(codes)), codes] & (finite.sum(axis=1) > 1)
+        if not informative.any():
             return
-        scores, truth = scores[telling], codes[telling, None] == np.arange(classes)
+        scores, truth = scores[informative], codes[informative, None] == np.arange(classes)
         self.centre = self._standard(scores).mean(axis=0)
         self.unit = float(self._standard(scores).std()) or 1.0
         standard, possible = self._standard(scores), np.isfinite(scores)

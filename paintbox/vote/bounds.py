@@ -13,8 +13,8 @@ import math
 from scipy.special import betainc
 
 from paintbox.options import check_count
-from paintbox.vote import checks, inversion, quantities
-from paintbox.vote.deviation import Deviation, DeviationFunction
+from paintbox.vote import checks, expected, inversion, quantities
+from paintbox.vote.deviation import DeviationFunction
 
 __all__ = ["c_bound", "catoni", "general", "holdout", "joint_c_bound", "mcallester", "seeger", "tandem"]
 
@@ -27,8 +27,7 @@ def mcallester(risk: float, *, rows: int, divergence: float, delta: float = 0.05
     >>> round(mcallester(0.2, rows=1000, divergence=2), 4)
     0.5318
     """
-    budget = _budget(rows, divergence, delta)
-    return min(1.0, 2 * inversion.squared_upper(checks.check_share("risk", risk), budget))
+    return min(1.0, 2 * expected.mcallester(risk, rows=rows, divergence=_penalty(divergence, delta)))
 
 
 def seeger(risk: float, *, rows: int, divergence: float, delta: float = 0.05) -> float:
@@ -39,8 +38,7 @@ def seeger(risk: float, *, rows: int, divergence: float, delta: float = 0.05) ->
     >>> round(seeger(0.2, rows=1000, divergence=2), 4)
     0.5121
     """
-    budget = _budget(rows, divergence, delta)
-    return min(1.0, 2 * inversion.kl_upper(checks.check_share("risk", risk), budget))
+    return min(1.0, 2 * expected.seeger(risk, rows=rows, divergence=_penalty(divergence, delta)))
 
 
 def catoni(risk: float, *, rows: int, divergence: float, delta: float = 0.05, c: float = 1.0) -> float:
@@ -53,9 +51,7 @@ def catoni(risk: float, *, rows: int, divergence: float, delta: float = 0.05, c:
     >>> round(catoni(0.2, rows=1000, divergence=2, c=1), 4)
     0.5864
     """
-    risk, c = checks.check_share("risk", risk), checks.check_positive("c", c)
-    budget = _penalty(divergence, delta) / check_count("rows", rows)
-    return min(1.0, 2 * inversion.catoni_upper(risk, budget, c))
+    return min(1.0, 2 * expected.catoni(risk, rows=rows, divergence=_penalty(divergence, delta), c=c))
 
 
 def general(
@@ -70,8 +66,8 @@ def general(
     >>> round(general(0.2, deviation=lambda a, b: 2 * (a - b) ** 2, rows=1000, divergence=2), 2)
     0.52
     """
-    risk, penalty = checks.check_share("risk", risk), _penalty(divergence, delta)
-    return min(1.0, 2 * Deviation(deviation, check_count("rows", rows)).interval(risk, penalty)[1])
+    penalty = _penalty(divergence, delta)
+    return min(1.0, 2 * expected.general(risk, deviation=deviation, rows=rows, divergence=penalty))
 
 
 def tandem(joint_error: float, *, rows: int, divergence: float, delta: float = 0.05) -> float:
@@ -82,8 +78,8 @@ def tandem(joint_error: float, *, rows: int, divergence: float, delta: float = 0
     >>> round(tandem(0.05, rows=1000, divergence=2), 4)
     0.3535
     """
-    budget = _budget(rows, divergence, delta, voters=2)
-    return min(1.0, 4 * inversion.kl_upper(checks.check_share("joint_error", joint_error), budget))
+    share, penalty = checks.check_share("joint_error", joint_error), _penalty(divergence, delta, voters=2)
+    return min(1.0, 4 * expected.seeger(share, rows=rows, divergence=penalty))
 
 
 def c_bound(
@@ -115,8 +111,9 @@ def c_bound(
         checks.check_same_vote(risk, disagreement)
     pair_rows = rows if unlabelled_rows is None else check_count("unlabelled_rows", unlabelled_rows)
     half = checks.check_delta(delta) / 2
-    highest = min(0.5, inversion.kl_upper(risk, _budget(rows, divergence, half)))
-    lowest = inversion.kl_lower(disagreement, _budget(pair_rows, divergence, half, voters=2))
+    highest = min(0.5, expected.seeger(risk, rows=rows, divergence=_penalty(divergence, half)))
+    per_voter = _penalty(divergence, half, voters=2) / 2
+    lowest = expected.disagreement(disagreement, rows=pair_rows, divergence=per_voter)[0]
     if lowest > 2 * highest * (1 - highest):
         raise ValueError(
             f"No vote has a Gibbs risk below {highest:.4g} and a disagreement above {lowest:.4g}. Check that the "
@@ -173,8 +170,3 @@ def holdout(errors: int, *, rows: int, delta: float = 0.05) -> float:
 def _penalty(divergence: float, delta: float, *, voters: int = 1) -> float:
     """A loss of two voters, drawn independently, pays the divergence twice."""
     return voters * checks.check_divergence(divergence) - math.log(checks.check_delta(delta))
-
-
-def _budget(rows: int, divergence: float, delta: float, *, voters: int = 1) -> float:
-    rows = check_count("rows", rows)
-    return (_penalty(divergence, delta, voters=voters) + math.log(inversion.xi(rows))) / rows

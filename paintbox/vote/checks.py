@@ -1,6 +1,7 @@
 """Checks of options, and of what the bounds are given. A bound computed from bad input would be a false promise."""
 
 import math
+from fractions import Fraction
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,20 +15,17 @@ ROUNDING = 1e-9
 SUM_ROUNDING = 1e-6
 
 
-def check_share(name: str, value: object) -> float:
+def check_share(name: str, value: object, *, most: float = 1.0) -> float:
     """A risk, a disagreement or a joint error."""
     share = as_number(name, value)
-    if not -ROUNDING <= share <= 1 + ROUNDING:
-        raise ValueError(f"{name} must be between 0 and 1, not {share}.")
-    return min(max(share, 0.0), 1.0)
+    if not -ROUNDING <= share <= most + ROUNDING:
+        raise ValueError(f"{name} must be between 0 and {Fraction(most)}, not {share}.")
+    return min(max(share, 0.0), most)
 
 
 def check_disagreement(value: object) -> float:
     """Two voters drawn from the same weights differ at most half of the time."""
-    share = as_number("disagreement", value)
-    if not -ROUNDING <= share <= 0.5 + ROUNDING:
-        raise ValueError(f"disagreement must be between 0 and 1/2, not {share}.")
-    return min(max(share, 0.0), 0.5)
+    return check_share("disagreement", value, most=0.5)
 
 
 def check_same_vote(risk: float, disagreement: float) -> None:

@@ -1,6 +1,7 @@
 """CqBoost and MinCq: weighted votes that minimise the C-bound on their training rows."""
 
 from abc import abstractmethod
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -21,11 +22,12 @@ STUMPS = 10  # for each column
 TOLERANCE = 1e-4
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class _MarginVote(OneAgainstAll):
     margin: float
-    voters: str
-    gamma: float | str
-    tol: float
+    voters: str = "rbf"
+    gamma: float | str = "scale"
+    tol: float = TOLERANCE
     _box = False
 
     def __sklearn_tags__(self) -> Any:
@@ -71,6 +73,7 @@ class _MarginVote(OneAgainstAll):
         return np.asarray(self._voters.outputs(rows) @ self.weights_.T * self._scale)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class CqBoost(_MarginVote):
     """A sparse weighted vote that minimises the C-bound, by column generation (Roy et al., 2016).
 
@@ -111,26 +114,15 @@ class CqBoost(_MarginVote):
     (array([[0.625, 0.25 , 0.125]]), array([0.4]))
     """
 
-    def __init__(
-        self,
-        *,
-        margin: float = 0.01,
-        voters: str = "rbf",
-        gamma: float | str = "scale",
-        tol: float = TOLERANCE,
-        stopping: str = "relative",
-    ) -> None:
-        self.margin = margin
-        self.voters = voters
-        self.gamma = gamma
-        self.tol = tol
-        self.stopping = stopping
+    margin: float = 0.01
+    stopping: str = "relative"
 
     def _solve(self, agreement: Floats) -> Floats:
         check_choice("stopping", self.stopping, ("relative", "absolute"))
         return solve_cqboost(agreement, self.margin, tol=self.tol, absolute=self.stopping == "absolute")
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class MinCq(_MarginVote):
     """A dense weighted vote that minimises the C-bound (Laviolette et al., 2011).
 
@@ -144,20 +136,8 @@ class MinCq(_MarginVote):
     ['low', 'high']
     """
 
+    margin: float = 0.001
     _box = True
-
-    def __init__(
-        self,
-        *,
-        margin: float = 0.001,
-        voters: str = "rbf",
-        gamma: float | str = "scale",
-        tol: float = TOLERANCE,
-    ) -> None:
-        self.margin = margin
-        self.voters = voters
-        self.gamma = gamma
-        self.tol = tol
 
     def _solve(self, agreement: Floats) -> Floats:
         return solve_mincq(agreement, self.margin, tol=self.tol)

@@ -1,6 +1,7 @@
 """Two-step late fusion: linear SVMs on each view, then a kernel machine on their scores."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -31,6 +32,7 @@ MARGINS = (1e-8, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 0.1)
 SVM_STEPS = 10**7
 
 
+@dataclass(eq=False, repr=False)
 class LateFusion(OneAgainstAll):
     """The two-step learner of Goyal et al. (2017). `MultiviewVote` is the one with a certificate.
 
@@ -75,24 +77,14 @@ class LateFusion(OneAgainstAll):
     True
     """
 
-    def __init__(
-        self,
-        views: Any = None,
-        *,
-        second_level: str = "cqboost",
-        costs: Sequence[float] = COSTS,
-        gammas: Sequence[float] = GAMMAS,
-        margins: Sequence[float] = MARGINS,
-        folds: int = 5,
-        random_state: int | np.random.RandomState | None = None,
-    ) -> None:
-        self.views = views
-        self.second_level = second_level
-        self.costs = costs
-        self.gammas = gammas
-        self.margins = margins
-        self.folds = folds
-        self.random_state = random_state
+    views: Any = None
+    _: KW_ONLY
+    second_level: str = "cqboost"
+    costs: Sequence[float] = COSTS
+    gammas: Sequence[float] = GAMMAS
+    margins: Sequence[float] = MARGINS
+    folds: int = 5
+    random_state: int | np.random.RandomState | None = None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -23,9 +24,10 @@ from paintbox.vote.views import named_views, resolve_views, take
 OBJECTIVES = ("out_of_fold", *weighting.CERTIFIED)
 # Among several classes, a sure voter hides its second choice, so soft voters make a more accurate vote. The
 # certified objectives need wide margins, and leave them sure.
-_SOFT = 5.0
+_TEMPERATURE = 5.0
 
 
+@dataclass(eq=False, repr=False)
 class MultiviewVote(ClassifierMixin, BaseEstimator):  # type: ignore[misc]  # scikit-learn has no annotations
     """A weighted vote over views, and over classifiers in each view, whose error can be certified.
 
@@ -77,24 +79,14 @@ class MultiviewVote(ClassifierMixin, BaseEstimator):  # type: ignore[misc]  # sc
     True
     """
 
-    def __init__(
-        self,
-        views: Any = None,
-        *,
-        voters: Any = None,
-        objective: str = "out_of_fold",
-        holdout: float = 0.2,
-        folds: int = 5,
-        discovery: Mapping[str, Any] | None = None,
-        random_state: int | np.random.RandomState | None = None,
-    ) -> None:
-        self.views = views
-        self.voters = voters
-        self.objective = objective
-        self.holdout = holdout
-        self.folds = folds
-        self.discovery = discovery
-        self.random_state = random_state
+    views: Any = None
+    _: KW_ONLY
+    voters: Any = None
+    objective: str = "out_of_fold"
+    holdout: float = 0.2
+    folds: int = 5
+    discovery: Mapping[str, Any] | None = None
+    random_state: int | np.random.RandomState | None = None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -120,9 +112,10 @@ class MultiviewVote(ClassifierMixin, BaseEstimator):  # type: ignore[misc]  # sc
         views = {name: take(training, columns) for name, columns in positions.items()}
         templates = panel.voters_by_view(self.voters, views)
         void = leaks.why_void(self.views, (each for some in templates.values() for each in some), len(held))
-        heat = _SOFT if len(classes) > 2 and self.objective == "out_of_fold" else 1.0
+        temperature = _TEMPERATURE if len(classes) > 2 and self.objective == "out_of_fold" else 1.0
         voters = {
-            name: [Voter(each, classes, _seed(rng), heat) for each in templates[name]] for name in views
+            name: [Voter(each, classes, _seed(rng), temperature) for each in templates[name]]
+            for name in views
         }
         out_of_fold = panel.fit_voters(voters, views, codes[rest], deal_folds(codes[rest], self.folds, rng))
 
@@ -132,12 +125,12 @@ class MultiviewVote(ClassifierMixin, BaseEstimator):  # type: ignore[misc]  # sc
             weights = weighting.least_bound(held_ballots.margins(codes[held]), prior.flat, self.objective)
         else:
             weights = weighting.least_c_bound(out_of_fold, codes[rest], prior.flat)
-        posterior, prints = Hierarchy.from_flat(weights, prior.sizes), leaks.fingerprints(X)
+        posterior, hashes = Hierarchy.from_flat(weights, prior.sizes), leaks.fingerprints(X)
 
         validate_data(self, X, skip_check_array=True)
         self._voters, self._positions, self._classes = voters, positions, classes
         self._held, self._void, self._objective = (held_ballots, y[held]), void, self.objective
-        self._prints, self._training_prints = prints, prints[rest]
+        self._prints, self._training_prints = hashes, hashes[rest]
         self._power = weighting.best_power(out_of_fold.shares(posterior.flat), codes[rest])
         self.classes_, self.holdout_rows_, self.discovery_ = np.unique(y), held, found
         self._names, self.views_, self.posterior_ = names_of(X), named_views(positions, X), posterior

@@ -30,8 +30,8 @@ def least_c_bound(ballots: Ballots, codes: Ints, prior: Floats) -> Floats:
     weights, so this solves for the present rivals, moves part of the way, and returns the best weights it met.
     Voters that tell nothing get no weight.
     """
-    telling = _telling(ballots, codes)
-    prior = prior * telling / (prior @ telling)
+    informative = _informative(ballots, codes)
+    prior = prior * informative / (prior @ informative)
     own, classes = ballots.support(codes), ballots.cast.shape[2]
     is_own = codes[:, None] == np.arange(classes)
     weights, best, least = prior, prior, math.inf
@@ -42,7 +42,7 @@ def least_c_bound(ballots: Ballots, codes: Ints, prior: Floats) -> Floats:
         if value < least:
             best, least = weights, value
         solution = np.zeros(len(prior))
-        solution[telling] = nnls(leads[:, telling], np.ones(len(codes)), maxiter=100 * len(prior))[0]
+        solution[informative] = nnls(leads[:, informative], np.ones(len(codes)), maxiter=100 * len(prior))[0]
         if not solution.any():  # no voter leads on average, so all weights have a C-bound of 1
             break
         weights = weights + 2 / (step + 2) * (solution / solution.sum() - weights)
@@ -84,7 +84,7 @@ def best_power(shares: Floats, codes: Ints) -> float:
     return float(minimize_scalar(loss, bounds=(0.1, 20.0), method="bounded").x)
 
 
-def _telling(ballots: Ballots, codes: Ints) -> Any:
+def _informative(ballots: Ballots, codes: Ints) -> Any:
     """Which voters covary with the labels by more than shuffled labels would. If none does, all are kept.
 
     The C-bound ignores scale, so it would give a large, harmless and misleading weight to a voter that says nearly

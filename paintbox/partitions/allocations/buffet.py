@@ -74,7 +74,7 @@ class IndianBuffet(AllocationLaw):
             parameter.sample(size, seed=rng) if isinstance(parameter, Prior) else np.full(size, parameter)
             for parameter in (self.mass, self.concentration, self.discount)
         )
-        opened = rng.poisson(mass[:, None] * _novelty(concentration, discount, items))
+        opened = rng.poisson(mass[:, None] * _opening_rates(concentration, discount, items))
         owner, first = np.divmod(np.repeat(np.arange(opened.size), opened.ravel()), items)
         shuffled = np.lexsort((rng.random(len(owner)), owner))
         first, column = first[shuffled], np.arange(len(owner)) - np.searchsorted(owner, owner)
@@ -91,8 +91,10 @@ class IndianBuffet(AllocationLaw):
 
     def _first_frequencies(self, count: int, rng: np.random.Generator) -> Floats:
         """Draw the frequencies of the first features to appear: fewer, if many items bring no more."""
-        mass, concentration, discount = (draw(p, rng) for p in (self.mass, self.concentration, self.discount))
-        opened = rng.poisson(mass * _novelty(np.array([concentration]), np.array([discount]), _MANY_ITEMS)[0])
+        mass, concentration, discount = map(float, self._draw_parameters(rng))
+        opened = rng.poisson(
+            mass * _opening_rates(np.array([concentration]), np.array([discount]), _MANY_ITEMS)[0]
+        )
         first = np.searchsorted(np.cumsum(opened), np.arange(min(count, opened.sum())), side="right")
         return rng.beta(1 - discount, concentration + discount + first)
 
@@ -104,24 +106,20 @@ class IndianBuffet(AllocationLaw):
 
     def _score(self, counts: Ints, items: int) -> Floats:
         """The log EFPF of each row of counts, in which zeros are padding."""
-        mass, concentration, discount = (self._number(name) for name in ("mass", "concentration", "discount"))
+        for name in self._learned():
+            raise ValueError(
+                f"Exact scoring needs numbers, but {name} has the prior {getattr(self, name)}. Give a number, as in "
+                "IndianBuffet(2.0, 1.0, 0.0), or average the probability over draws from the prior."
+            )
+        mass, concentration, discount = (getattr(self, name) for name in _NAMES)
         held, sizes = counts > 0, np.maximum(counts, 1)
         each = betaln(sizes - discount, concentration + discount + (items - sizes))
         each += math.log(mass) - betaln(1 - discount, concentration + discount)
-        expected = mass * _novelty(np.array([concentration]), np.array([discount]), items).sum()
+        expected = mass * _opening_rates(np.array([concentration]), np.array([discount]), items).sum()
         return np.asarray(each.sum(axis=1, where=held) - gammaln(held.sum(axis=1) + 1) - expected)
 
-    def _number(self, name: str) -> float:
-        parameter: Parameter = getattr(self, name)
-        if isinstance(parameter, Prior):
-            raise ValueError(  # noqa: TRY004
-                f"Exact scoring needs numbers, but {name} has the prior {parameter}. Give a number, as in "
-                "IndianBuffet(2.0, 1.0, 0.0), or average the probability over draws from the prior."
-            )
-        return parameter
 
-
-def _novelty(concentration: Floats, discount: Floats, items: int) -> Floats:
+def _opening_rates(concentration: Floats, discount: Floats, items: int) -> Floats:
     """l_1..l_N for each pair of parameters, shape (pairs, items)."""
     earlier = concentration[:, None] + np.arange(items - 1)
     ratios = np.ones((len(concentration), items))

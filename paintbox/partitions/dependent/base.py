@@ -1,18 +1,17 @@
 """What all chains of dependent features share."""
 
-from abc import ABC, abstractmethod
-from typing import overload
+from abc import abstractmethod
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from paintbox.options import Seed, check_count, generator
+from paintbox.partitions.factorial import FeatureLaw
 from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.partitions.labels import canonical
 from paintbox.samplers.arrays import Floats, Ints
 
 
-class DependentFeatures(ABC):
+class DependentFeatures(FeatureLaw):
     """A law of a feature partition, exchangeable in items, in which each feature depends on the one before."""
 
     @property
@@ -21,22 +20,8 @@ class DependentFeatures(ABC):
         """The number of features."""
 
     @abstractmethod
-    def _sample(self, items: int, size: int, rng: np.random.Generator) -> Ints:
-        """Labels in order of appearance, shape (size, items, features)."""
-
-    @abstractmethod
     def _logpmf(self, labels: Ints) -> float:
         """Score labels in order of appearance, shape (items, features)."""
-
-    @overload
-    def sample(self, items: int, *, size: None = None, seed: Seed = None) -> FeaturePartition: ...
-    @overload
-    def sample(self, items: int, *, size: int, seed: Seed = None) -> Ints: ...
-    def sample(self, items: int, *, size: int | None = None, seed: Seed = None) -> FeaturePartition | Ints:
-        """Draw a `FeaturePartition`, or the labels of `size` of them, shape (size, items, features)."""
-        count = 1 if size is None else check_count("size", size)
-        labels = self._sample(check_count("items", items), count, generator(seed))
-        return FeaturePartition(labels[0]) if size is None else labels
 
     def logpmf(self, partition: FeaturePartition | ArrayLike) -> float | Floats:
         """Return the exact log probability of a `FeaturePartition`, of its labels, or of each in a batch."""

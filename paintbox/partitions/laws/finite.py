@@ -52,7 +52,7 @@ class FiniteDirichlet(GibbsLaw):
 
     def __post_init__(self) -> None:
         blocks = check_count("blocks", self.blocks)
-        self._settle(blocks=blocks, concentration=check_parameter("concentration", self.concentration))
+        self._store(blocks=blocks, concentration=check_parameter("concentration", self.concentration))
 
     @property
     def _parameters(self) -> tuple[Parameter, Parameter]:
@@ -95,11 +95,7 @@ class Gnedin(GibbsLaw):
     _parameter_names = ("gamma",)
 
     def __post_init__(self) -> None:
-        self._settle(gamma=check_parameter("gamma", self.gamma, 0.0, 1.0))
-
-    @property
-    def _parameters(self) -> tuple[Parameter, Parameter]:
-        return self.gamma, 0.0
+        self._store(gamma=check_parameter("gamma", self.gamma, 0.0, 1.0))
 
     def _discount(self, parameters: Floats) -> Floats:
         return np.full(parameters.shape[:-1], -1.0)

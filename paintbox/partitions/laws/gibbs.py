@@ -13,12 +13,12 @@ from paintbox.partitions.laws.base import IMPOSSIBLE, Law, importance
 from paintbox.partitions.laws.batches import fill_in_parts
 from paintbox.partitions.laws.factorials import log_rising
 from paintbox.partitions.laws.realised import RealisedPaintbox
-from paintbox.partitions.laws.urn import NO_BLOCKS, UrnSticks, draw_fractions, fill_labels
+from paintbox.partitions.laws.urn import NO_BLOCKS, UrnSticks, draw_fractions, further_labels
 from paintbox.priors import Parameter, Prior
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.crosscat.state import PackedLaw
 from paintbox.samplers.partitions import laws as kernels
-from paintbox.samplers.partitions.urns import blocks_chain
+from paintbox.samplers.partitions.urns import blocks_chain, draw_labels
 
 
 class GibbsLaw(Law):
@@ -28,13 +28,14 @@ class GibbsLaw(Law):
     """
 
     _kind: ClassVar[int]
+    _parameter_names: ClassVar[tuple[str, ...]] = ()  # those that may be learned
 
     def __repr__(self) -> str:
         names = [field.name for field in dataclasses.fields(cast(Any, self)) if field.name != "shared"]
         shown = [f"{name}={getattr(self, name)!r}" for name in names] + ["shared=True"] * self.shared
         return f"{type(self).__name__}({', '.join(shown)})"
 
-    def _settle(self, **checked: object) -> None:
+    def _store(self, **checked: object) -> None:
         """Store the checked options of a frozen law, and check `shared`."""
         if self.shared not in (True, False):
             raise TypeError(f"shared must be True or False, not {self.shared!r}.")
@@ -42,13 +43,10 @@ class GibbsLaw(Law):
             object.__setattr__(self, name, value)
 
     @property
-    @abstractmethod
     def _parameters(self) -> tuple[Parameter, Parameter]:
-        """The two parameters, in the order of `samplers.laws`."""
-
-    @property
-    @abstractmethod
-    def _parameter_names(self) -> tuple[str, ...]: ...
+        """The two parameters that kernels take. By default those that are named, padded with 0."""
+        first, second, *_ = *(getattr(self, name) for name in self._parameter_names), 0.0
+        return first, second
 
     @abstractmethod
     def _discount(self, parameters: Floats) -> Floats:
@@ -75,19 +73,21 @@ class GibbsLaw(Law):
         kind, parameters = self._stick_urns(1, rng)
         return RealisedPaintbox(UrnSticks(kind, *parameters[0].tolist()), int(rng.integers(2**63)))
 
-    def _sample(self, items: int, size: int, rng: np.random.Generator) -> Ints:
-        def fill(out: Ints, rng: np.random.Generator) -> None:
-            urns = self._urns(self._draw_each(len(out), rng), NO_BLOCKS, len(out), rng)
-            fill_labels(*urns, NO_BLOCKS, out, rng)
+    def _sample(self, items: int, size: int, rng: np.random.Generator, features: int = 1) -> Ints:
+        """Each sample's `features` partitions lie side by side, and share one draw of the learned parameters."""
 
-        return fill_in_parts(fill, size, items, rng)
+        def fill(out: Ints, rng: np.random.Generator) -> None:
+            rows = out.reshape(-1, items)
+            parameters = np.repeat(self._draw_each(len(out), rng), features, axis=0)
+            draw_labels(*self._urns(parameters, NO_BLOCKS, len(rows), rng), NO_BLOCKS, rows, rng)
+
+        return fill_in_parts(fill, size, features * items, rng)
 
     def _seat(self, parameters: Floats, counts: Ints, items: int, rng: np.random.Generator) -> Ints:
         """The labels of further items, after blocks of these sizes, under these parameters."""
         if items == 0:
             return NO_BLOCKS
-        urn = self._urns(np.array([parameters]), counts, 1, rng)
-        return fill_labels(*urn, counts, np.empty((1, items), np.int64), rng).ravel()
+        return further_labels(*self._urns(np.array([parameters]), counts, 1, rng), counts, items, rng)
 
     def _frequencies(self, blocks: int, draws: int, rng: np.random.Generator) -> Floats:
         fractions = draw_fractions(*self._stick_urns(draws, rng), 0, blocks, rng)

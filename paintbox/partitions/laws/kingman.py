@@ -32,7 +32,7 @@ class Sticks(Law):
     def _locate(self, points: Floats) -> Ints: ...
 
     @abstractmethod
-    def _laid_out(self, blocks: int) -> tuple[Floats, float]:
+    def _weights_and_dust(self, blocks: int) -> tuple[Floats, float]:
         """The weights and the dust with which to score this many blocks."""
 
     weights: Sequence[float] | Floats
@@ -55,7 +55,11 @@ class Sticks(Law):
         return np.array([self._score(row[row > 0]) for row in rows[firsts]])[which]
 
     def _score(self, counts: Ints) -> float:
-        return Assignments(*self._laid_out(len(counts)), counts).log_probability() if len(counts) else 0.0
+        return (
+            Assignments(*self._weights_and_dust(len(counts)), counts).log_probability()
+            if len(counts)
+            else 0.0
+        )
 
     def _next(self, counts: Ints, draws: int, rng: np.random.Generator) -> Floats:
         known, grown = self._score(counts), np.append(counts, 0)
@@ -66,7 +70,7 @@ class Sticks(Law):
         return np.asarray(np.exp(scores - np.logaddexp.reduce(scores)))
 
     def _extend(self, counts: Ints, items: int, draws: int, rng: np.random.Generator) -> Ints:
-        held = Assignments(*self._laid_out(len(counts)), counts).draw(rng)
+        held = Assignments(*self._weights_and_dust(len(counts)), counts).draw(rng)
         sticks = np.append(held, self._locate(rng.random(items)))
         return canonical(np.where(sticks < 0, -1 - np.arange(len(sticks)), sticks))[len(counts) :]
 
@@ -133,7 +137,7 @@ class Paintbox(Sticks):
     def _aliases(self) -> tuple[Floats, Ints]:
         return kernels.alias_table(np.append(self._weights, self.dust))
 
-    def _laid_out(self, blocks: int) -> tuple[Floats, float]:
+    def _weights_and_dust(self, blocks: int) -> tuple[Floats, float]:
         return self._weights, self.dust
 
     def _locate(self, points: Floats) -> Ints:

@@ -44,7 +44,6 @@ class MixtureOfFiniteMixtures(GibbsLaw):
     _digest: str = field(init=False)  # SciPy's distributions cannot be compared, but their tables can
     _prior: NumberPrior = field(init=False, compare=False)
     _kind = TABULATED
-    _parameter_names = ()
 
     def __post_init__(self) -> None:
         if isinstance(self.concentration, Prior):

@@ -60,11 +60,7 @@ class PitmanYor(_TwoParameter):
         concentration = check_parameter(
             "concentration", self.concentration, 0.0 - least, include_low=isinstance(discount, Prior)
         )
-        self._settle(concentration=concentration, discount=discount)
-
-    @property
-    def _parameters(self) -> tuple[Parameter, Parameter]:
-        return self.concentration, self.discount
+        self._store(concentration=concentration, discount=discount)
 
 
 @dataclass(frozen=True, repr=False)
@@ -92,8 +88,4 @@ class DirichletProcess(_TwoParameter):
     _parameter_names = ("concentration",)
 
     def __post_init__(self) -> None:
-        self._settle(concentration=check_parameter("concentration", self.concentration))
-
-    @property
-    def _parameters(self) -> tuple[Parameter, Parameter]:
-        return self.concentration, 0.0
+        self._store(concentration=check_parameter("concentration", self.concentration))

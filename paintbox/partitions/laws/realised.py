@@ -95,7 +95,7 @@ class RealisedPaintbox(Sticks):
         number_in_order(sticks, int(sticks.max()) + 1)
         return sticks
 
-    def _laid_out(self, blocks: int) -> tuple[Floats, float]:
+    def _weights_and_dust(self, blocks: int) -> tuple[Floats, float]:
         """Sticks up to where the rest is negligible beside the thinnest that these blocks need."""
         count = FIRST_STICKS
         while count <= MOST_SCORED_STICKS:

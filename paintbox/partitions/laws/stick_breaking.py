@@ -120,13 +120,13 @@ class StickBreaking(Law):
 
     def _next(self, counts: Ints, draws: int, rng: np.random.Generator) -> Floats:
         frequencies = self._frequencies(len(counts), draws, rng)
-        joining = _explaining(frequencies, counts) @ frequencies
+        joining = _draw_weights(frequencies, counts) @ frequencies
         return np.append(joining, max(1 - joining.sum(), 0.0))
 
     def _extend(self, counts: Ints, items: int, draws: int, rng: np.random.Generator) -> Ints:
         boxes = [self._size_biased(rng) for _ in range(draws)]
         frequencies = np.array([list(itertools.islice(box, len(counts))) for box in boxes])
-        chosen = rng.choice(draws, p=_explaining(frequencies, counts))
+        chosen = rng.choice(draws, p=_draw_weights(frequencies, counts))
         ends, labels = frequencies[chosen].cumsum().tolist(), np.empty(items, np.int64)
         for item, point in enumerate(rng.random(items).tolist()):
             labels[item] = bisect.bisect_right(ends, point)
@@ -135,7 +135,7 @@ class StickBreaking(Law):
         return labels
 
 
-def _explaining(frequencies: Floats, counts: Ints) -> Floats:
+def _draw_weights(frequencies: Floats, counts: Ints) -> Floats:
     """Each draw's weight given the partition: the integrand of Theorem 4."""
     return importance(np.where(frequencies[:, -1] > 0, log_integrand(counts, frequencies), -np.inf))
 

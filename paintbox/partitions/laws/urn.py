@@ -11,10 +11,11 @@ from paintbox.samplers.partitions.urns import draw_labels
 NO_BLOCKS = np.zeros(0, np.int64)
 
 
-def fill_labels(kind: int, parameters: Floats, counts: Ints, out: Ints, rng: np.random.Generator) -> Ints:
-    """Fill each row of `out` with the labels of further items, after blocks of these sizes."""
-    draw_labels(kind, parameters, counts, out, rng)
-    return out
+def further_labels(kind: int, parameters: Floats, counts: Ints, items: int, rng: np.random.Generator) -> Ints:
+    """The labels that one urn gives to further items, after blocks of these sizes."""
+    labels = np.empty((1, items), np.int64)
+    draw_labels(kind, parameters, counts, labels, rng)
+    return labels.ravel()
 
 
 def draw_fractions(kind: int, parameters: Floats, start: int, stop: int, rng: np.random.Generator) -> Floats:
@@ -43,6 +44,4 @@ class UrnSticks:
             rest = self.first + sticks * self.second, self.second
         else:
             rest = self.first, self.second - sticks
-        return fill_labels(
-            self.kind, np.array([rest]), NO_BLOCKS, np.empty((1, items), np.int64), rng
-        ).ravel()
+        return further_labels(self.kind, np.array([rest]), NO_BLOCKS, items, rng)
