@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from paintbox.inference.run import Chain
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.priors import Parameter, Prior
 from paintbox.samplers.crosscat.state import CATEGORICAL, NORMAL
@@ -12,7 +13,14 @@ from paintbox.storage.archive import Array, require
 from paintbox.tables import EncodedTable
 
 
+def check_types(chains: Sequence[Chain[Any]], state: type, draw: type, model: str) -> None:
+    for chain in chains:
+        require(isinstance(chain.state, state), f"its states are not those of {model}")
+        require(all(isinstance(kept, draw) for kept in chain.kept), f"its draws are not those of {model}")
+
+
 def check_table(table: EncodedTable) -> None:
+    require(isinstance(table, EncodedTable), "it has no table")
     require(
         len(table.columns) == len(table.encodings) > 0, "its columns and their encodings differ in number"
     )
@@ -46,6 +54,12 @@ def check_parameters(name: str, parameters: Sequence[Parameter], drawn: Array) -
 def check_array(name: str, array: Array, shape: tuple[int, ...], dtype: Any) -> None:
     if array.shape != shape or not issubclass(array.dtype.type, dtype):
         raise ValueError(f"its {name} are {array.dtype} of shape {array.shape}, where {shape} is due")
+
+
+def check_numbers(name: str, array: Array, shape: tuple[int, ...], *, positive: bool | Array = False) -> None:
+    """Finite doubles, which are above zero wherever `positive` says."""
+    check_array(name, array, shape, np.float64)
+    require(np.isfinite(array).all() and (array > 0).all(where=positive), f"its {name} are out of range")
 
 
 def is_partition(labels: Array) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 from paintbox.core import upward
 from paintbox.core.draws import FeatureDraws
 from paintbox.core.summaries.layout import Section, Summary
-from paintbox.core.summaries.verdict import verdict
+from paintbox.core.summaries.sections import verdict
 from paintbox.core.summaries.wording import counted, listed
 from paintbox.errors import ConvergenceWarning, DataError, warn
 from paintbox.inference import driver

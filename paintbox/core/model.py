@@ -1,21 +1,27 @@
 """What every model has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Generic, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 
 from paintbox.core.fit import Fit
+from paintbox.core.questions.predictor import Predictor
+from paintbox.families import Family, resolve
 from paintbox.inference.driver import Execution
 from paintbox.inference.memory import Footprint
 from paintbox.inference.run import Chain, Run
 from paintbox.inference.sampler import Sampler
+from paintbox.options import Seed, check_count, generator
+from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.storage.registry import register_kind
+from paintbox.tables.encoded import declared_families
 from paintbox.tables.limits import check_size
 
 FitT = TypeVar("FitT", bound=Fit[Any])
+SimulationT = TypeVar("SimulationT")
 
 
 class Model(ABC, Generic[FitT]):
@@ -67,8 +73,70 @@ class Model(ABC, Generic[FitT]):
         return Footprint(traces=len(sampler.trace_names))
 
 
-class TableModel(Model[FitT]):
+class TableModel(Model[FitT], Generic[FitT, SimulationT]):
     """A model of a table, whose shape alone can show that it is too large."""
+
+    types: Mapping[Any, str | Family] | None
+    _predictor: ClassVar[type[Predictor[Any, Any]]]
+
+    def simulate(
+        self, rows: int, columns: int | Sequence[Hashable] | None = None, *, seed: Seed = None
+    ) -> SimulationT:
+        """Draw a table from the prior, in standard units, with its true structure.
+
+        The result has the `table`, and these as a fit lays them out: `views` and `clusters` for `Multiview` and
+        `CrossCat`; `memberships` and `clusters` for `OverlappingViews`; and `features`, `weights` and `offsets`
+        for `LatentFeatures`.
+
+        Parameters
+        ----------
+        rows : int
+        columns : int or list of names, optional
+            By default, those in `types`. A number adds columns x0, x1, ... up to it. Undeclared ones are real.
+        seed : int or Generator, optional
+
+        Examples
+        --------
+        >>> import paintbox as pb
+        >>> pb.LatentFeatures().simulate(50, 4, seed=0).table.shape
+        (50, 4)
+        """
+        types = declared_families(self.types)
+        if columns is None and not types:
+            raise ValueError(
+                "Say how many columns to simulate, as in simulate(100, 6), or declare them in types=."
+            )
+        if isinstance(columns, Iterable):
+            names = list(columns)
+        else:
+            count = (
+                len(types) if columns is None else check_count("columns", columns, minimum=max(1, len(types)))
+            )
+            names = list(dict.fromkeys([*types, *(f"x{i}" for i in range(count))]))[:count]
+        if not names or len(set(names)) < len(names):
+            raise ValueError(f"columns must be one or more distinct names, not {columns!r}.")
+        families = {name: types.get(name) or resolve("real") for name in names}
+        return self._simulate(families, check_count("rows", rows), generator(seed))
+
+    @abstractmethod
+    def _simulate(
+        self, families: Mapping[Hashable, Family], rows: int, rng: np.random.Generator
+    ) -> SimulationT:
+        """`simulate`, given each column's family."""
+
+    def _declare(self) -> Mapping[Hashable, Family]:
+        """Check `types`, and hold its families in place of their names."""
+        declared = declared_families(self.types)
+        object.__setattr__(self, "types", declared or None)
+        return declared
+
+    def _check_laws(self, *options: str) -> None:
+        for option in options:
+            if not isinstance(getattr(self, option), GibbsLaw):
+                raise TypeError(
+                    f"{option} must be a Gibbs-type law, such as pb.DirichletProcess() or pb.PitmanYor(); "
+                    f"not {getattr(self, option)!r}."
+                )
 
     def _before_reading(self, data: object, start: str) -> Footprint:
         if not (isinstance(data, pd.DataFrame | np.ndarray) and data.ndim == 2):

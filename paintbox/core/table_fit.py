@@ -14,7 +14,6 @@ from paintbox.core.questions import answers, conditions, information, surprise
 from paintbox.core.questions.predictor import STATES, Predictor
 from paintbox.core.summaries.layout import Section
 from paintbox.core.summaries.sections import set_aside
-from paintbox.core.summaries.wording import counted
 from paintbox.errors import DataError
 from paintbox.families.base import Column, OrderedEncoding
 from paintbox.inference.arviz import Group
@@ -298,10 +297,6 @@ class TableFit(Fit[DrawT]):
     @abstractmethod
     def _findings(self) -> list[Section]:
         """What the model found."""
-
-    @property
-    def _size(self) -> str:
-        return f"{len(self._table.frame):,} rows x {counted(len(self._table.columns), 'column')}"
 
     def _exported(self, log_likelihood: bool) -> Chains[DrawT]:
         return self._predictor.affordable() if log_likelihood else self._chains

@@ -1,12 +1,24 @@
-"""The parts of a summary that several models of a table have."""
+"""The parts of a summary that several models have."""
 
 import numpy as np
 
 from paintbox.core.summaries.layout import ClusterLine, Section
 from paintbox.core.summaries.marks import marks
-from paintbox.core.summaries.wording import counted, listed, name, percent
+from paintbox.core.summaries.wording import counted, listed, name, percent, plain
+from paintbox.inference.chains import Chains, DrawT
+from paintbox.inference.diagnostics import Diagnostics
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.tables import EncodedTable
+
+
+def verdict(chains: Chains[DrawT], diagnostics: Diagnostics) -> Section:
+    """The opening: whether to trust the rest."""
+    count, draws = next(iter(chains.traces.values())).shape
+    run = f"{counted(count, 'chain')} of {counted(draws, 'draw')}"
+    if diagnostics.converged:
+        return Section(f"Converged: {run} agree.")
+    advice = plain(diagnostics.advice.removeprefix("Not converged. "))
+    return Section(f"Not converged after {run}: treat what follows as provisional.", (advice,))
 
 
 def size_of(table: EncodedTable) -> str:

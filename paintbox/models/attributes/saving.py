@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paintbox.core.checks import check_law, check_parameters
+from paintbox.core.checks import check_law, check_numbers, check_parameters, check_types
 from paintbox.inference.run import Chain
 from paintbox.models.attributes.sampler import AttributeSampler
 from paintbox.samplers.attributes.state import LARGEST_BIAS, LARGEST_SCALE, OFF, State
@@ -20,6 +20,7 @@ register(Network, tag="network")
 
 def check(sampler: AttributeSampler, chains: Sequence[Chain[Any]]) -> None:
     _check_network(sampler.network)
+    check_types(chains, State, State, "LatentAttributes")
     states = [state for chain in chains for state in (chain.state, *chain.kept)]
     for state in states:
         _check_state(state, sampler)
@@ -29,9 +30,7 @@ def check(sampler: AttributeSampler, chains: Sequence[Chain[Any]]) -> None:
     check_law(sampler.law, np.concatenate([state.law_parameters for state in states]))
     if buffet := sampler.buffet:
         values = np.array([state.buffet for state in states])
-        check_parameters(
-            "a parameter of the buffet", (buffet.mass, buffet.concentration, buffet.discount), values
-        )
+        check_parameters("a buffet's parameter", (buffet.mass, buffet.concentration, buffet.discount), values)
 
 
 def _check_network(network: Network) -> None:
@@ -44,7 +43,6 @@ def _check_network(network: Network) -> None:
 
 
 def _check_state(state: State, sampler: AttributeSampler) -> None:
-    require(isinstance(state, State), "its states are not those of a network")
     labels, nodes = state.labels, len(sampler.network.nodes)
     require(labels.dtype == np.int16 and labels.shape[1:] == (nodes,), "its labels do not match its nodes")
     ordered = np.sort(labels, axis=1).astype(np.int64)
@@ -53,7 +51,6 @@ def _check_state(state: State, sampler: AttributeSampler) -> None:
     require(gapless, "its subclusters are misnumbered")
     if sampler.buffet is None:
         require(len(labels) == 1 and labels.min() == 0, "its one feature is not always on")
-    shapes = [(blocks @ blocks,), (len(labels) + 1, 2), (3,), (2,)]
+    shapes: list[tuple[int, ...]] = [(int(blocks @ blocks),), (len(labels) + 1, 2), (3,), (2,)]
     for part, shape in zip(state[1:], shapes, strict=True):
-        sound = part.dtype == np.float64 and part.shape == shape and np.isfinite(part).all()
-        require(sound, "its weights or parameters do not match its subclusters")
+        check_numbers("subclusters' weights or parameters", part, shape)

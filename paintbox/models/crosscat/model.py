@@ -8,7 +8,7 @@ import numpy as np
 
 from paintbox.core.model import TableModel
 from paintbox.core.questions.predictor import Predictor
-from paintbox.families import Family, resolve
+from paintbox.families import Family
 from paintbox.families.base import Column, Encoding
 from paintbox.families.primitives import Primitive
 from paintbox.inference.driver import Execution
@@ -24,7 +24,6 @@ from paintbox.models.crosscat.state import Draw
 from paintbox.models.crosscat.variational.fitting import approximate
 from paintbox.models.crosscat.variational.record import Approximation
 from paintbox.models.crosscat.variational.result import VariationalFit
-from paintbox.options import Seed, check_count, generator
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.partitions.laws.pitman_yor import DirichletProcess
 from paintbox.samplers.arrays import Floats, Ints
@@ -35,7 +34,7 @@ from paintbox.tables.simulation import Simulation
 
 
 @dataclass(frozen=True, kw_only=True)
-class CrossCat(TableModel[CrossCatFit]):
+class CrossCat(TableModel[CrossCatFit, Simulation]):
     """Columns are grouped into views, and each view clusters the rows in its own way.
 
     With views y and a clustering z_v for each, ``p(x, y, z) = columns(y) prod_v rows(z_v) prod_(c in v)
@@ -75,49 +74,18 @@ class CrossCat(TableModel[CrossCatFit]):
     _predictor: ClassVar[type[Predictor[Draw, Any]]] = CrossCatPredictor
 
     def __post_init__(self) -> None:
-        for option in ("rows", "columns"):
-            if not isinstance(getattr(self, option), GibbsLaw):
-                raise TypeError(
-                    f"{option} must be a Gibbs-type law, such as pb.DirichletProcess() or pb.PitmanYor(); "
-                    f"not {getattr(self, option)!r}."
-                )
-        object.__setattr__(self, "types", declared_families(self.types) or None)
+        self._check_laws("rows", "columns")
+        self._declare()
         object.__setattr__(self, "views", as_views(self.views))
         object.__setattr__(self, "together", as_groups("together", self.together))
         object.__setattr__(self, "apart", as_groups("apart", self.apart))
 
-    def simulate(
-        self, rows: int, columns: int | Sequence[Hashable] | None = None, *, seed: Seed = None
+    def _simulate(
+        self, families: Mapping[Hashable, Family], rows: int, rng: np.random.Generator
     ) -> Simulation:
-        """Draw a table from the prior, in standard units, with its true views and clusters.
-
-        Parameters
-        ----------
-        rows : int
-        columns : int or list of names, optional
-            By default, those in `types`. A number adds columns x0, x1, ... up to it. Undeclared ones are real.
-        seed : int or Generator, optional
-        """
-        types = declared_families(self.types)
-        if columns is None and not types:
-            raise ValueError(
-                "Say how many columns to simulate, as in simulate(100, 6), or declare them in types=."
-            )
-        if isinstance(columns, Iterable):
-            names = list(columns)
-        else:
-            count = (
-                len(types) if columns is None else check_count("columns", columns, minimum=max(1, len(types)))
-            )
-            names = list(dict.fromkeys([*types, *(f"x{i}" for i in range(count))]))[:count]
-        if not names or len(set(names)) < len(names):
-            raise ValueError(f"columns must be one or more distinct names, not {columns!r}.")
-        families = {name: types.get(name) or resolve("real") for name in names}
         encodings = {name: self._adapt(name, family.unfitted()) for name, family in families.items()}
-        grouping, rows = self._grouping(names, ()), check_count("rows", rows)
-        return simulate(
-            self.rows, self.columns, encodings, grouping, self._simulate_cells, rows, generator(seed)
-        )
+        grouping = self._grouping(list(families), ())
+        return simulate(self.rows, self.columns, encodings, grouping, self._simulate_cells, rows, rng)
 
     def _adapt(self, name: Hashable, encoding: Encoding, column: Column | None = None) -> Encoding:
         """The encoding under which this model takes a column."""

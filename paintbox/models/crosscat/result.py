@@ -17,6 +17,7 @@ from paintbox.core.questions.conditions import (
 from paintbox.core.questions.filling import by_view
 from paintbox.core.questions.predictor import STATES
 from paintbox.core.summaries.layout import Section
+from paintbox.core.summaries.sections import size_of
 from paintbox.core.summaries.wording import counted
 from paintbox.core.table_fit import TableFit
 from paintbox.errors import DataError
@@ -296,7 +297,7 @@ class CrossCatFit(TableFit[Draw]):
         sizes = ", ".join(str(count) for count in clusters[:8]) + (", ..." if len(clusters) > 8 else "")
         views = f"{counted(len(clusters), 'view')} of {sizes} cluster{'' if clusters == [1] else 's'}"
         factors = [counted(self._loadings.shape[1], "factor")] if self._loadings.shape[1] else []
-        return "; ".join([self._size, self._segmenter.headline, *factors, views])
+        return "; ".join([size_of(self._table), self._segmenter.headline, *factors, views])
 
     @property
     def _has_factors(self) -> bool:

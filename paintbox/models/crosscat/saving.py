@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from paintbox.core.checks import check_array, check_law, check_table, is_partition
+from paintbox.core.checks import check_array, check_law, check_numbers, check_table, check_types, is_partition
 from paintbox.inference.run import Chain
 from paintbox.models.crosscat.grouping import Grouping
 from paintbox.models.crosscat.sampler import CrossCatSampler
@@ -27,13 +27,13 @@ def from_saved(
     chains: Sequence[Chain[Any]],
 ) -> CrossCatSampler:
     table, grouping = data["table"], data["grouping"]
-    require(isinstance(table, EncodedTable) and isinstance(grouping, Grouping), "it has no table")
+    require(isinstance(grouping, Grouping), "it has no groups of columns")
     check_table(table)
     _check_grouping(grouping, len(table.columns))
     sampler = build(table, grouping, data["start"])
+    check_types(chains, State, Draw, "CrossCat")
     for chain in chains:
         _check_state(chain.state, sampler)
-        require(all(isinstance(draw, Draw) for draw in chain.kept), "its draws are not CrossCat's")
         _check_points(chain.kept, len(table.columns), sampler)
         sampler.check_extras(chain.state, chain.kept)
     return Approximation.of(sampler, data["restarts"]) if "restarts" in data else sampler
@@ -47,7 +47,6 @@ def _check_grouping(grouping: Grouping, columns: int) -> None:
 
 
 def _check_state(state: State, sampler: CrossCatSampler) -> None:
-    require(isinstance(state, State), "its states are not CrossCat's")
     require(state.views.dtype == np.int64 and state.labels.dtype == np.int32, "a state has the wrong dtypes")
     _check_points((state,), sampler.grouping.count, sampler)
     require(all(is_partition(labels) for labels in state.labels), "a state's clusters are misnumbered")
@@ -68,10 +67,8 @@ def _check_points(points: tuple[State | Draw, ...], items: int, sampler: CrossCa
         check_array("clusters", labels, (views, rows), np.integer)
         check_array("row law's parameters", point.row_parameters, (views, 2), np.float64)
         check_array("column law's parameters", point.column_parameters, (2,), np.float64)
-        check_array("hyperparameters", point.hypers, positive.shape, np.float64)
+        check_numbers("hyperparameters", point.hypers, positive.shape, positive=positive)
         require(is_partition(point.views) and point.views.max() == views - 1, "its views are misnumbered")
         require(labels.min() >= 0 and labels.max() < rows, "its clusters are out of range")
-    hypers = np.stack([point.hypers for point in points])
-    require(np.isfinite(hypers).all() and (hypers[:, positive] > 0).all(), "a hyperparameter is out of range")
     check_law(sampler.row_law, np.concatenate([point.row_parameters for point in points]))
     check_law(sampler.column_law, np.stack([point.column_parameters for point in points]))

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from paintbox.core.model import TableModel
@@ -15,6 +16,7 @@ from paintbox.inference.memory import Footprint
 from paintbox.inference.run import Chain, Run
 from paintbox.models.features import saving
 from paintbox.models.features.predictor import FeaturePredictor
+from paintbox.models.features.prior import SimulatedFeatures, simulate
 from paintbox.models.features.result import LatentFeaturesFit
 from paintbox.models.features.sampler import FeatureSampler
 from paintbox.models.features.state import Draw
@@ -33,7 +35,7 @@ _USUAL_FEATURES = 10
 
 
 @dataclass(frozen=True, kw_only=True)
-class LatentFeatures(TableModel[LatentFeaturesFit]):
+class LatentFeatures(TableModel[LatentFeaturesFit, SimulatedFeatures]):
     """Each row holds any number of features, and is the sum of their weights, an offset and noise.
 
     On standardised columns, ``x[n, d] ~ Normal(b[d] + sum_k z[n, k] a[k, d], v[d])``, where the zeros and ones
@@ -79,15 +81,18 @@ class LatentFeatures(TableModel[LatentFeaturesFit]):
             if isinstance(value, float):
                 check_parameter(option, value, 1 / _WIDEST, _WIDEST)
             object.__setattr__(self, option, value)
-        declared = declared_families(self.types)
-        for name, family in declared.items():
+        for name, family in self._declare().items():
             if family != Real():
                 given = "a Real with priors of its own" if type(family) is Real else repr(family.name)
                 raise DataError(
                     f"LatentFeatures takes only plain 'real' columns, but types= declares {name!r} {given}. "
                     "Declare it 'real' or drop it, or use pb.CrossCat, which takes every family."
                 )
-        object.__setattr__(self, "types", declared or None)
+
+    def _simulate(
+        self, families: Mapping[Hashable, Family], rows: int, rng: np.random.Generator
+    ) -> SimulatedFeatures:
+        return simulate(self.features, self.noise, self.weight_scale, list(families), rows, rng)
 
     def bind(self, data: object, start: str) -> FeatureSampler:
         declared = declared_families(self.types)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from paintbox.core.summaries.layout import Section
+from paintbox.core.summaries.sections import size_of
 from paintbox.core.summaries.wording import counted
 from paintbox.core.table_fit import TableFit
 from paintbox.families.real import RealEncoding
@@ -59,7 +60,7 @@ class LatentFeaturesFit(TableFit[Draw]):
 
     @property
     def _headline(self) -> str:
-        return f"{self._size}; {counted(len(self._numbers), 'feature')}"
+        return f"{size_of(self._table)}; {counted(len(self._numbers), 'feature')}"
 
     def _findings(self) -> list[Section]:
         return findings(self._table, self._chains, self._estimate, self.weights)

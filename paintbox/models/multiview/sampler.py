@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from paintbox.core.checks import check_array
+from paintbox.core.checks import check_array, check_numbers
 from paintbox.core.packing import first_hypers, first_latent, pack_priors
 from paintbox.families.primitives import Primitive
 from paintbox.inference.sampler import Budget, Cost
@@ -138,29 +138,21 @@ class MultiviewSampler(CrossCatSampler):
     def check_extras(self, state: State, kept: Sequence[Draw]) -> None:
         rows, count, factors = len(self.table.frame), self.weighted, len(state.scales)
         check_array("latent values", state.latent, ((count > 0) + count + factors, rows), np.float32)
-        check_array("loadings", state.loadings, (count, factors), np.float64)
-        check_array("factors' scales", state.scales, (factors,), np.float64)
-        check_array("degrees of freedom", state.tails, (int(count > 0),), np.float64)
-        positive = np.append(state.scales, state.tails)
-        require(np.isfinite(positive).all() and (positive > 0).all(), "a factor's parameter is out of range")
+        check_numbers("loadings", state.loadings, (count, factors))
+        check_numbers("factors' scales", state.scales, (factors,), positive=True)
+        check_numbers("degrees of freedom", state.tails, (int(count > 0),), positive=True)
         require(self._prior.fewest <= factors <= self._prior.most, "its number of factors is out of range")
         require(
             not np.isinf(state.latent).any() and (state.latent[:1] > 0).all(), "a latent value is impossible"
         )
-        require(np.isfinite(state.loadings).all(), "a loading is not finite")
         for draw in kept:
-            require(isinstance(draw, FactorDraw), "its draws are not Multiview's")
+            require(isinstance(draw, FactorDraw), "its draws are not those of Multiview")
             assert isinstance(draw, FactorDraw)
             shape = count, int(draw.labels.max()) + 1
-            check_array("loadings", draw.loadings, (count, *draw.loadings.shape[-1:]), np.float64)
-            check_array("clusters' means", draw.means, shape, np.float64)
-            check_array("clusters' variances", draw.variances, shape, np.float64)
-            check_array("degrees of freedom", draw.tails, (1,), np.float64)
-            numbers = np.concatenate(
-                [part.ravel() for part in (draw.loadings, draw.means, draw.variances, draw.tails)]
-            )
-            sound = np.isfinite(numbers).all() and (draw.variances > 0).all() and draw.tails[0] > 0
-            require(sound, "a cluster's parameter is out of range")
+            check_numbers("loadings", draw.loadings, (count, *draw.loadings.shape[-1:]))
+            check_numbers("clusters' means", draw.means, shape)
+            check_numbers("clusters' variances", draw.variances, shape, positive=True)
+            check_numbers("degrees of freedom", draw.tails, (1,), positive=True)
 
     def _draw(self, kept: State) -> FactorDraw:
         normals = kept.normals.T if self.weighted else np.zeros((0, int(kept.labels.max()) + 1))

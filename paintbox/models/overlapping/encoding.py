@@ -1,6 +1,6 @@
 """The columns that a product of experts can take: normal ones, categories, and counts as presence."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +10,7 @@ from paintbox import families
 from paintbox.core.summaries.wording import listed, name
 from paintbox.errors import DataError, DataWarning, warn
 from paintbox.families import Category, Family
-from paintbox.families.base import Column
+from paintbox.families.base import Column, Encoding
 from paintbox.families.category import CategoryEncoding
 from paintbox.families.numbers import holds_numbers, refuse, to_numbers
 from paintbox.samplers.arrays import Floats, Ints
@@ -28,6 +28,9 @@ class PresenceEncoding(CategoryEncoding):
     def encode(self, column: Column) -> tuple[Floats, Floats]:
         counts = to_numbers(column)
         return np.where(counts < 0, np.nan, np.sign(counts))[None], np.where(counts < 0, -np.inf, 0.0)
+
+
+PRESENCE = PresenceEncoding(family=Category(levels=2), dtype="int64", levels=(0, 1))
 
 
 def check_families(declared: Mapping[Hashable, Family]) -> None:
@@ -61,21 +64,17 @@ def encode(frame: pd.DataFrame, declared: Mapping[Hashable, Family]) -> EncodedT
     parts = {i: _presence(c) if label in counts else c for i, (label, c) in enumerate(frame.items())}
     shown = pd.concat(parts, axis=1).set_axis(frame.columns, axis=1) if counts else frame
     table = encode_table(shown, chosen | dict.fromkeys(counts, Category(levels=2)))
-    encodings = tuple(
-        PresenceEncoding(family=Category(levels=2), dtype="int64", levels=(0, 1))
-        if label in counts
-        else found
-        for label, found in zip(table.columns, table.encodings, strict=True)
-    )
+    pairs = zip(table.columns, table.encodings, strict=True)
+    encodings = tuple(PRESENCE if label in counts else found for label, found in pairs)
     for label, encoding in zip(table.columns, encodings, strict=True):
         if isinstance(encoding, CategoryEncoding) and len(encoding.levels) == 1:
             raise DataError(f"Column {label!r} has one level. Drop it, or name more in Category(levels=...).")
     return replace(table, frame=frame.copy(), encodings=encodings) if counts else table
 
 
-def layout_of(table: EncodedTable) -> Ints:
+def layout_of(encodings: Iterable[Encoding]) -> Ints:
     """Each column's first slot, number of slots and number of levels."""
-    levels = np.array([len(getattr(encoding, "levels", ())) for encoding in table.encodings], dtype=np.int64)
+    levels = np.array([len(getattr(encoding, "levels", ())) for encoding in encodings], dtype=np.int64)
     widths = np.where(levels == 0, 2, np.where(levels == 2, 1, levels))
     return np.column_stack([widths.cumsum() - widths, widths, levels])
 

@@ -1,9 +1,11 @@
 """The model of overlapping views."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+import numpy as np
 
 from paintbox.core.model import TableModel
 from paintbox.families import Family
@@ -12,6 +14,7 @@ from paintbox.inference.run import Chain, Run
 from paintbox.models.crosscat import footprint
 from paintbox.models.overlapping import encoding, saving
 from paintbox.models.overlapping.predictor import OverlappingPredictor
+from paintbox.models.overlapping.prior import SimulatedViews, simulate
 from paintbox.models.overlapping.result import OverlappingViewsFit
 from paintbox.models.overlapping.sampler import OverlappingSampler
 from paintbox.models.overlapping.state import State
@@ -26,7 +29,7 @@ _TYPICAL_CLUSTERS = 8
 
 
 @dataclass(frozen=True, kw_only=True)
-class OverlappingViews(TableModel[OverlappingViewsFit]):
+class OverlappingViews(TableModel[OverlappingViewsFit, SimulatedViews]):
     """Each view clusters the rows in its own way, and a column may be in several views, or in none.
 
     Columns take views from an Indian buffet (Niu, Dy and Ghahramani 2012). Each cluster has an expert for each
@@ -62,17 +65,17 @@ class OverlappingViews(TableModel[OverlappingViewsFit]):
     _predictor = OverlappingPredictor
 
     def __post_init__(self) -> None:
-        if not isinstance(self.rows, GibbsLaw):
-            raise TypeError(
-                f"rows must be a Gibbs-type law, such as pb.DirichletProcess() or pb.PitmanYor(); not {self.rows!r}."
-            )
+        self._check_laws("rows")
         if not isinstance(self.columns, IndianBuffet):
             raise TypeError(
                 f"columns must be a pb.IndianBuffet(), not {self.columns!r}. For disjoint views use pb.CrossCat."
             )
-        declared = declared_families(self.types)
-        encoding.check_families(declared)
-        object.__setattr__(self, "types", declared or None)
+        encoding.check_families(self._declare())
+
+    def _simulate(
+        self, families: Mapping[Hashable, Family], rows: int, rng: np.random.Generator
+    ) -> SimulatedViews:
+        return simulate(self.rows, self.columns, families, rows, rng)
 
     def bind(self, data: object, start: str) -> OverlappingSampler:
         declared = declared_families(self.types)

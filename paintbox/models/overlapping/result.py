@@ -7,6 +7,7 @@ import pandas as pd
 
 from paintbox.core.questions.filling import by_view
 from paintbox.core.summaries.layout import Section
+from paintbox.core.summaries.sections import size_of
 from paintbox.core.summaries.wording import counted
 from paintbox.core.table_fit import TableFit
 from paintbox.models.overlapping.encoding import PresenceEncoding
@@ -56,7 +57,7 @@ class OverlappingViewsFit(TableFit[State]):
     def _headline(self) -> str:
         held = self._estimate.memberships >= 0.5
         shared = int((held.sum(axis=1) > 1).sum())
-        return f"{self._size}; {counted(held.shape[1], 'view')}, {counted(shared, 'shared column')}"
+        return f"{size_of(self._table)}; {counted(held.shape[1], 'view')}, {counted(shared, 'shared column')}"
 
     def _findings(self) -> list[Section]:
         return findings(self._table, self._estimate)

@@ -36,7 +36,7 @@ class OverlappingSampler(Sampler[State]):
 
     @cached_property
     def problem(self) -> Problem:
-        return Problem(self.table.cells, layout_of(self.table), PRIOR)
+        return Problem(self.table.cells, layout_of(self.table.encodings), PRIOR)
 
     @cached_property
     def packed_law(self) -> PackedLaw:
