@@ -147,9 +147,9 @@ def run_from(sampler, problem, state, schedule, draws, stride, rng):
     return Chain.of(kept, sampler.grouping.units, traces[::stride])
 
 
-def compare(chain, posterior):
+def compare(chain, posterior, *, independent=False):
     """Each grouping; and for each column its likeliest clusterings, their sizes and every pair of rows."""
-    comparison, columns, rows = Comparison(), *chain.clusters.shape[1:]
+    comparison, columns, rows = Comparison(independent=independent), *chain.clusters.shape[1:]
     groupings, clusterings = oracle.partitions(columns), oracle.partitions(rows)
     grouping, blocks = oracle.positions(chain.views), clusterings.max(axis=1) + 1
     for y, probability in enumerate(posterior.groupings):

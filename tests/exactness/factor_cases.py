@@ -5,7 +5,6 @@ import functools
 
 import numpy as np
 import pandas as pd
-import pytest
 
 import paintbox as pb
 from paintbox.families import Category, Count, Real
@@ -17,7 +16,6 @@ from . import factor_oracle
 from .cases import distribution, parameters_of
 from .factor_oracle import LEVELS, World
 from .factor_statistics import statistics
-from .harness import Comparison
 
 PITMAN_YOR, CAPPED, GNEDIN = pb.PitmanYor(0.6, 0.25), pb.FiniteDirichlet(3, 0.7), pb.Gnedin(0.6)
 DEFINITIONS = {
@@ -156,18 +154,3 @@ def moved(setting, world, schedule, sweeps, rng):
     assert (np.isnan(after.values) != seen).all(), "a missing cell was filled, or a value was lost"
     assert abs(after.values - after.values.clip(low, high))[seen].max() < 1e-3, "a value has left its cell"
     return after
-
-
-def compare_pairs(before, after):
-    """Each statistic's change, in units of four standard deviations. The floor on errors excuses rounding."""
-    comparison = Comparison()
-    for name, start in before.items():
-        comparison.mean(name, (after[name] - start) / (4 * (start.std() or 1.0)), 0.0, least_variance=1e-6)
-    return comparison
-
-
-def judge(comparison, broken):
-    comparison.assert_biased() if broken else comparison.assert_exact()
-
-
-intact_and_broken = pytest.mark.parametrize("broken", [False, True], ids=["intact", "broken"])

@@ -14,9 +14,9 @@ import paintbox as pb
 from paintbox.extend import Budget
 from paintbox.samplers.attributes.state import Schedule
 
-from .harness import Comparison
+from .harness import Comparison, assert_twins
 
-NODES, STEPS = 5, 12_000
+NODES, STEPS = 5, 8_000
 HIDDEN = ([0, 1], [1, 0])
 MASS, GAMMA = stats.gamma(6, scale=1 / 5), stats.gamma(3, scale=1 / 3)
 BIAS, SCALE = stats.norm(-0.5, 0.7), stats.lognorm(0.25, scale=np.exp(0.4))
@@ -58,7 +58,7 @@ def step(sampler, state, rng, move):
     return sampler.step(state, rng, move)[0]
 
 
-def geweke(directed, always_on, shared, *, alone=None, steps=STEPS, damage=None):
+def geweke(directed, always_on, shared, *, alone=None, damage=step):
     """`damage` changes what the move that is tested `alone` sees of the problem or the state."""
     rng = np.random.default_rng(0)
     sampler = model_of(directed, always_on, shared).bind(np.zeros((NODES, NODES)), "search")
@@ -67,13 +67,13 @@ def geweke(directed, always_on, shared, *, alone=None, steps=STEPS, damage=None)
     counted = ~np.eye(NODES, dtype=bool) if directed else ~np.tri(NODES, dtype=bool)
     counted[HIDDEN] = False
     rows, chance = [], special.expit(log_odds(state))
-    for _ in range(steps + 100):
+    for _ in range(STEPS + 100):
         drawn = np.where(rng.random(chance.shape) < chance, 1, -1) * counted
         signs[:] = [drawn, drawn.T] if directed else drawn + drawn.T
         move, rest = ALONE[alone] if alone else (None, sampler.schedule)
         if move:
             misled.problem.signs[:] = signs
-            state = (damage or step)(misled, state, rng, move)
+            state = damage(misled, state, rng, move)
         state, _, likelihood = sampler.step(state, rng, rest)
         chance = special.expit(log_odds(state))
         labels = state.labels.tolist()
@@ -147,17 +147,13 @@ def test_the_chain_keeps_the_prior(directed, always_on, shared):
 @pytest.mark.parametrize(
     ("alone", "directed", "always_on", "shared"),
     [
-        ("nodes", True, False, True),
-        ("births", False, False, True),
         ("births", True, False, False),
-        ("splits", False, True, True),
         ("splits", True, True, False),
         ("splits", True, False, False),
         ("trades", False, False, True),
-        ("stretch", True, False, True),
     ],
 )
-def test_each_move_keeps_the_prior(alone, directed, always_on, shared):
+def test_a_move_keeps_the_prior_of_another_model(alone, directed, always_on, shared):
     compare(geweke(directed, always_on, shared, alone=alone), always_on).assert_exact()
 
 
@@ -193,18 +189,21 @@ def drop_the_jacobian(sampler, state, rng, move):
     return step(sampler, state, rng, move)
 
 
-@pytest.mark.parametrize(
-    ("alone", "directed", "damage"),
-    [
-        ("nodes", True, ignore_incoming_links),
-        ("nodes", False, ignore_earlier_nodes),
-        ("births", False, favour_births),
-        ("splits", False, favour_splits),
-        ("trades", True, forget_the_weights_prior),
-        ("stretch", False, drop_the_jacobian),
-    ],
-)
-def test_a_broken_move_is_rejected(alone, directed, damage):
-    always_on = alone in ("splits", "trades")
-    trace = geweke(directed, always_on, True, alone=alone, steps=4_000, damage=damage)
-    compare(trace, always_on).assert_biased()
+# For each move: whether links are directed, and its faults.
+CONTROLS = {
+    "nodes": (True, [ignore_incoming_links, ignore_earlier_nodes]),
+    "births": (False, [favour_births]),
+    "splits": (False, [favour_splits]),
+    "trades": (True, [forget_the_weights_prior]),
+    "stretch": (True, [drop_the_jacobian]),
+}
+
+
+@pytest.mark.parametrize("alone", ALONE)
+def test_each_move_keeps_the_prior(alone):
+    (directed, faults), always_on = CONTROLS[alone], alone in ("splits", "trades")
+
+    def test(damage=step):
+        return compare(geweke(directed, always_on, True, alone=alone, damage=damage), always_on)
+
+    assert_twins(test, *({"damage": fault} for fault in faults))

@@ -1,6 +1,7 @@
 """Each of Multiview's moves alone: applied to exact draws of states and data, it must leave their law alone."""
 
 import copy
+import functools
 import itertools
 from typing import NamedTuple
 
@@ -22,15 +23,13 @@ from .factor_cases import (
     GNEDIN,
     Setting,
     bounds_of,
-    compare_pairs,
     from_the_prior,
-    intact_and_broken,
-    judge,
     moved,
     packed,
     sampler_of,
 )
 from .factor_statistics import EXPLICIT, statistics
+from .harness import assert_twins, compare_pairs
 
 SETTING, SWEEPS = Setting(), 6
 TILE = max(bulk.TILE, weights.TILE)
@@ -101,13 +100,13 @@ def apply(setting, schedule, flaw=None, sweeps=SWEEPS):
     return before, statistics(setting.prior, after)
 
 
-def prove(name, setting, flaw=None, sweeps=SWEEPS):
+def comparison_for(name, setting, flaw=None, sweeps=SWEEPS):
     schedule, move = MOVES[name]
     before, after = apply(setting, schedule, flaw, sweeps)
     assert np.mean(abs(after[move.changes] - before[move.changes]) > 1e-3) > 0.2, "it hardly moves"
     if flaw:  # any sweep draws means and variances, so a flaw could show in them whatever the move did
         before = {key: value for key, value in before.items() if not key.startswith(EXPLICIT)}
-    judge(compare_pairs(before, after), bool(flaw))
+    return compare_pairs(before, after)
 
 
 def test_every_move_of_the_factors_has_a_proof():
@@ -115,54 +114,55 @@ def test_every_move_of_the_factors_has_a_proof():
     assert rates == set(FACTOR_MOVES)
 
 
-@intact_and_broken
 @pytest.mark.parametrize("name", MOVES)
-def test_move_alone(name, broken):
-    prove(name, SETTING, MOVES[name][1].flaw if broken else None)
+def test_move_alone(name):
+    assert_twins(functools.partial(comparison_for, name, SETTING), {"flaw": MOVES[name][1].flaw})
 
 
 @pytest.mark.parametrize(
     ("name", "law"), [(name, law) for name, (_, move) in MOVES.items() for law in move.laws], ids=str
 )
 def test_move_under_another_law(name, law):
-    prove(name, SETTING.but(law=law))
+    comparison_for(name, SETTING.but(law=law)).assert_exact()
 
 
 @pytest.mark.parametrize("name", ["factors.births", "factors.weights", "factors.basis"])
 def test_move_under_the_models_own_priors(name):
     """Among other things, a stretch of the basis is right only if the scale is sampled as its logarithm."""
-    prove(name, SETTING.but(scale=priors.SCALE, tails=priors.TAILS, log_odds=priors.LOG_ODDS, fewest=1))
+    setting = SETTING.but(scale=priors.SCALE, tails=priors.TAILS, log_odds=priors.LOG_ODDS, fewest=1)
+    comparison_for(name, setting).assert_exact()
 
 
 @pytest.mark.parametrize("name", [name for name, (_, move) in MOVES.items() if move.tiled])
 def test_move_past_the_edge_of_a_tile(name):
-    prove(name, LONG, sweeps=3)
+    test = functools.partial(comparison_for, name, LONG, sweeps=3)
+    if name == "factors.factors":  # its control has weights that are wrong only past the edge
+        flaw = Flaw(field="weights", distort=lambda true: np.where(np.arange(LONG.rows) < TILE, true, 1.0))
+        assert_twins(test, {"flaw": flaw})
+    else:
+        test().assert_exact()
 
 
-def test_control_of_weights_that_are_wrong_only_past_the_edge_of_a_tile():
-    flaw = Flaw(field="weights", distort=lambda true: np.where(np.arange(LONG.rows) < TILE, true, 1.0))
-    prove("factors.factors", LONG, flaw, sweeps=3)
+def test_kept_means_and_variances():
+    def test(flaw=None):
+        return compare_pairs(*apply(SETTING, Schedule(), flaw, sweeps=1))
+
+    assert_twins(test, {"flaw": NO_WEIGHTS})
 
 
-@intact_and_broken
-def test_kept_means_and_variances(broken):
-    judge(compare_pairs(*apply(SETTING, Schedule(), NO_WEIGHTS if broken else None, sweeps=1)), broken)
-
-
-@intact_and_broken
 @pytest.mark.parametrize("setting", [SETTING.but(law=GNEDIN), LONG], ids=["short", "long"])
-def test_all_moves_in_the_default_schedule(setting, broken):
-    flaw = Flaw({"scale": LogNormal(0.2, 0.5)}) if broken else None
-    judge(compare_pairs(*apply(setting, sampler_of(setting).schedule, flaw, sweeps=2)), broken)
+def test_all_moves_in_the_default_schedule(setting):
+    def test(flaw=None):
+        return compare_pairs(*apply(setting, sampler_of(setting).schedule, flaw, sweeps=2))
+
+    assert_twins(test, {"flaw": Flaw({"scale": LogNormal(0.2, 0.5)})})
 
 
-@intact_and_broken
-def test_stretch_of_a_binary_column_apart_from_the_latent_move(broken):
-    """The control puts the means' prior at the cut, so that every stretch is accepted."""
+def stretch_about_the_cut(prior_at_the_cut=False):
     (world, before), normal, rng = from_the_prior(SETTING), SETTING.prior.normal, np.random.default_rng(1)
     n, column, (low, high) = len(normal) - 1, normal[-1], bounds_of(world.values)
     after = copy.deepcopy(world)
-    if broken:
+    if prior_at_the_cut:
         after.hypers[:, column, 0] = EDGES[column][1]
     for case, (_, state) in enumerate(packed(SETTING, after)):
         clusters, precisions = state.labels.max(axis=1) + 1, 1 / world.variances[case]
@@ -172,7 +172,12 @@ def test_stretch_of_a_binary_column_apart_from_the_latent_move(broken):
             values._stretch_about_cut(state, normals, n, low[case, column], high[case, column], part, rng)
         after.values[case, column] = state.latent[1 + n]
     assert (after.loadings != world.loadings).any(axis=(1, 2)).mean() > 0.5
-    judge(compare_pairs(before, statistics(SETTING.prior, after.but(hypers=world.hypers))), broken)
+    return compare_pairs(before, statistics(SETTING.prior, after.but(hypers=world.hypers)))
+
+
+def test_stretch_of_a_binary_column_apart_from_the_latent_move():
+    """The control puts the means' prior at the cut, so that every stretch is accepted."""
+    assert_twins(stretch_about_the_cut, {"prior_at_the_cut": True})
 
 
 def test_an_accepted_jump_redraws_the_parameters_of_its_own_view_only(monkeypatch):

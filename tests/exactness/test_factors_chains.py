@@ -22,10 +22,7 @@ from .cases import Chain, compare
 from .factor_cases import (
     FAMILIES,
     Setting,
-    compare_pairs,
     from_the_prior,
-    intact_and_broken,
-    judge,
     model_of,
     moved,
     packed,
@@ -33,15 +30,14 @@ from .factor_cases import (
     with_missing_cells,
 )
 from .factor_statistics import statistics
-from .harness import BATCHES
+from .harness import BATCHES, assert_twins, compare_pairs
 
 
-@intact_and_broken
-def test_geweke_with_the_default_schedule(broken):
+def geweke(**wrong):
     """Each batch is a chain. New data come from the kept means and variances, or in turn from new ones."""
     steps, rng = 40, np.random.default_rng(1)
     setting = Setting(rows=5, cases=BATCHES * steps)
-    prior, told = setting.prior, setting.but(scale=LogNormal(-0.25, 0.5)) if broken else setting
+    prior, told = setting.prior, setting.but(**wrong)
     world, found = factor_oracle.draw_world(prior, BATCHES, setting.rows, rng), []
     for step in range(steps):
         world = moved(told, with_missing_cells(world, rng), sampler_of(setting).schedule, 1, rng)
@@ -51,7 +47,11 @@ def test_geweke_with_the_default_schedule(broken):
     for name in ("views", "clusters", "factors", "tails: rank", "loadings: sum"):
         assert np.corrcoef(found[0][name], found[-1][name])[0, 1] < 0.5, f"{name} hardly moves"
     by_chain = {name: np.array([one[name] for one in found]).T.ravel() for name in found[0]}
-    judge(compare_pairs(from_the_prior(setting)[1], by_chain), broken)
+    return compare_pairs(from_the_prior(setting)[1], by_chain)
+
+
+def test_geweke_with_the_default_schedule():
+    assert_twins(geweke, {"scale": LogNormal(-0.25, 0.5)})
 
 
 TABLE = pd.DataFrame(
@@ -68,13 +68,12 @@ def tiny_posterior():
     return factor_oracle.posterior(TINY.prior, cells, HYPERS.values(), law, 300_000, np.random.default_rng(0))
 
 
-@intact_and_broken
-def test_a_chain_against_the_enumerated_posterior(broken):
+def tiny_chain(**wrong):
     posterior, rng, draws = tiny_posterior(), np.random.default_rng(0), 10_000
     assert posterior.effective > 3 * draws  # so that the oracle's own error is small beside the chain's
     model = pb.Multiview(rows=TINY.law, columns=TINY.law, types=dict.fromkeys(TABLE, Real(**HYPERS)))
     sampler = model.bind(TABLE, "together")
-    problem = sampler.problem._replace(factors=(TINY.but(log_odds=0.0) if broken else TINY).factor_prior)
+    problem = sampler.problem._replace(factors=TINY.but(**wrong).factor_prior)
     state = sampler.start(rng, Budget())._replace(tails=np.array([5.0]))
     kept = sweep(problem, state, sampler.schedule, 500 + draws, rng, first_kept=500)[2]
 
@@ -89,7 +88,11 @@ def test_a_chain_against_the_enumerated_posterior(broken):
     exact = np.tensordot(posterior.shares, np.tanh(world.loadings @ world.loadings.swapaxes(1, 2)), 1)
     for a, b in itertools.combinations_with_replacement(range(3), 2):
         comparison.mean(f"shared covariance of {a} and {b}", drawn[:, a, b], exact[a, b])
-    judge(comparison, broken)
+    return comparison
+
+
+def test_a_chain_against_the_enumerated_posterior():
+    assert_twins(tiny_chain, {"log_odds": 0.0})
 
 
 def test_the_oracles_cluster_against_scipy():
@@ -176,13 +179,10 @@ def simulated():
     return factor_oracle.World(views, labels, values=np.array([one.table.to_numpy().T for one in drawn]))
 
 
-@pytest.mark.parametrize(
-    "flaw",
-    [{}, {"tails": LogUniform(4, 30)}, {"log_odds": 0.3}, {"scale": LogNormal(0.2, 0.5)}],
-    ids=lambda flaw: f"other {next(iter(flaw))}" if flaw else "intact",
-)
-def test_simulated_cells_follow_the_prior(simulated, flaw):
-    exact = factor_oracle.draw_given_clusters(
-        SIMULATED.but(**flaw).prior, simulated, np.random.default_rng(1)
-    )
-    judge(compare_pairs(cell_statistics(exact), cell_statistics(simulated)), bool(flaw))
+def test_simulated_cells_follow_the_prior(simulated):
+    def test(**wrong):
+        prior, rng = SIMULATED.but(**wrong).prior, np.random.default_rng(1)
+        exact = factor_oracle.draw_given_clusters(prior, simulated, rng)
+        return compare_pairs(cell_statistics(exact), cell_statistics(simulated))
+
+    assert_twins(test, {"tails": LogUniform(4, 30)}, {"log_odds": 0.3}, {"scale": LogNormal(0.2, 0.5)})

@@ -1,5 +1,7 @@
 """Each further family against the enumerated posterior, with its likelihood written out from its definition."""
 
+import functools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,6 +13,7 @@ from paintbox.extend import Budget
 
 from . import oracle
 from .cases import compare, law_factor, run_from
+from .harness import assert_twins
 
 NAN = np.nan
 HYPERS = {"mean": 0.1, "strength": 0.3, "shape": 2.0, "variance": 0.2}
@@ -127,23 +130,25 @@ def comparison_for(family, column, likelihood, **moves):
     return compare(chain, oracle.Posterior(factors, law_factor(LAW, 6), law_factor(LAW, 2)))
 
 
+# The faults: a plain normal in place of the family, and latent values that never move.
+PLAIN = {"family": families.Real(**HYPERS)}
+FAULTS = {case: PLAIN for case in (heavy_tailed, skewed, proportion, angle, spike)}
+FAULTS[ordinal] = {"latent": 0.0}
+
+
 @pytest.mark.parametrize("case", CASES)
 def test_family_beside_a_real_column(case):
-    comparison_for(*case()).assert_exact()
+    family, column, likelihood = case()
+    test = functools.partial(comparison_for, family=family, column=column, likelihood=likelihood)
+    if case in FAULTS:
+        assert_twins(test, FAULTS[case])
+    else:
+        test().assert_exact()
 
 
 def test_every_family_is_proved():
     proved = {case()[0].name for case in CASES} | {"real", "positive", "count", "category"}
     assert proved == set(families.registry.FAMILIES)
-
-
-def test_latent_values_that_never_move_are_rejected():
-    comparison_for(*ordinal(), latent=0.0).assert_biased()
-
-
-@pytest.mark.parametrize("case", [heavy_tailed, skewed, proportion, angle, spike])
-def test_a_plain_normal_in_place_of_the_family_is_rejected(case):
-    comparison_for(families.Real(**HYPERS), *case()[1:]).assert_biased()
 
 
 @pytest.mark.parametrize("dtype", ["float32", "Float32", "float64"])

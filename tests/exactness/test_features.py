@@ -13,7 +13,7 @@ from paintbox.extend import Budget
 from paintbox.samplers.features import recoding, rows
 from paintbox.samplers.features import sweep as kernel
 
-from .harness import Comparison
+from .harness import Comparison, Swap, assert_twins
 
 Uniform = pb.priors.Uniform
 TABLE = np.array([[2.0, 1.1, 0.0], [1.8, 1.0, 1.0], [0.1, -0.9, 1.2], [0.0, 0.2, -1.0]])
@@ -137,16 +137,22 @@ def test_moves_are_exact(case, moves):
     compare(case, moves, 10_000).assert_exact()
 
 
-@pytest.mark.parametrize(
-    ("module", "name", "broken", "moves"),
-    [
-        (rows, "take_probability", lambda buffet, others, items: others / items, kernel.ROWS),
-        (recoding, "log_feature", lambda buffet, holders, items: 0.0, kernel.JUMP | kernel.RECODE),
-        (recoding, "_log_birth", lambda expected, features: np.log(expected / features**2), kernel.JUMP),
-    ],
-    ids=["rows ignore the buffet's parameters", "recoding ignores the prior", "births miscount"],
+ROWS_IGNORE_THE_BUFFET = Swap(rows, "take_probability", lambda exact, buffet, others, items: others / items)
+RECODING_IGNORES_THE_PRIOR = Swap(recoding, "log_feature", lambda exact, buffet, holders, items: 0.0)
+BIRTHS_MISCOUNT = Swap(
+    recoding, "_log_birth", lambda exact, expected, features: np.log(expected / features**2)
 )
-def test_a_broken_move_is_caught(monkeypatch, module, name, broken, moves):
+
+
+@pytest.mark.parametrize(
+    ("moves", "faults"),
+    [
+        (kernel.ROWS, [ROWS_IGNORE_THE_BUFFET]),
+        (kernel.JUMP | kernel.RECODE, [RECODING_IGNORES_THE_PRIOR, BIRTHS_MISCOUNT]),
+    ],
+    ids=["rows", "jumps and recoding"],
+)
+def test_a_broken_move_is_caught(monkeypatch, moves, faults):
+    """Only plain Python sees a swap, so the twins both run uncompiled."""
     monkeypatch.setattr(kernel, "sweep", getattr(kernel.sweep, "py_func", kernel.sweep))
-    monkeypatch.setattr(module, name, broken)
-    compare("whole", moves, 1_000).assert_biased()
+    assert_twins(functools.partial(compare, "whole", moves, 2_500), *faults)

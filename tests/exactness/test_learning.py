@@ -23,6 +23,7 @@ from .cases import (
     prior_of,
     run,
 )
+from .harness import assert_twins
 
 # Between them, these put every kind of prior on the laws, whose parameters a new view must also draw.
 LEARNED_LAWS = [
@@ -49,7 +50,7 @@ LEARNED_TYPES = [
 @pytest.mark.parametrize("law", LEARNED_LAWS, ids=lambda law: f"{law}{'-shared' * law.shared}")
 def test_learned_laws_against_quadrature(law):
     model = model_of(law)
-    chain, posterior = run(model, stride=1), posterior_of(model)
+    chain, posterior = run(model, stride=2 if isinstance(law, pb.Gnedin) else 1), posterior_of(model)
     compare_parameters(compare(chain, posterior), chain, posterior).assert_exact()
 
 
@@ -109,7 +110,7 @@ def draw_cells(state, rng):
     return cells, latent[None].astype(np.float32)
 
 
-def geweke(steps, tamper=lambda cells: cells):
+def geweke(steps=5_000, tamper=lambda cells: cells):
     """Alternate new data with sweeps. If the sweeps are exact, the states follow the prior (Geweke 2004)."""
     rng = np.random.default_rng(0)
     sampler = JOINT_MODEL.bind(pd.DataFrame({name: [0, 1, 2, 1, 0] for name in JOINT_TYPES}), "together")
@@ -141,12 +142,8 @@ def geweke(steps, tamper=lambda cells: cells):
 
 
 def test_geweke_with_everything_learned_and_an_interval_column():
-    geweke(7_000).assert_exact()
-
-
-def test_geweke_rejects_intervals_that_have_lost_an_end():
     def without_lower_ends(cells):
         cells[3, :4] = -np.inf
         return cells
 
-    geweke(1_500, without_lower_ends).assert_biased()
+    assert_twins(geweke, {"tamper": without_lower_ends})

@@ -17,6 +17,8 @@ from .cases import LAWS, TABLE, TYPES, Chain, compare, each_law, model_of, poste
 OPEN_IN_BULK = (pb.DirichletProcess, pb.PitmanYor, pb.FiniteDirichlet)
 ROW_MOVES = {"bulk": 1.0, "collapsed_rows": 4.0, "cluster_jumps": 1.5}
 VIEW_MOVES = {"births": kernel.BIRTHS, "view_jumps": kernel.VIEW_JUMPS, "fresh_view_jumps": kernel.VIEW_JUMPS}
+# For what does not touch the law: one that opens clusters in bulk, and one that does not and has a cap.
+two_laws = pytest.mark.parametrize("law", [LAWS[1], LAWS[4]], ids=repr)
 
 
 def row_schedule(move, law):
@@ -32,7 +34,7 @@ def test_row_move_on_each_family_alone(move, law):
     compare(chain, posterior_of(model, lambda views: views.max() == 3)).assert_exact()
 
 
-@each_law
+@two_laws
 @pytest.mark.parametrize("move", ROW_MOVES)
 def test_row_move_on_all_families_in_one_view(move, law):
     model = model_of(law, dict(reversed(TYPES.items())), views=1)
@@ -63,9 +65,10 @@ def test_view_move_with_no_other(move, law):
     if isinstance(law, pb.Gnedin):  # the usual one mostly has a single view, and this one mixes slowly
         law, attempts = pb.Gnedin(0.4), 4 * attempts
     model = model_of(law)
-    chain = run(
-        model, Schedule(**{move: attempts}), stride=4 if move == "births" else 1
-    )  # births mix slowest
+    stride = 4 if move == "births" else 1  # births mix slowest
+    if move == "fresh_view_jumps" and isinstance(law, pb.Gnedin):
+        stride = 2
+    chain = run(model, Schedule(**{move: attempts}), stride=stride)
     assert chain.traces[:, VIEW_MOVES[move]].mean() > 0.3
     compare(chain, posterior_of(model)).assert_exact()
 
@@ -77,7 +80,7 @@ CONSTRAINTS = {
 }
 
 
-@each_law
+@two_laws
 @pytest.mark.parametrize("constraint", CONSTRAINTS)
 def test_constraints_condition_the_posterior(constraint, law):
     options, allowed = CONSTRAINTS[constraint]
@@ -156,7 +159,7 @@ def test_exact_draws_stay_exact_across_tiles_under_gnedins_law():
         state = state._replace(labels=labels.astype(np.int32)[None])
         ends.append(sweep(problem, state, Schedule(bulk=1.0, cluster_jumps=1.0), 10, rng)[0])
     chain = Chain.of(ends, sampler.grouping.units)
-    compare(Chain(chain.views, chain.clusters[:, :, kept]), posterior).assert_exact()
+    compare(Chain(chain.views, chain.clusters[:, :, kept]), posterior, independent=True).assert_exact()
 
 
 def test_view_moves_with_more_clusters_than_they_first_make_room_for():

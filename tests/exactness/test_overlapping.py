@@ -1,109 +1,303 @@
-"""Geweke's test of overlapping views: with the cells redrawn after each sweep, the chain must follow the prior."""
+"""Each of OverlappingViews' moves alone: applied to exact draws of states and cells, it must keep their law.
+
+One compiled kernel makes all the moves on a column. To be parted, and broken, they run here as plain Python.
+"""
+
+import dataclasses
+import functools
+import math
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+import pytest
 
 import paintbox as pb
 from paintbox.models.overlapping import chain as moves
+from paintbox.models.overlapping.experts import PRIOR
 from paintbox.models.overlapping.search import state_for
-from paintbox.samplers.overlapping.state import ExpertPrior
+from paintbox.priors import Uniform
+from paintbox.samplers.overlapping import categories, columns, reals
+from paintbox.samplers.overlapping.state import ExpertPrior, Views, gather
 
-from .harness import Comparison
+from . import factor_oracle
+from . import overlapping_oracle as oracle
+from .harness import BATCHES, Swap, assert_twins, compare_pairs
+from .overlapping_oracle import LEVELS, ROWS, SLOTS, Prior, World
 
-ROWS, LEVELS, FIRST = 3, (0, 0, 2, 3), (0, 2, 4, 5, 8)
-PRIOR = ExpertPrior(shape=2.0, rate=1.5, strength=0.8, spread=1.3)
-CONCENTRATION, DISCOUNT, MASSES, ALPHAS = 1.5, 0.2, (0.4, 1.0), (0.5, 2.0)
+REAL, CATEGORICAL = (0, 1), (2, 3)
+RANGES = (0.3, 3.0), (0.0, 0.6)
+PITMAN_YOR = Prior(factor_oracle.pitman_yor, RANGES)
+# The rows' law, and the oracle's prior.
+SETTINGS = {
+    "own": (pb.PitmanYor(*(Uniform(*ends) for ends in RANGES)), PITMAN_YOR),
+    "shared": (
+        pb.PitmanYor(*(Uniform(*ends) for ends in RANGES), shared=True),
+        dataclasses.replace(PITMAN_YOR, shared=True),
+    ),
+    "capped": (
+        pb.FiniteDirichlet(3, Uniform(0.3, 2.0)),
+        Prior(lambda weight, most: factor_oracle.finite_dirichlet(most, weight), ((0.3, 2.0), (3, 3))),
+    ),
+    "gnedin": (
+        pb.Gnedin(Uniform(0.2, 0.8)),
+        Prior(lambda gamma, _: factor_oracle.gnedin(gamma), ((0.2, 0.8), (0, 0))),
+    ),
+}
+SETTINGS["the model's experts"] = SETTINGS["own"][0], dataclasses.replace(PITMAN_YOR, **PRIOR._asdict())
 
 
-def redraw(views, cells, rng):
-    """The normalised product of experts, written out plainly. One cell stays missing."""
-    own = views.experts[np.arange(len(views.labels))[:, None], :, views.labels]  # (views, rows, slots)
-    totals = np.where(np.repeat(views.members, np.diff(FIRST), axis=1)[:, None], own, 0).sum(axis=0)
-    cells[:2] = (
-        totals[:, [1, 3]] / totals[:, [0, 2]] + rng.normal(size=(ROWS, 2)) / totals[:, [0, 2]] ** 0.5
-    ).T
-    cells[2] = totals[:, 4] > rng.logistic(size=ROWS)
-    cells[3] = (totals[:, 5:] + rng.gumbel(size=(ROWS, 3))).argmax(axis=1)
-    cells[1, 0] = np.nan
-
-
-def geweke(sweeps, believed=PRIOR):
-    rng = np.random.default_rng(0)
+def moved(setting, world, move, rng):
+    """The world after `move` has been made on a chain at each of its cases."""
+    law, prior = SETTINGS[setting]
     model = pb.OverlappingViews(
-        rows=pb.DirichletProcess(pb.priors.Uniform(*ALPHAS)),
-        columns=pb.IndianBuffet(pb.priors.Uniform(*MASSES), CONCENTRATION, DISCOUNT),
-        types=dict(enumerate(["real", "real", "category", "category"])),
+        rows=law,
+        columns=pb.IndianBuffet(*(Uniform(*ends) for ends in oracle.BUFFET.tolist())),
+        types={column: "category" if levels else "real" for column, levels in enumerate(LEVELS)},
     )
-    sampler = model.bind(pd.DataFrame([[0.1, 0.5, 0, 0], [0.7, 0.2, 1, 1], [0.3, 0.9, 1, 2]]), "search")
-    chain = moves.Chain(
-        sampler, state_for(sampler, np.zeros((0, 4), bool), np.zeros((0, ROWS), int), rng), rng
+    table = pd.DataFrame({column: np.arange(ROWS) % (levels or ROWS) for column, levels in enumerate(LEVELS)})
+    sampler, ends = model.bind(table, "search"), []
+    empty = state_for(sampler, np.zeros((0, len(LEVELS)), bool), np.zeros((0, ROWS), int), rng)
+    chain = moves.Chain(sampler, empty, rng)
+    problem = chain.problem._replace(prior=ExpertPrior(prior.shape, prior.rate, prior.strength, prior.spread))
+    # There is no room to spare, so that a scan of the rows must often stop for more.
+    parts = (
+        world.members,
+        world.labels,
+        world.labels.max(axis=1) + np.int64(1),
+        world.experts,
+        world.parameters,
     )
-    chain.problem = chain.problem._replace(prior=believed)
-    records = []
-    for _ in range(sweeps + 100):
-        redraw(chain.views, chain.problem.cells, rng)
-        chain.sweep()
+    cuts = np.flatnonzero(world.background)[1:]
+    for cells, buffet, *views, parameters in zip(
+        world.cells, world.buffet.copy(), *(np.split(part.copy(), cuts) for part in parts), strict=True
+    ):
+        chain.problem, chain.views = problem._replace(cells=cells), Views(*views)
+        chain.parameters, chain.buffet = parameters, buffet
+        move(chain)
         members, labels, clusters, experts = chain.views
-        first = experts[np.arange(len(labels)), :, labels[:, 0]]
-        records.append(
-            (
-                members.copy(),
-                labels.copy(),
-                clusters.copy(),
-                first,
-                chain.parameters[:, 0].copy(),
-                chain.buffet[0],
+        assert (clusters == labels.max(axis=1) + 1).all()
+        ends.append((members, labels, experts[:, :, :ROWS], chain.parameters, chain.buffet[None]))
+    case = np.repeat(np.arange(len(ends)), [len(end[0]) for end in ends])
+    return World(case, *map(np.concatenate, zip(*ends, strict=True)), world.cells)
+
+
+@functools.cache
+def from_the_prior(setting, cases):
+    prior = SETTINGS[setting][1]
+    world = oracle.draw_world(prior, cases, np.random.default_rng(0))
+    return world, oracle.statistics(prior, world)
+
+
+# The parts of `update_columns`, each on the given columns.
+
+
+def others(chain, column, without):
+    rest = np.zeros((SLOTS[column].stop - SLOTS[column].start, ROWS))
+    gather(chain.problem.layout, chain.views, column, without, rest, 0)
+    return rest
+
+
+def join_or_leave(chosen, chain):
+    holders = chain.holders
+    for column in chosen:
+        rest = others(chain, column, -1)
+        for _ in range(2):
+            columns._jump(chain.problem, chain.views, holders, chain.buffet, column, rest, chain.rng)
+    assert (holders == chain.holders).all()
+
+
+def update_experts(chosen, chain):
+    problem, views = chain.problem, chain.views
+    for column in chosen:
+        for view in np.flatnonzero(views.members[:, column]):
+            given = (
+                problem.cells[column],
+                others(chain, column, view),
+                views.labels[view],
+                views.clusters[view],
             )
-        )
-    records = records[100:]
-    members, labels, clusters, first, alphas = (
-        np.concatenate(part) for part in list(zip(*records, strict=True))[:5]
-    )
-    sweep = np.repeat(np.arange(sweeps), [len(record[0]) for record in records])
-    background = np.diff(sweep, prepend=-1) > 0
-
-    def count(chosen):
-        return np.bincount(sweep, chosen & ~background)
-
-    found, mass = Comparison(), np.mean(MASSES)
-    found.ranks("mass", (np.array([record[5] for record in records]) - MASSES[0]) / np.ptp(MASSES))
-    beta = stats.beta(1 - DISCOUNT, CONCENTRATION + DISCOUNT)
-    for size in range(1, 5):  # views of this many columns are Poisson in number
-        rate = special.comb(4, size) * beta.expect(lambda p, m=size: p ** (m - 1) * (1 - p) ** (4 - m))
-        found.mean(f"views of {size}", count(members.sum(axis=1) == size) / 3, mass * rate / 3)
-    for column, start in enumerate(FIRST[:-1]):
-        found.mean(f"views of column {column}", count(members[:, column]) / 2, mass / 2)
-        for kind, chosen in {"background": background, "view": members[:, column] & ~background}.items():
-            held = first[chosen, start : FIRST[column + 1]]
-            if LEVELS[column]:
-                ranks = special.ndtr(held / PRIOR.spread).T
+            experts, levels = views.experts[view, SLOTS[column]], LEVELS[column]
+            if levels:
+                columns.visit_levels(
+                    *given, experts, levels, problem.prior.spread, categories.UPDATE, chain.rng
+                )
             else:
-                means = held[:, 1] * np.sqrt(PRIOR.strength / held[:, 0])
-                ranks = special.gammainc(PRIOR.shape, PRIOR.rate * held[:, 0]), special.ndtr(means)
-            for slot, trace in enumerate(ranks):
-                found.ranks(f"{kind}, column {column}, slot {slot}", trace)
-    grid, views = np.linspace(*ALPHAS, 2001), ~background
-    found.ranks("concentration", (alphas[views] - ALPHAS[0]) / np.ptp(ALPHAS))
-    found.event("together", labels[views, 0] == labels[views, 2], np.mean(1 / (1 + grid)))
-    found.event("all apart", clusters[views] == 3, np.mean(grid**2 / (1 + grid) / (2 + grid)))
-    return found
+                columns.update_real(*given, experts, problem.prior, chain.rng)
 
 
-def test_the_sweep_keeps_the_joint_distribution():
-    geweke(6_000).assert_exact()
+def trade(chosen, chain):
+    for column in chosen * 3:
+        for view in 1 + np.flatnonzero(chain.views.members[1:, column]):
+            columns._trade(chain.problem, chain.views, column, view, chain.rng)
 
 
-def test_the_product_without_its_normaliser_is_caught(monkeypatch):
-    """As the paper has it, in the move that makes and removes views."""
-    exact = moves.log_scores
-
-    def unnormalised(totals, cells, levels):
-        return exact(totals, cells, levels) - (0.5 * np.log(totals[..., 0]) if levels == 0 else 0)
-
-    monkeypatch.setattr(moves, "log_scores", unnormalised)
-    geweke(1_500).assert_biased()
+def rescale(chain):
+    for column in REAL:
+        columns._rescale(chain.problem, chain.views, column, others(chain, column, -1), chain.rng)
 
 
-def test_a_wrong_prior_in_the_kernels_is_caught():
-    geweke(500, PRIOR._replace(strength=2.0, spread=0.8)).assert_biased()
+def thrice(move):
+    return lambda chain: [move(chain) for _ in range(3)]
+
+
+# Faults. Each takes the exact function first.
+
+
+def misled(**wrong):
+    """For a function whose first argument is the problem: it believes in another prior of the experts."""
+    return lambda exact, problem, *rest: exact(problem._replace(prior=problem.prior._replace(**wrong)), *rest)
+
+
+def ignoring_other_views(exact, problem, views, view, *rest):
+    """And the background."""
+    members = views.members & (np.arange(len(views.members)) == view)[:, None]
+    return exact(problem, views._replace(members=members), view, *rest)
+
+
+def ignoring_the_discount(exact, problem, views, view, held, law, parameters, *rest):
+    return exact(problem, views, view, held, law, parameters * [1, 0], *rest)
+
+
+def unnormalised(exact, totals, cells, levels):
+    """The product of experts without its normaliser, as the paper has it."""
+    return exact(totals, cells, levels) - (0.5 * np.log(totals[..., 0]) if levels == 0 else 0)
+
+
+def without_the_lattices_step(exact, cells, rest, labels, clusters, *more):
+    return exact(cells, rest, labels, clusters, *more) - clusters * math.log(reals._STEP)
+
+
+def without_the_jacobian(exact, cells, rest, labels, precisions, prior, out):
+    exact(cells, rest, labels, precisions, prior._replace(shape=prior.shape - 1), out)
+
+
+def with_a_row_misplaced(exact, views, *rest):
+    labels = views.labels.copy()
+    labels[:, -1] = labels[:, 0]
+    return exact(views._replace(labels=labels), *rest)
+
+
+def with_a_holder_too_many(exact, views, holders, *rest):
+    return exact(views, np.minimum(holders + 1, len(LEVELS)), *rest)
+
+
+UNNORMALISED = Swap(moves, "log_scores", unnormalised)
+MISPLACED = Swap(moves, "learn_laws", with_a_row_misplaced)
+WRONG_SPARE = Swap(moves, "seat_rows", misled(strength=0.1, spread=4.0))
+WRONG_RATE = Swap(moves, "new_feature_rate", lambda exact, buffet, items: exact(buffet, items) * 1.5)
+WRONG_EXPERTS = Swap(moves, "update_columns", misled(rate=1.0, spread=1.2))
+NO_HASTINGS = Swap(categories, "_log_normal", lambda exact, gap, precision: 0.0)
+PLAIN_BUFFET = Swap(columns, "take_probability", lambda exact, buffet, holders, items: holders / items)
+
+
+class Move(NamedTuple):
+    make: object
+    changes: str  # a statistic that it must often change
+    faults: list
+    cases: int = 1_000
+
+
+# To prove another move, add a line.
+MOVES = {
+    "rows": Move(
+        thrice(moves.Chain.seat_rows),
+        "rows together",
+        [
+            WRONG_SPARE,
+            Swap(moves, "seat_rows", ignoring_other_views),
+            Swap(moves, "seat_rows", ignoring_the_discount),
+        ],
+        1_500,
+    ),
+    "births and deaths": Move(
+        thrice(moves.Chain.renew_private_views), "views", [UNNORMALISED, WRONG_RATE], 700
+    ),
+    "a real column joins or leaves": Move(
+        functools.partial(join_or_leave, REAL),
+        "memberships",
+        [Swap(columns, "offer_real", without_the_lattices_step)],
+    ),
+    "a category joins or leaves": Move(
+        functools.partial(join_or_leave, CATEGORICAL),
+        "memberships",
+        [NO_HASTINGS, PLAIN_BUFFET],
+        700,
+    ),
+    "real experts": Move(
+        functools.partial(update_experts, REAL),
+        "column 0: precision",
+        [Swap(reals, "_weigh", without_the_jacobian)],
+    ),
+    "categorical experts": Move(
+        functools.partial(update_experts, CATEGORICAL), "column 3: chances", [NO_HASTINGS], 600
+    ),
+    "real trades": Move(
+        functools.partial(trade, REAL),
+        "column 0, slot 0, background: rank",
+        [Swap(columns, "real_log_prior", lambda exact, t, *rest: exact(t, *rest) + math.log(t) / 2)],
+        2_000,
+    ),
+    "categorical trades": Move(
+        functools.partial(trade, CATEGORICAL),
+        "column 3, slot 0, background: rank",
+        [Swap(columns, "_trade", misled(spread=1.8))],
+        2_500,
+    ),
+    "a common scale": Move(rescale, "column 0: precision", [Swap(columns, "_rescale", misled(shape=2.0))]),
+    "the compiled moves on columns": Move(
+        thrice(lambda chain: chain.update_columns(2)), "memberships", [WRONG_EXPERTS], 4_000
+    ),
+    "the law's parameters": Move(thrice(moves.Chain.learn), "law 0: rank", [MISPLACED], 3_000),
+    "the buffet's parameters": Move(
+        thrice(moves.Chain.learn),
+        "buffet 2: rank",
+        [Swap(moves, "learn_laws", with_a_holder_too_many)],
+        3_000,
+    ),
+}
+
+
+def comparison_for(move, setting="own"):
+    world, before = from_the_prior(setting, move.cases)
+    after = oracle.statistics(
+        SETTINGS[setting][1], moved(setting, world, move.make, np.random.default_rng(1))
+    )
+    assert np.mean(abs(after[move.changes] - before[move.changes]) > 1e-3) > 0.2, "it hardly moves"
+    return compare_pairs(before, after)
+
+
+@pytest.mark.parametrize("name", MOVES)
+def test_move_alone(name):
+    assert_twins(functools.partial(comparison_for, MOVES[name]), *MOVES[name].faults)
+
+
+@pytest.mark.parametrize(
+    ("name", "setting"),
+    [
+        *(("rows", setting) for setting in ("capped", "gnedin", "the model's experts")),
+        *(("births and deaths", setting) for setting in ("shared", "the model's experts")),
+        *(("the law's parameters", setting) for setting in ("shared", "capped", "gnedin")),
+        ("the compiled moves on columns", "the model's experts"),
+    ],
+)
+def test_move_under_another_prior(name, setting):
+    comparison_for(MOVES[name], setting).assert_exact()
+
+
+def geweke(steps=24):
+    """Whole sweeps alternate with new cells. Each batch is a chain, which starts from the prior."""
+    rng, found = np.random.default_rng(1), []
+    world = oracle.draw_world(PITMAN_YOR, BATCHES, rng)
+    for _ in range(steps):
+        world = moved("own", world, moves.Chain.sweep, rng)
+        found.append(oracle.statistics(PITMAN_YOR, world))
+        world = oracle.with_new_cells(world, rng)
+    for name in ("views", "clusters", "buffet 0: rank", "column 0: precision"):
+        assert np.corrcoef(found[0][name], found[-1][name])[0, 1] < 0.5, f"{name} hardly moves"
+    by_chain = {name: np.array([one[name] for one in found]).T.ravel() for name in found[0]}
+    return compare_pairs(from_the_prior("own", BATCHES * steps)[1], by_chain)
+
+
+def test_geweke_with_the_whole_sweep():
+    assert_twins(geweke, UNNORMALISED)

@@ -23,7 +23,7 @@ def test_simulated_tables_follow_the_prior(case):
     drawn = [model.simulate(ROWS, seed=rng) for _ in range(700)]
     views = np.array([one.views.to_numpy() for one in drawn])
     clusters = np.array([one.clusters.to_numpy().T[own] for one, own in zip(drawn, views, strict=True)])
-    comparison = compare(Chain(views, clusters), prior_of(model, ROWS, allowed))
+    comparison = compare(Chain(views, clusters), prior_of(model, ROWS, allowed), independent=True)
 
     cells = np.array([one.table.to_numpy(float) for one in drawn])
     together = clusters[:, :, 0] == clusters[:, :, 1]

@@ -128,11 +128,15 @@ def test_updates_of_rows_stop_where_the_bound_is_flat(dense_slots, monkeypatch):
 
 @pytest.mark.parametrize("broken", ["parameters", "sticks"])
 def test_updates_with_plug_in_means_are_rejected(broken, monkeypatch):
+    def steepest():
+        return slopes(random_field(model_of(pb.PitmanYor(0.4, 0.35)), TABLE, 0)[1]).max()
+
+    assert steepest() < 1e-5
     if broken == "parameters":
         monkeypatch.setattr(likelihoods, "digamma", np.log)
     else:
         monkeypatch.setattr(mixture, "expected_log_weights", lambda counts, *law: np.log(counts))
-    assert slopes(random_field(model_of(pb.PitmanYor(0.4, 0.35)), TABLE, 0)[1]).max() > 1e-3
+    assert steepest() > 1e-3
 
 
 @pytest.mark.parametrize("shared", [False, True])
