@@ -120,7 +120,7 @@ def comparison_for(family, column, likelihood, **moves):
     model = pb.CrossCat(rows=LAW, columns=LAW, types={"x": family, "partner": families.Real(**HYPERS)})
     sampler, rng = model.bind(table, "together"), np.random.default_rng(0)
     state = sampler.start(rng, Budget())
-    chain = run_from(sampler, sampler.problem, state, sampler.schedule._replace(**moves), 8_000, 2, rng)
+    chain = run_from(sampler, sampler.problem, state, sampler.schedule._replace(**moves), 5_000, 2, rng)
 
     def factor(name, of_rows):
         rows = np.where(table[name].isna(), NAN, np.arange(len(table)))

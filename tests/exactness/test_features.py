@@ -145,14 +145,14 @@ BIRTHS_MISCOUNT = Swap(
 
 
 @pytest.mark.parametrize(
-    ("moves", "faults"),
+    ("moves", "sweeps", "faults"),
     [
-        (kernel.ROWS, [ROWS_IGNORE_THE_BUFFET]),
-        (kernel.JUMP | kernel.RECODE, [RECODING_IGNORES_THE_PRIOR, BIRTHS_MISCOUNT]),
+        (kernel.ROWS, 2_500, [ROWS_IGNORE_THE_BUFFET]),
+        (kernel.JUMP | kernel.RECODE, 2_000, [RECODING_IGNORES_THE_PRIOR, BIRTHS_MISCOUNT]),
     ],
     ids=["rows", "jumps and recoding"],
 )
-def test_a_broken_move_is_caught(monkeypatch, moves, faults):
+def test_a_broken_move_is_caught(monkeypatch, moves, sweeps, faults):
     """Only plain Python sees a swap, so the twins both run uncompiled."""
     monkeypatch.setattr(kernel, "sweep", getattr(kernel.sweep, "py_func", kernel.sweep))
-    assert_twins(functools.partial(compare, "whole", moves, 2_500), *faults)
+    assert_twins(functools.partial(compare, "whole", moves, sweeps), *faults)

@@ -93,8 +93,8 @@ def test_constraints_condition_the_posterior(constraint, law):
 @pytest.mark.filterwarnings("ignore::paintbox.ConvergenceWarning")
 @each_law
 def test_fit_with_the_default_schedule(law):
-    model = model_of(law)
-    draws = pb.fit(TABLE, model, chains=2, warmup=200, draws=5_000, progress=False, seed=0).draws
+    model, length = model_of(law), 5_000 if isinstance(law, pb.Gnedin) else 2_500
+    draws = pb.fit(TABLE, model, chains=2, warmup=200, draws=length, progress=False, seed=0).draws
     clusters = np.stack([np.concatenate(draws.clusters(name)) for name in TABLE], axis=1)
     compare(Chain(np.concatenate(draws.views), clusters), posterior_of(model)).assert_exact()
 

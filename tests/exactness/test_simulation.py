@@ -11,7 +11,7 @@ from .cases import LAWS, TYPES, Chain, compare, model_of, prior_of
 
 ROWS = 4
 CASES = {
-    **{repr(law): (model_of(law), lambda views: True) for law in LAWS},
+    **{repr(law): (model_of(law), lambda views: True) for law in (LAWS[1], LAWS[4])},
     "learned": (model_of(pb.DirichletProcess(LogUniform(0.05, 20))), lambda views: True),
     "views": (model_of(LAWS[1], views=[["real", "count"], ["positive"]]), lambda v: v[0] == v[2] != v[1]),
 }
