@@ -16,6 +16,7 @@ from scipy.cluster.vq import kmeans2
 from scipy.optimize import linear_sum_assignment
 
 import paintbox as pb
+from paintbox.extend import Budget
 from paintbox.models.overlapping.chain import Chain
 from paintbox.models.overlapping.experts import PRIOR
 from paintbox.models.overlapping.polishing import settle
@@ -88,7 +89,7 @@ def from_the_prior(data: Path, options: dict[str, Any]) -> Iterator[str]:
             )
         fit = pb.fit(rng.normal(totals[1] / totals[0], totals[0] ** -0.5), model, **options)
         chain = Chain(fit.sampler, state_for(fit.sampler, members, labels, rng), rng)
-        rivals = fit.clusters.to_numpy().T, settle(chain, 100, lambda: False).state.labels
+        rivals = fit.clusters.to_numpy().T, settle(chain, 100, Budget()).state.labels
         for held, truth in zip(members, labels, strict=True):
             if np.bincount(truth).max() < 0.9 * len(truth):
                 best = [

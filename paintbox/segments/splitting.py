@@ -11,7 +11,6 @@ from paintbox.segments.merging import coarser, substantial
 from paintbox.segments.shapes import Shapes
 from paintbox.segments.space import Cloud
 
-_ROUNDS = 30
 _ROWS_A_DIMENSION = 10  # with fewer, 2-means finds a gap in noise
 # 2-means parts any rows neatly, so its gain counts for less than that of the model's clusters.
 _UNMODELLED = 0.25
@@ -67,14 +66,16 @@ def _contrast(cloud: Cloud, sides: Ints) -> Contrast:
 
 
 def _two_means(points: Floats, weights: Floats) -> Ints:
-    """Lloyd's algorithm from a cut across the main direction of variation. Neither side is left empty."""
+    """From a cut across the main direction of variation. Neither side is left empty."""
+    from scipy.cluster import vq
+
     points = points - np.average(points, axis=0, weights=weights)
     along = points @ np.linalg.eigh((points.T * weights) @ points)[1][:, -1]
     sides = np.argsort(np.argsort(along, kind="stable")) >= len(points) // 2
-    for _ in range(_ROUNDS):
-        first, second = (np.average(points[side], axis=0, weights=weights[side]) for side in (~sides, sides))
-        nearer = (points - (first + second) / 2) @ (second - first) > 0
-        if nearer.all() or not nearer.any() or (nearer == sides).all():
-            break
-        sides = nearer
-    return sides.astype(np.int64)
+    first = np.array([np.average(points[side], axis=0, weights=weights[side]) for side in (~sides, sides)])
+    # SciPy takes no weights, so it is given each point about as often as its weight says.
+    repeated = np.repeat(
+        points, np.diff(np.rint(weights.cumsum() / weights.mean()), prepend=0).astype(int), 0
+    )
+    nearest = vq.vq(points, vq.kmeans(repeated, first, thresh=0)[0])[0]
+    return np.asarray(nearest if np.ptp(nearest) else sides, np.int64)

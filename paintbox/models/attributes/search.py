@@ -1,14 +1,16 @@
 """A chain's first state. Features grow slowly from a few nodes, so it starts with too many, and prunes."""
 
 import math
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from paintbox import priors
 from paintbox.core.packing import first_law_parameters
+from paintbox.core.search import Scored, Search, in_time, k_means
+from paintbox.inference.sampler import Budget
 from paintbox.models.attributes.links import probabilities
+from paintbox.models.attributes.setting import Setting
 from paintbox.partitions.labels import canonical, evenly_spaced
 from paintbox.samplers.arrays import Bools, Floats, Ints
 from paintbox.samplers.attributes.state import (
@@ -21,16 +23,13 @@ from paintbox.samplers.attributes.state import (
     State,
 )
 
-if TYPE_CHECKING:
-    from paintbox.models.attributes.sampler import AttributeSampler
-
 _WEIGHT_SWEEPS = 5
 _WEIGHTS_ONLY = Schedule(nodes=False, births=0, splits=0, trades=False, stretch=False)
 _LEAST_PATIENCE = 0.3e9  # enough for a small network to settle, even where the warm-up is given
 _STANDARD_ERRORS, _JUDGED_DRAWS = 3, 50
 _ROUND = 40  # sweeps
 _DEGREE_BANDS = 4
-_ITERATIONS = 15  # of the power method, and of k-means
+_ITERATIONS = 15  # of the power method
 
 
 class _Climb(NamedTuple):
@@ -39,24 +38,21 @@ class _Climb(NamedTuple):
     late_draws: list[State]  # none, unless the log joint stopped rising in time
 
 
-def first_state(
-    sampler: "AttributeSampler", rng: np.random.Generator, out_of_time: Callable[[], bool], patience: float
-) -> State:
+def first_state(setting: Setting, rng: np.random.Generator, budget: Budget) -> State:
     """Settle from overlapping neighbourhoods, and from one feature of spectral clusters, and keep the better.
 
     No move turns several features into one, so a chain would not find the second kind from the first. The log
     joint alone cannot choose, since it favours a sharp mode over a broad one of more mass. So the clusters must
     also predict left-out pairs as well as the neighbourhoods do, to within three standard errors.
     """
-    links = sampler.network.signs == LINK
+    links = setting.network.signs == LINK
     count, either = round(math.sqrt(len(links))), links | links.T
 
     def settle(features: list[Ints]) -> _Climb:
-        return _settle(
-            sampler, _seeded(sampler, features, rng), rng, out_of_time, max(patience, _LEAST_PATIENCE)
-        )
+        search = Search(budget, work=max(_LEAST_PATIENCE - budget.patience, 0))
+        return _settle(setting, _seeded(setting, features, rng), rng, search)
 
-    if sampler.buffet is None:
+    if setting.buffet is None:
         return settle([_spectral_clusters(links, count, rng)]).state
     overlapping = settle([_degree_bands(either, rng), *_communities(either, rng)])
     if not overlapping.late_draws:
@@ -64,41 +60,35 @@ def first_state(
     clustered = settle([_spectral_clusters(links, count, rng)])
     if not (clustered.late_draws and clustered.best_joint > overlapping.best_joint):
         return overlapping.state
-    gains = _left_out(sampler, clustered.late_draws) - _left_out(sampler, overlapping.late_draws)
+    gains = _left_out(setting, clustered.late_draws) - _left_out(setting, overlapping.late_draws)
     as_good = gains.sum() >= -_STANDARD_ERRORS * math.sqrt(gains @ gains)
     return clustered.state if as_good else overlapping.state
 
 
-def _settle(
-    sampler: "AttributeSampler",
-    state: State,
-    rng: np.random.Generator,
-    out_of_time: Callable[[], bool],
-    patience: float,
-) -> _Climb:
+def _settle(setting: Setting, state: State, rng: np.random.Generator, search: Search) -> _Climb:
     """Fit the weights, and sweep for as long as the log joint rises."""
-    best_round, joints, draws = -math.inf, list[float](), list[State]()
-    while not out_of_time():
-        state, joint, _ = sampler.step(state, rng, _WEIGHTS_ONLY if len(joints) < _WEIGHT_SWEEPS else None)
-        joints.append(joint)
-        draws.append(state)
-        if len(joints) % _ROUND == 0:
-            patience -= _ROUND * sampler.cost(state).sweep
-            if patience <= 0:
-                break
-            if not np.mean(joints[-_ROUND:]) > best_round:
-                late = draws[len(draws) // 2 :]
-                return _Climb(
-                    state, max(joints), [late[at] for at in evenly_spaced(len(late), _JUDGED_DRAWS)]
-                )
-            best_round = float(np.mean(joints[-_ROUND:]))
-    return _Climb(state, -math.inf, [])
+    joints, draws = list[float](), [state]
+
+    def sweep_on(*_: object) -> Scored[State]:
+        for _sweep in in_time(search.budget, _ROUND):
+            schedule = _WEIGHTS_ONLY if len(joints) < _WEIGHT_SWEEPS else None
+            draw, joint = setting.step(draws[-1], rng, schedule)[:2]
+            joints.append(joint)
+            draws.append(draw)
+        search.spend(_ROUND * setting.cost(draws[-1]).sweep)
+        return Scored(float(np.mean(joints[-_ROUND:] or -math.inf)), draws[-1])
+
+    state = search.climb(Scored(-math.inf, state), sweep_on).state
+    if search.over:
+        return _Climb(state, -math.inf, [])
+    late = draws[1 + len(joints) // 2 :]
+    return _Climb(state, max(joints), [late[at] for at in evenly_spaced(len(late), _JUDGED_DRAWS)])
 
 
-def _left_out(sampler: "AttributeSampler", draws: list[State]) -> Floats:
+def _left_out(setting: Setting, draws: list[State]) -> Floats:
     """Each observed pair's log probability given the others, by importance sampling."""
-    signs = sampler.network.signs
-    observed = sampler.network.pairs & (signs != UNOBSERVED)
+    signs = setting.network.signs
+    observed = setting.network.pairs & (signs != UNOBSERVED)
     linked, inverse = signs[observed] == LINK, np.zeros(np.count_nonzero(observed))
     for draw in draws:
         chance = probabilities(draw)[observed]
@@ -106,20 +96,20 @@ def _left_out(sampler: "AttributeSampler", draws: list[State]) -> Floats:
     return np.asarray(-np.log(inverse / len(draws)))
 
 
-def _seeded(sampler: "AttributeSampler", features: list[Ints], rng: np.random.Generator) -> State:
-    signs, law = sampler.network.signs, sampler.law
+def _seeded(setting: Setting, features: list[Ints], rng: np.random.Generator) -> State:
+    signs, law = setting.network.signs, setting.law
     links, nodes = signs == LINK, len(signs)
     most = law._most_blocks(nodes)
     labels = np.full((len(features), nodes), OFF, np.int16)
     for row, feature in zip(labels, features, strict=True):
         row[feature != OFF] = canonical(feature[feature != OFF] % most)
     density = (links.sum() + 1) / (np.count_nonzero(signs != UNOBSERVED) + 2)
-    bias = _near(sampler.bias, math.log(density / (1 - density)), LARGEST_BIAS)
+    bias = _near(setting.bias, math.log(density / (1 - density)), LARGEST_BIAS)
     buffet = np.ones(3)
-    if sampler.buffet is not None:
-        parameters = (sampler.buffet.mass, sampler.buffet.concentration, sampler.buffet.discount)
+    if setting.buffet is not None:
+        parameters = (setting.buffet.mass, setting.buffet.concentration, setting.buffet.discount)
         buffet[:] = [_near(p, guess, math.inf) for p, guess in zip(parameters, (1.0, 1.0, 0.1), strict=True)]
-    scale = _near(sampler.scale, 2.0, LARGEST_SCALE)
+    scale = _near(setting.scale, 2.0, LARGEST_SCALE)
     weights = [np.full((blocks, blocks), scale * rng.normal()) for blocks in labels.max(axis=1) + 1]
     return State(
         labels,
@@ -170,7 +160,6 @@ def _communities(links: Bools, rng: np.random.Generator) -> list[Ints]:
 def _spectral_clusters(links: Bools, count: int, rng: np.random.Generator) -> Ints:
     """k-means on the nodes' links in and out, projected on their leading singular vectors."""
     from scipy import sparse
-    from scipy.cluster.vq import vq
 
     matrix: Any = sparse.hstack([sparse.csr_array(links), sparse.csr_array(links.T)]).astype(float)
     points: Floats = rng.normal(size=(len(links), count))
@@ -178,8 +167,4 @@ def _spectral_clusters(links: Bools, count: int, rng: np.random.Generator) -> In
         points = np.linalg.qr(matrix @ (matrix.T @ points))[0]
     points = matrix @ (matrix.T @ points)
     points /= np.linalg.norm(points, axis=1, keepdims=True) + 1e-12
-    centres = points[rng.choice(len(links), count, replace=False)]
-    for _ in range(_ITERATIONS):
-        labels: Ints = vq(points, centres)[0]
-        centres = np.array([points[labels == k].mean(axis=0) for k in np.unique(labels)])
-    return labels
+    return k_means(points, count, rng, runs=1)

@@ -1,6 +1,6 @@
 """CrossCat bound to a table: what the chain driver runs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,20 +10,17 @@ import pandas as pd
 from scipy import special
 
 from paintbox.core.checks import check_array
-from paintbox.core.packing import carried_hypers, first_latent, pack_data, pack_priors
-from paintbox.families.primitives import Primitive
+from paintbox.core.packing import carried_hypers, first_latent
 from paintbox.inference.chains import Chains
 from paintbox.inference.sampler import Budget, Cost, Sampler
-from paintbox.models.crosscat.affinity import affinity
-from paintbox.models.crosscat.grouping import Grouping
 from paintbox.models.crosscat.monitor import structure_traces
 from paintbox.models.crosscat.search import SETTLING_SWEEPS, first_state, settle_and_regroup
+from paintbox.models.crosscat.setting import Setting
 from paintbox.models.crosscat.state import Draw
 from paintbox.models.crosscat.sweeping import default_schedule, sweep
 from paintbox.models.crosscat.variational import ascent
 from paintbox.partitions.feature_partition import FeaturePartition
-from paintbox.partitions.laws.gibbs import GibbsLaw
-from paintbox.samplers.arrays import Cells, Floats
+from paintbox.samplers.arrays import Floats
 from paintbox.samplers.crosscat import sweep as kernel
 from paintbox.samplers.crosscat.state import (
     HYPERPARAMETERS,
@@ -39,33 +36,7 @@ from paintbox.tables import EncodedTable
 
 
 @dataclass(frozen=True, eq=False)
-class CrossCatSampler(Sampler[Draw]):
-    table: EncodedTable
-    row_law: GibbsLaw
-    column_law: GibbsLaw
-    grouping: Grouping
-    beginning: str
-
-    @property
-    def primitives(self) -> tuple[Primitive, ...]:
-        """The table's, with the priors that this model gives them."""
-        return self.table.primitives
-
-    @cached_property
-    def problem(self) -> Problem:
-        """Made when first needed: the affinities are slow, and a loaded fit answers without them."""
-        table, grouping = self.table, self.grouping
-        data = pack_data(table, grouping.units)
-        return Problem(
-            data,
-            pack_priors(self.primitives),
-            self.row_law._pack(len(table.frame)),
-            self.column_law._pack(len(table.columns)),
-            np.bincount(grouping.units),
-            grouping.apart,
-            affinity(data, grouping.count),
-        )
-
+class CrossCatSampler(Setting, Sampler[Draw]):
     @cached_property
     def schedule(self) -> kernel.Schedule:
         return default_schedule(self.problem, not self.grouping.fixed)
@@ -112,27 +83,12 @@ class CrossCatSampler(Sampler[Draw]):
 
     def start(self, rng: np.random.Generator, budget: Budget) -> State:
         if self.beginning == "variational":
-            return ascent.first_state(self, rng, budget.out_of_time)
-        return first_state(self, rng, *budget)
+            return ascent.first_state(self, rng, budget)
+        return first_state(self, self.explore, self.cost, rng, budget)
 
-    def blank(self, state: State) -> State:
-        """A state of no rows, completed by whatever this model adds to it."""
-        return state
-
-    def explore(
-        self,
-        problem: Problem,
-        state: State,
-        rng: np.random.Generator,
-        out_of_time: Callable[[], bool],
-        patience: float,
-    ) -> State:
+    def explore(self, problem: Problem, state: State, rng: np.random.Generator, budget: Budget) -> State:
         """Improve a state for the first sample of rows, by any means."""
-        return settle_and_regroup(self, problem, state, rng, out_of_time)
-
-    def new_latent(self, problem: Problem, state: State) -> Cells:
-        """First values in `State.latent` for the problem's last rows, which the state lacks."""
-        return first_latent(problem.data, slice(state.labels.shape[1], None))
+        return settle_and_regroup(self, problem, state, rng, budget)
 
     def adopt(self, problem: Problem, state: State, old: EncodedTable, rng: np.random.Generator) -> State:
         """A state with the views and clusters of one for `old`, whose rows are the problem's in other units."""

@@ -12,7 +12,7 @@ from paintbox.core.packing import moderate_draw
 from paintbox.inference.chains import Chains
 from paintbox.inference.sampler import Budget, Cost, Sampler
 from paintbox.models.features import estimate
-from paintbox.models.features.search import search
+from paintbox.models.features.search import improve
 from paintbox.models.features.state import Draw, State
 from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.samplers.arrays import Bools, Floats
@@ -66,7 +66,9 @@ class FeatureSampler(Sampler[Draw]):
 
     def start(self, rng: np.random.Generator, budget: Budget) -> State:
         state = self._featureless(rng)
-        return search(self, state, rng, *budget) if self.beginning == "search" else state
+        if self.beginning != "search":
+            return state
+        return improve(state, self.cells, self.move, self.cost, rng, budget)
 
     def _featureless(self, rng: np.random.Generator) -> State:
         rows, columns = self.cells.shape

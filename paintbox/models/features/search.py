@@ -1,82 +1,61 @@
 """A chain's first state: features are read off the residuals one at a time, and then rebuilt."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from paintbox.core.search import Scored, Search, in_time, k_means
+from paintbox.inference.sampler import Budget, Cost
 from paintbox.models.features.state import Draw, State
 from paintbox.samplers.arrays import Bools, Floats
-from paintbox.samplers.features.sweep import RECODE
-
-if TYPE_CHECKING:
-    from paintbox.models.features.sampler import FeatureSampler
+from paintbox.samplers.features.sweep import EVERY_MOVE, RECODE
 
 _SWEEPS = 4  # after each change
 _STALLS = 12  # rounds in a row without a gain, which end the search
 _FREE_ROUNDS = 40  # later ones count against the patience
 _GAIN = 3.0  # in the log joint
-_SHARES = np.array([0.5, 0.5, 0.5, 0.3, 0.3, 0.15, 0.05, 0.02])  # of the rows, in the splits tried
-_REFINEMENTS = 8
+_SPLITS = 8  # runs of 2-means, for each new feature
 
-Point = tuple[State, Draw, float]
+Point = Scored[tuple[State, Draw]]
 
 
-def search(
-    sampler: "FeatureSampler",
+def improve(
     state: State,
+    cells: Floats,
+    move: Callable[[State, np.random.Generator, int], tuple[State, Draw, float]],
+    cost: Callable[[State], Cost],
     rng: np.random.Generator,
-    out_of_time: Callable[[], bool],
-    patience: float,
+    budget: Budget,
 ) -> State:
     """Add a feature while that helps; when it does not, try also with one or two features taken out first."""
 
-    def settle(start: State, sweeps: int) -> Point:
-        point = sampler.move(start, rng, RECODE)  # which fits the noise to the features before any row moves
-        for _ in range(sweeps):
-            if not out_of_time():
-                point = sampler.move(point[0], rng)
-        return point
+    def settle(state: State, held: Bools, sweeps: int) -> Point:
+        # Recoding fits the noise to the features before any row moves.
+        state, draw, log_joint = move(state._replace(held=held), rng, RECODE)
+        for _ in in_time(budget, sweeps):
+            state, draw, log_joint = move(state, rng, EVERY_MOVE)
+        return Scored(log_joint, (state, draw))
 
-    def grow(point: Point) -> Point:
-        residuals = np.where(sampler.missing, 0.0, sampler.cells - point[1].signal())
-        held = np.vstack([point[0].held, _best_split(residuals, rng)])
-        return settle(point[0]._replace(held=held), _SWEEPS)
+    def grow(state: State, draw: Draw) -> Point:
+        residuals = np.nan_to_num(cells - draw.signal())
+        return settle(state, np.vstack([state.held, _best_split(residuals, rng)]), _SWEEPS)
 
-    current = settle(state, 0)
-    best, stalls, rounds = current[2], 0, 0
-    while stalls < _STALLS and patience >= 0 and not out_of_time():
-        trial, held = current, current[0].held
-        dropped = min(stalls % 3, len(held) - 1)
-        if dropped:
-            gone = 1 + rng.choice(len(held) - 1, dropped, replace=False)
-            trial = settle(current[0]._replace(held=np.delete(held, gone, axis=0)), 1)
+    def rebuild(current: Point, stalled: int) -> Point:
+        trial, (state, _) = current, current.state
+        if dropped := min(stalled % 3, len(state.held) - 1):
+            gone = 1 + rng.choice(len(state.held) - 1, dropped, replace=False)
+            trial = settle(state, np.delete(state.held, gone, axis=0), 1)
         for _ in range(max(dropped, 1)):
-            trial = grow(trial)
-        current = trial if trial[2] > current[2] else settle(current[0], 2)
-        stalls = 0 if current[2] > best + _GAIN else stalls + 1
-        best, rounds = max(best, current[2]), rounds + 1
-        if rounds > _FREE_ROUNDS:
-            patience -= 2 * _SWEEPS * sampler.cost(current[0]).sweep
-    return current[0]
+            trial = grow(*trial.state)
+        kept = trial if trial.score > current.score else settle(state, state.held, 2)
+        search.spend(0 if search.tries > 1 else 2 * _SWEEPS * cost(kept.state[0]).sweep)
+        return kept
+
+    search = Search(budget, tries=_FREE_ROUNDS + 1)
+    return search.climb(settle(state, state.held, 0), rebuild, gain=_GAIN, stalls=_STALLS).state[0]
 
 
 def _best_split(residuals: Floats, rng: np.random.Generator) -> Bools:
-    """Of several two-means splits, each begun in the direction of one row, the one that explains most."""
-    rows = len(residuals)
-    centred = residuals - residuals.mean(axis=0)
-    centred /= np.maximum(centred.std(axis=0), 1e-9)
-    lengths = (centred**2).sum(axis=1) + 1e-9
-    scores = centred[rng.choice(rows, len(_SHARES), p=lengths / lengths.sum())] @ centred.T
-    splits = scores.argsort(axis=1).argsort(axis=1) >= rows - np.ceil(_SHARES * rows)[:, None]
-    for step in range(_REFINEMENTS + 1):
-        share = splits.mean(axis=1, keepdims=True)
-        gaps = splits @ centred / (rows * share * (1 - share))
-        within = np.maximum(1 - share * (1 - share) * gaps**2, 1e-3)
-        if step < _REFINEMENTS:
-            middle = ((0.5 - share) * gaps**2 / within).sum(axis=1, keepdims=True)
-            moved = (gaps / within) @ centred.T - middle > np.log((1 - share) / share)
-            proper = moved.any(axis=1) & ~moved.all(axis=1)
-            splits[proper] = moved[proper]
-    entropy = -(share * np.log(share) + (1 - share) * np.log1p(-share))[:, 0]
-    return np.asarray(splits[np.argmax(-0.5 * np.log(within).sum(axis=1) - entropy)])
+    """The smaller side, by 2-means."""
+    sides = k_means(residuals / np.maximum(residuals.std(axis=0), 1e-9), 2, rng, _SPLITS)
+    return np.asarray(sides == np.bincount(sides, minlength=2).argmin())

@@ -9,7 +9,6 @@ from paintbox.partitions.labels import canonical
 from paintbox.samplers.arrays import Floats, Ints
 
 SMALLEST = 4  # rows in a cluster that a guess makes
-_RUNS = 5  # of k-means
 _ROUNDS = 24  # of the search for independent components
 # A cut that leaves out only a tail is nearly no cut, and would beat any other on groups that overlap.
 _ENTROPY_COST = 0.7
@@ -49,14 +48,6 @@ def whitened(points: Floats, residuals: Floats | None = None) -> Floats:
     sizes, turn = np.linalg.eigh(residuals.T @ residuals / len(residuals))
     kept = sizes > max(1e-6 * sizes.max(initial=0), 1e-12)
     return np.asarray(points @ turn[:, kept] / np.sqrt(sizes[kept]))
-
-
-def k_means(points: Floats, clusters: int, rng: np.random.Generator) -> Ints:
-    """The best of a few runs. Where few points are distinct there may be fewer clusters."""
-    from scipy.cluster import vq
-
-    centres = vq.kmeans(points, clusters, iter=_RUNS, thresh=1e-3, seed=rng)[0]
-    return canonical(vq.vq(points, centres)[0])
 
 
 def cuts(centred: Floats, rng: np.random.Generator) -> list[tuple[float, Ints]]:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paintbox.core.packing import first_latent
+from paintbox.core.search import k_means
 from paintbox.models.crosscat.affinity import affinity
 from paintbox.models.multiview import geometry
 from paintbox.samplers.arrays import Cells, Floats, Ints
@@ -60,7 +61,7 @@ class Guesser:
         yield Guess(together, [np.zeros(len(points), np.int64)])
         for space, clusters in ((points, 3), (points, 9), (geometry.whitened(points), 5), (points, 2)):
             if len(points) >= 2 * clusters * geometry.SMALLEST and space.size:
-                yield Guess(together, [geometry.k_means(space, clusters, self.rng)])
+                yield Guess(together, [k_means(space, clusters, self.rng)])
 
     def changes(self, state: State) -> Iterator[Guess]:
         """Guesses near a state, with their kinds in turn, and the likeliest of each kind first."""

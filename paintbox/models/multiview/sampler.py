@@ -1,6 +1,6 @@
 """Multiview bound to a table: CrossCat's sampler, with its normal primitives modelling residuals."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -101,16 +101,9 @@ class MultiviewSampler(CrossCatSampler):
     def blank(self, state: State) -> State:
         return first_states.without_rows(self.problem, state) if self.weighted else state
 
-    def explore(
-        self,
-        problem: Problem,
-        state: State,
-        rng: np.random.Generator,
-        out_of_time: Callable[[], bool],
-        patience: float,
-    ) -> State:
-        state = super().explore(problem, state, rng, out_of_time, patience)
-        return search.explore(self, problem, state, rng, out_of_time, patience) if self.weighted else state
+    def explore(self, problem: Problem, state: State, rng: np.random.Generator, budget: Budget) -> State:
+        state = super().explore(problem, state, rng, budget)
+        return search.explore(self, problem, state, rng, budget) if self.weighted else state
 
     def new_latent(self, problem: Problem, state: State) -> Cells:
         return (

@@ -4,14 +4,15 @@ Each guess is given factors that suit it, swept for a while, and scored. The bes
 are tried until several in a row gain nothing.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
 from paintbox.core.packing import first_latent
+from paintbox.core.search import Scored, Search, best_of
+from paintbox.inference.sampler import Budget
 from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.crosscat.sweeping import default_schedule, sweep
 from paintbox.models.multiview import first_states
@@ -36,37 +37,24 @@ _ROUNDS = 30
 _GAIN = 2.0
 
 
-class _Scored(NamedTuple):
-    score: float
-    state: State
-
-
 def explore(
-    sampler: CrossCatSampler,
-    problem: Problem,
-    state: State,
-    rng: np.random.Generator,
-    out_of_time: Callable[[], bool],
-    patience: float,
+    sampler: CrossCatSampler, problem: Problem, state: State, rng: np.random.Generator, budget: Budget
 ) -> State:
     """`state` is CrossCat's answer, with no factors."""
-    if out_of_time():
+    if budget.out_of_time():
         return state
-    trials = _Trials(sampler, problem, rng, out_of_time, _LEAST_WORK + patience)
+    trials = _Trials(sampler, problem, rng, Search(budget, work=_LEAST_WORK))
     guesser = Guesser(problem.data, rng)
-    starts = trials.each(guesser.starts(), state, first_latent(problem.data), _FEWEST_STARTS)
-    best = max([trials.polish(state), *starts], key=lambda one: one.score)
-    for _ in range(_ROUNDS):
-        if out_of_time():
-            break
-        best = trials.polish(best.state)  # a score that won by luck must not stand
+
+    def first_better(best: Scored[State], _: int) -> Scored[State]:
         guesses = islice(guesser.changes(best.state), _MOST_FAILURES)
         tried = trials.each(guesses, best.state, first_states.values_of(best.state), _FEWEST_FAILURES)
-        better = next((found for found in tried if found.score > best.score + _GAIN), None)
-        if better is None:
-            break
-        best = better
-    return best.state
+        return next((found for found in tried if found.score > best.score + _GAIN), best)
+
+    starts = trials.each(guesser.starts(), state, first_latent(problem.data), _FEWEST_STARTS)
+    best = best_of([trials.polish(state), *starts])
+    rounds = Search(budget, work=np.inf)  # want of work shortens the rounds, but does not end them
+    return rounds.climb(best, first_better, rounds=_ROUNDS, rescore=trials.polish).state
 
 
 @dataclass
@@ -74,39 +62,38 @@ class _Trials:
     sampler: CrossCatSampler
     problem: Problem
     rng: np.random.Generator
-    out_of_time: Callable[[], bool]
-    work: float
+    search: Search
 
-    def each(self, guesses: Iterable[Guess], like: State, values: Cells, fewest: int) -> Iterator[_Scored]:
+    def each(
+        self, guesses: Iterable[Guess], like: State, values: Cells, fewest: int
+    ) -> Iterator[Scored[State]]:
         """Try guesses while there is work left, and the `fewest` even if there is none."""
         for number, guess in enumerate(guesses):
-            if self.out_of_time() or (self.work <= 0 and number >= fewest):
+            self.search.tries = fewest - number
+            if self.search.over:
                 return
             if (state := self._state_for(guess, like, values)) is not None:
                 yield self.polish(sweep(self.problem, state, FROZEN, _FROZEN, self.rng)[0])
 
-    def polish(self, state: State) -> _Scored:
+    def polish(self, state: State) -> Scored[State]:
         problem, schedule = self.problem, default_schedule(self.problem, not self.sampler.grouping.fixed)
         schedule = schedule._replace(view_jumps=0.0, fresh_view_jumps=0.0, births=schedule.births / 2)
         state = sweep(problem, state, schedule, _FREE, self.rng)[0]
         scoring = FROZEN._replace(factors=FROZEN.factors._replace(rows=np.inf))
         state, traces, kept = sweep(problem, state, scoring, _SCORED, self.rng, first_kept=0)
-        self.work -= (_FROZEN + _FREE + _SCORED) * self.sampler.cost(state).sweep
+        self.search.spend((_FROZEN + _FREE + _SCORED) * self.sampler.cost(state).sweep)
         step = 2 if has_intervals(problem) else 1  # whose score costs more
         draws = zip(kept[::-step], traces[::-step], strict=True)
         scores = [log_evidence(problem, self.sampler.primitives, *draw) for draw in draws]
-        return _Scored(float(np.mean(scores)), state)
+        return Scored(float(np.mean(scores)), state)
 
     def _state_for(self, guess: Guess, like: State, values: Cells) -> State | None:
         """Within what the user and the laws allow, or None."""
-        sampler = self.sampler
-        views = sampler.grouping.nearest_allowed(
-            guess.views, sampler.column_law._most_blocks(len(sampler.table.columns))
-        )
+        views = self.sampler.allowed(guess.views)
         labels = np.array(
             [guess.clusterings[view] for view in guess.views[np.unique(views, return_index=True)[1]]]
         )
-        if labels.max() >= sampler.row_law._most_blocks(labels.shape[1]):
+        if labels.max() >= self.sampler.row_law._most_blocks(labels.shape[1]):
             return None
         parameters = np.tile(like.row_parameters[0], (len(labels), 1))
         state = like._replace(views=views, labels=labels.astype(np.int32), row_parameters=parameters)

@@ -1,10 +1,11 @@
 """A chain's working state, and the exact moves that make a sweep."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from paintbox.models.overlapping.experts import draw_experts, log_scores
+from paintbox.models.overlapping.setting import Setting
 from paintbox.models.overlapping.state import State, compact, spread, with_room
 from paintbox.partitions.laws.urn import NO_BLOCKS
 from paintbox.samplers.arrays import Bools, Floats, Ints
@@ -13,9 +14,6 @@ from paintbox.samplers.overlapping.learning import learn_laws
 from paintbox.samplers.overlapping.rows import seat_rows
 from paintbox.samplers.overlapping.state import Views
 from paintbox.samplers.partitions.buffet import log_efpf, new_feature_rate
-
-if TYPE_CHECKING:
-    from paintbox.models.overlapping.sampler import OverlappingSampler
 
 JUMPS = 1  # attempts by each column, in a sweep, to join or leave a view
 
@@ -30,8 +28,8 @@ class Newborn(NamedTuple):
 
 
 class Chain:
-    def __init__(self, sampler: "OverlappingSampler", state: State, rng: np.random.Generator) -> None:
-        self.sampler, self.problem, self.rng = sampler, sampler.problem, rng
+    def __init__(self, setting: Setting, state: State, rng: np.random.Generator) -> None:
+        self.setting, self.problem, self.rng = setting, setting.problem, rng
         self.views = spread(self.problem.layout, state)
         self.parameters, self.buffet = state.row_parameters.copy(), state.buffet.copy()
 
@@ -54,7 +52,7 @@ class Chain:
 
     def seat_rows(self) -> float:
         """Returns the log probability of the choices made."""
-        law, rows, total = self.sampler.packed_law, self.views.labels.shape[1], 0.0
+        law, rows, total = self.setting.packed_law, self.views.labels.shape[1], 0.0
         for view in range(1, len(self.parameters)):
             columns, row = np.flatnonzero(self.views.members[view]), 0
             while row < rows:
@@ -66,7 +64,7 @@ class Chain:
         return total
 
     def learn(self) -> float:
-        law, priors = self.sampler.packed_law, self.sampler.buffet_priors
+        law, priors = self.setting.packed_law, self.setting.buffet_priors
         return learn_laws(self.views, self.holders, law, self.parameters, priors, self.buffet, self.rng)
 
     def update_columns(self, jumps: int) -> tuple[float, float]:
@@ -92,7 +90,7 @@ class Chain:
             self._replace(np.flatnonzero(kept), born)
 
     def newborn(self, column: int) -> Newborn:
-        law, rng = self.sampler.row_law, self.rng
+        law, rng = self.setting.row_law, self.rng
         parameters = self.parameters[0] if law.shared else law._draw_parameters(1, rng)[0]
         labels = law._seat(parameters, NO_BLOCKS, self.views.labels.shape[1], rng)
         layout = self.problem.layout[column : column + 1]

@@ -76,7 +76,7 @@ def _fuse(chain: Chain, view: int, other: int) -> bool:
     pairs, codes = np.unique(
         labels[other].astype(np.int64) * labels.shape[1] + labels[view], return_inverse=True
     )
-    if len(pairs) > min(_MOST_FUSED, chain.sampler.row_law._most_blocks(labels.shape[1])):
+    if len(pairs) > min(_MOST_FUSED, chain.setting.most_clusters):
         return False
     chain.views = views = with_room(chain.views, len(pairs))
     parts = zip((other, view), np.divmod(pairs, labels.shape[1]), strict=True)
@@ -97,7 +97,7 @@ def hand_over(chain: Chain, view: int) -> bool:
     """Merge one cluster into another, and let a view like this one set its rows apart instead."""
     _, labels, clusters, experts = chain.views
     other, sizes = _partner(chain, view), np.bincount(labels[view])
-    if not other or len(sizes) < 2 or clusters[other] >= chain.sampler.row_law._most_blocks(labels.shape[1]):
+    if not other or len(sizes) < 2 or clusters[other] >= chain.setting.most_clusters:
         return False
     kept, gone = chain.rng.choice(len(sizes), 2, replace=False, p=sizes / sizes.sum())
     rows = labels[view] == gone
@@ -140,7 +140,7 @@ def split(chain: Chain, view: int) -> bool:
     members, labels, clusters, experts = chain.views
     cluster = chain.rng.choice(labels[view])
     rows = np.flatnonzero(labels[view] == cluster)
-    if len(rows) < 2 or clusters[view] >= chain.sampler.row_law._most_blocks(labels.shape[1]):
+    if len(rows) < 2 or clusters[view] >= chain.setting.most_clusters:
         return False
     moved = rows[Residuals(chain.problem, chain.views).halve(members[view], rows, chain.rng)]
     if not 0 < len(moved) < len(rows):
@@ -152,7 +152,7 @@ def split(chain: Chain, view: int) -> bool:
 
 def add(chain: Chain, _: int, thrift: float = 1.0, most: float = np.inf) -> bool:
     """Look for a view, of at most `most` clusters, in what is left unexplained."""
-    most = min(most, chain.sampler.row_law._most_blocks(chain.views.labels.shape[1]))
+    most = min(most, chain.setting.most_clusters)
     found = Residuals(chain.problem, chain.views).propose(thrift, most, chain.rng)
     labels = np.unique(found.weights.argmax(axis=1), return_inverse=True)[1]
     if found.gain < 0 or not labels.any():

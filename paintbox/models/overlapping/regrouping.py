@@ -4,10 +4,10 @@ Where views overlap, CrossCat finds products of their clusterings. A product pay
 cluster, so the score rises when it is dropped, or is replaced by small layers found in what it had explained.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
+from paintbox.core.search import Scored, Search, k_means
+from paintbox.inference.sampler import Budget
 from paintbox.models.overlapping.additive import Additive, Layer
 from paintbox.samplers.arrays import Bools, Cells
 
@@ -19,37 +19,36 @@ _SMALL = (2, 3, 4)  # clusters in a new layer; it may grow by splits
 _WORTHWHILE = 1.0  # nats
 
 
-def improve(fit: Additive, rng: np.random.Generator, out_of_time: Callable[[], bool]) -> Additive:
-    def stop() -> bool:
-        return out_of_time() or fit.work[0] > WORK
+def improve(start: Additive, rng: np.random.Generator, budget: Budget) -> Additive:
+    search = Search(Budget(lambda: budget.out_of_time() or start.work[0] > WORK), work=np.inf)
 
-    fit.backfit(2)
-    for _ in range(_ROUNDS):
-        height = fit.score
-        discover(fit, np.ones(fit.owners[-1] + 1, dtype=bool), rng, stop)
+    def regroup(current: Scored[Additive], _: int) -> Scored[Additive]:
+        fit = current.state
+        discover(fit, np.ones(fit.owners[-1] + 1, dtype=bool), rng, search)
         for old in sorted(fit.layers, key=lambda layer: -layer.weights.shape[1]):
             factors = [(size,) for size in _SMALL[:2] if 2 * size <= old.weights.shape[1] <= 6 * size]
             for sizes in [_SMALL, *factors]:
-                if fit.layers and not stop():
-                    fit = _rebuild(fit, old.members, sizes, rng, stop)
+                if fit.layers and not search.over:
+                    fit = _rebuild(fit, old.members, sizes, rng, search)
         for place in reversed(range(len(fit.layers))):
-            if not stop():
+            if not search.over:
                 fit.put(_resize(fit, fit.take(place), rng), place)
         fit.backfit(2)
-        if stop() or fit.score < height + 10 * _WORTHWHILE:
-            break
-    return fit
+        return Scored(fit.score, fit)
+
+    start.backfit(2)
+    return search.climb(Scored(start.score, start), regroup, gain=10 * _WORTHWHILE, rounds=_ROUNDS).state
 
 
 def _rebuild(
-    fit: Additive, columns: Bools, sizes: tuple[int, ...], rng: np.random.Generator, stop: Callable[[], bool]
+    fit: Additive, columns: Bools, sizes: tuple[int, ...], rng: np.random.Generator, search: Search
 ) -> Additive:
     """Try doing without the layer most like these columns: others take them up, and new layers the rest."""
     trial = fit.copy()
     likeness = [(layer.members & columns).sum() / (layer.members | columns).sum() for layer in fit.layers]
     freed = trial.take(int(np.argmax(likeness))).members
     trial.backfit()
-    discover(trial, freed, rng, stop, most=3, sizes=sizes)
+    discover(trial, freed, rng, search, most=3, sizes=sizes)
     trial.backfit()
     return trial if trial.score > fit.score + _WORTHWHILE else fit
 
@@ -58,14 +57,14 @@ def discover(
     fit: Additive,
     columns: Bools,
     rng: np.random.Generator,
-    stop: Callable[[], bool],
+    search: Search,
     most: int = 12,
     sizes: tuple[int, ...] = _SMALL,
 ) -> None:
     """Add layers, grown from these columns, for as long as they pay."""
     signals = np.flatnonzero(columns[fit.owners])
     for _ in range(most):
-        if stop():
+        if search.over:
             return
         lengths = np.sqrt(fit.squares) + 1e-6
         seeds = rng.permutation(signals)[:64]
@@ -76,7 +75,8 @@ def discover(
         for number, seed in enumerate(np.resize(np.argsort(-strengths)[:_SEEDS], _SEEDS)):
             scales = ties[seed, nearest[seed]] ** 2 / lengths[nearest[seed]]
             points = fit.residual[nearest[seed]].T * scales.astype(np.float32)
-            found.append(fit.refine(k_means(points, sizes[number % len(sizes)], rng), 2))
+            labels = k_means(points, min(sizes[number % len(sizes)], len(points)), rng, runs=1)
+            found.append(fit.refine(np.eye(labels.max() + 1, dtype=np.float32)[labels], 2))
         layer, gain = fit.refine(max(found, key=lambda pair: pair[1])[0].weights, 4)
         if gain < _WORTHWHILE or layer.weights.shape[1] < 2 or not layer.members.any():
             return
@@ -120,24 +120,7 @@ def _split(fit: Additive, layer: Layer, rank: int, rng: np.random.Generator) -> 
     rows = np.flatnonzero(labels == cluster)
     if len(rows) < 2:
         return layer.weights
-    moved = rows[k_means(points[rows], 2, rng)[:, 1] > 0]
+    moved = rows[k_means(points[rows], 2, rng, runs=1) > 0]
     weights = np.column_stack([layer.weights, np.zeros(len(labels), np.float32)])
     weights[moved, -1], weights[moved, cluster] = weights[moved, cluster], 0
     return weights
-
-
-def k_means(points: Cells, clusters: int, rng: np.random.Generator) -> Cells:
-    """A few steps from slices along the points' main axis, as indicators (points, clusters)."""
-    axis: Cells = np.asarray(rng.standard_normal(points.shape[1]), dtype=np.float32)
-    for _ in range(4):
-        axis = points.T @ (points @ axis)
-        axis /= np.linalg.norm(axis) + 1e-30
-    along = points @ axis
-    low, high = np.quantile(along, [0.02, 0.98])
-    edges = np.linspace(low, high, clusters + 1)[1:-1]
-    identity = np.eye(clusters, dtype=np.float32)
-    weights = identity[np.searchsorted(edges, along)]
-    for _ in range(4):
-        centres = points.T @ weights / np.maximum(weights.sum(axis=0), 1)
-        weights = identity[(points @ centres - (centres**2).sum(axis=0) / 2).argmax(axis=1)]
-    return np.asarray(weights)

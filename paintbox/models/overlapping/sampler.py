@@ -8,44 +8,24 @@ import numpy as np
 import pandas as pd
 
 from paintbox.inference.chains import Chains
-from paintbox.inference.sampler import Budget, Cost, Sampler
+from paintbox.inference.sampler import Budget, Sampler
 from paintbox.models.crosscat.grouping import resolve_grouping
 from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.overlapping import search
 from paintbox.models.overlapping.chain import Chain
-from paintbox.models.overlapping.encoding import layout_of, unseen_shares
+from paintbox.models.overlapping.encoding import unseen_shares
 from paintbox.models.overlapping.estimate import structure_traces
-from paintbox.models.overlapping.experts import PRIOR
+from paintbox.models.overlapping.setting import Setting
 from paintbox.models.overlapping.state import State
-from paintbox.partitions.allocations.buffet import IndianBuffet
 from paintbox.partitions.feature_partition import FeaturePartition
-from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.partitions.laws.pitman_yor import DirichletProcess
 from paintbox.samplers.arrays import Floats
-from paintbox.samplers.crosscat.state import PackedLaw
 from paintbox.samplers.maths import LOG_2PI
-from paintbox.samplers.overlapping.state import LEVELS, WIDTH, Problem
-from paintbox.tables import EncodedTable
+from paintbox.samplers.overlapping.state import LEVELS
 
 
 @dataclass(frozen=True, eq=False)
-class OverlappingSampler(Sampler[State]):
-    table: EncodedTable
-    row_law: GibbsLaw
-    buffet: IndianBuffet
-
-    @cached_property
-    def problem(self) -> Problem:
-        return Problem(self.table.cells, layout_of(self.table.encodings), PRIOR)
-
-    @cached_property
-    def packed_law(self) -> PackedLaw:
-        return self.row_law._pack(len(self.table.frame))
-
-    @cached_property
-    def buffet_priors(self) -> Floats:
-        return self.buffet._pack()
-
+class OverlappingSampler(Setting, Sampler[State]):
     @cached_property
     def disjoint(self) -> CrossCatSampler:
         """CrossCat on the same table, with which the search begins."""
@@ -86,7 +66,7 @@ class OverlappingSampler(Sampler[State]):
         chain.sweep()
 
     def start(self, rng: np.random.Generator, budget: Budget) -> State:
-        return search.first_state(self, rng, *budget)
+        return search.first_state(self, self.disjoint, rng, budget)
 
     def advance(
         self, state: State, sweeps: int, first_kept: int, stride: int, rng: np.random.Generator
@@ -101,12 +81,6 @@ class OverlappingSampler(Sampler[State]):
                 kept.append(chain.state())
         self.row_law._check_reach(len(self.table.frame), int(chain.views.clusters.max()))
         return chain.state(), traces, kept
-
-    def cost(self, state: State) -> Cost:
-        widths, rows = self.problem.layout[:, WIDTH], state.labels.shape[1]
-        per_row = (state.members @ widths) @ (3.0 * state.clusters + 15) + 30 * widths.sum()
-        sweep = rows * (per_row + 60 * len(state.labels)) + 3_000 * len(widths) + 300_000
-        return Cost(float(sweep), 1_000.0 + sum(part.nbytes for part in state))
 
     def structure_traces(self, chains: Chains[State]) -> dict[str, Floats]:
         return structure_traces(chains.kept)

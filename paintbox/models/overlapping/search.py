@@ -5,62 +5,62 @@ differ only in spread. A local search on an additive stand-in takes their produc
 from nothing can each span most of a wide table. Each is polished briefly in the model, and the best at length.
 """
 
-from collections.abc import Callable
-from functools import partial
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from paintbox.core.packing import first_law_parameters, moderate_draw
+from paintbox.core.search import Scored, Search, best_of
 from paintbox.inference.sampler import Budget
+from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.overlapping.additive import Additive
 from paintbox.models.overlapping.chain import Chain
-from paintbox.models.overlapping.polishing import Polisher, Scored, settle
+from paintbox.models.overlapping.polishing import Polisher, settle
 from paintbox.models.overlapping.regrouping import improve
+from paintbox.models.overlapping.setting import Setting
 from paintbox.models.overlapping.state import State
 from paintbox.partitions.labels import by_size
 from paintbox.samplers.arrays import Bools, Floats, Ints
-
-if TYPE_CHECKING:
-    from paintbox.models.overlapping.sampler import OverlappingSampler
 
 SEARCHED_ROWS = 2_000
 _MOST_CLUSTERS = 64  # that the stand-in takes from a view of CrossCat's
 _SETTLING = 8  # sweeps
 # For growing and again for polishing, beside what patience allows.
 _WORK = 0.5e9  # in the units of `Cost.sweep`
-_TRIES = 10  # patience doubles them
+_TRIES = 10  # so that a large table, on which the work buys little, is searched too; patience doubles them
 
 
 def first_state(
-    sampler: "OverlappingSampler", rng: np.random.Generator, out_of_time: Callable[[], bool], patience: float
+    setting: Setting, crosscat: CrossCatSampler, rng: np.random.Generator, budget: Budget
 ) -> State:
-    disjoint = sampler.disjoint.start(rng, Budget(out_of_time, patience / 4))
+    disjoint = crosscat.start(rng, budget._replace(patience=budget.patience / 4))
     clustered = np.flatnonzero(disjoint.labels.max(axis=1) > 0)
     members, labels = disjoint.views == clustered[:, None], disjoint.labels[clustered].astype(np.int64)
-    if out_of_time():
-        return state_for(sampler, members, labels, rng)
+    if budget.out_of_time():
+        return state_for(setting, members, labels, rng)
 
-    def settled(held: Bools, own: Ints) -> Scored:
-        return settle(Chain(sampler, state_for(sampler, held, own, rng), rng), _SETTLING, out_of_time)
+    def settled(held: Bools, own: Ints) -> Scored[State]:
+        return settle(Chain(setting, state_for(setting, held, own, rng), rng), _SETTLING, budget)
 
-    polisher, tries = partial(Polisher, sampler, rng, out_of_time), _TRIES * (2 if patience else 1)
+    def polisher(share: float, work: float = 0.0, tries: int = 0) -> Polisher:
+        own = budget._replace(patience=share * budget.patience)
+        return Polisher(setting, rng, Search(own, work=work, tries=tries))
+
+    tries = _TRIES * (2 if budget.patience else 1)
     rivals = [
         settled(members, labels),
-        settled(*_overlap(sampler, members, labels, rng, out_of_time)),
-        polisher(_WORK, tries).grow(settled(members[:0], labels[:0])),
+        settled(*_overlap(setting, members, labels, rng, budget)),
+        polisher(0, _WORK, tries).grow(settled(members[:0], labels[:0])),
     ]
-    best = max((polisher(patience / 3).polish(one) for one in rivals), key=lambda one: one.score)
-    return polisher(_WORK + patience / 2, tries).polish(best).state
+    best = best_of(polisher(1 / 3).polish(one) for one in rivals)
+    return polisher(1 / 2, _WORK, tries).polish(best).state
 
 
-def state_for(sampler: "OverlappingSampler", members: Bools, labels: Ints, rng: np.random.Generator) -> State:
+def state_for(setting: Setting, members: Bools, labels: Ints, rng: np.random.Generator) -> State:
     """A state with these views, and experts that roughly fit them."""
-    layout, rows = sampler.problem.layout, labels.shape[1]
+    layout, rows = setting.problem.layout, labels.shape[1]
     members = np.vstack([np.ones(len(layout), dtype=bool), members])
     labels = np.vstack([np.zeros(rows, np.int64), labels])
     experts: list[list[Floats]] = [[] for _ in members]
-    for column, (cells, levels) in enumerate(zip(sampler.problem.cells, layout[:, -1], strict=True)):
+    for column, (cells, levels) in enumerate(zip(setting.problem.cells, layout[:, -1], strict=True)):
         held, seen = np.flatnonzero(members[:, column]), ~np.isnan(cells)
         groups = [(labels[view, seen], labels[view].max() + 1) for view in held]
         values = cells[seen].astype(np.float64)
@@ -68,32 +68,28 @@ def state_for(sampler: "OverlappingSampler", members: Bools, labels: Ints, rng: 
         for view, expert in zip(held, fitted, strict=True):
             experts[view].append(expert.ravel())
     flat = np.concatenate([expert for view in experts for expert in view])
-    law, buffet = sampler.row_law, sampler.buffet
+    law, buffet = setting.row_law, setting.buffet
     start = [moderate_draw(p, rng) for p in (buffet.mass, buffet.concentration, buffet.discount)]
     parameters = first_law_parameters(law, len(members), rng)
     return State(members, labels.astype(np.int32), flat, parameters, np.array(start, dtype=np.float64))
 
 
 def _overlap(
-    sampler: "OverlappingSampler",
-    members: Bools,
-    labels: Ints,
-    rng: np.random.Generator,
-    out_of_time: Callable[[], bool],
+    setting: Setting, members: Bools, labels: Ints, rng: np.random.Generator, budget: Budget
 ) -> tuple[Bools, Ints]:
     count = labels.shape[1]
     rows = np.sort(rng.permutation(count)[:SEARCHED_ROWS])
-    fit = Additive(sampler.problem, rows)
+    fit = Additive(setting.problem, rows)
     for held, own in zip(members, labels, strict=True):
         codes = np.minimum(by_size(own[rows]), _MOST_CLUSTERS - 1)
         fit.put(fit.layer_for(np.eye(codes.max() + 1, dtype=np.float32)[codes], held)[0])
-    fit = improve(fit, rng, out_of_time)
+    fit = improve(fit, rng, budget)
     if len(rows) < count:
-        layers, fit = fit.layers, Additive(sampler.problem, np.arange(count))
+        layers, fit = fit.layers, Additive(setting.problem, np.arange(count))
         for layer in layers:
             fit.put(fit.layer_for(fit.reweigh(layer), layer.members)[0])
         fit.backfit(3)
-    most = sampler.row_law._most_blocks(count)
+    most = setting.most_clusters
     found = [by_size(np.minimum(by_size(layer.weights.argmax(axis=1)), most - 1)) for layer in fit.layers]
     held = np.array([layer.members for layer in fit.layers], dtype=bool).reshape(-1, members.shape[1])
     return held, np.array(found, dtype=np.int64).reshape(-1, count)

@@ -8,6 +8,7 @@ import pytest
 from scipy import special, stats
 
 import paintbox as pb
+from paintbox.core.search import Search
 from paintbox.extend import Budget
 from paintbox.models.overlapping import changes, saving
 from paintbox.models.overlapping.chain import Chain
@@ -18,10 +19,6 @@ from paintbox.models.overlapping.search import state_for
 from paintbox.partitions.distances import adjusted_rand_index
 
 pytestmark = pytest.mark.filterwarnings("ignore::paintbox.ConvergenceWarning")
-
-
-def never():
-    return False
 
 
 def best_match(truth, labellings):
@@ -46,7 +43,7 @@ def test_structure_from_the_prior_is_recovered():
         table = rng.normal(totals[1] / totals[0], totals[0] ** -0.5)
         fit = pb.fit(table, model, chains=1, draws=20, seed=0)
         chain = Chain(fit.sampler, state_for(fit.sampler, members, labels, rng), rng)
-        kept = settle(chain, 100, never).state.labels
+        kept = settle(chain, 100, Budget()).state.labels
         firm = [truth for truth in labels if truth.any() and best_match(truth, kept) > 0.9]
         scores += [best_match(truth, fit.clusters.to_numpy().T) for truth in firm]
     assert len(scores) >= 3
@@ -70,7 +67,9 @@ def test_a_faint_broad_view_is_grown_beneath_a_strong_one():
     logits = rng.normal(0, 2, (4, 200))[strong] + rng.normal(0, 1, (2, 200))[faint]
     sampler = pb.OverlappingViews().bind(pd.DataFrame(logits > rng.logistic(size=logits.shape)), "search")
     empty = state_for(sampler, np.zeros((0, len(sampler.table.columns)), bool), np.zeros((0, 300), int), rng)
-    grown = Polisher(sampler, rng, never, 0.0, 8).grow(settle(Chain(sampler, empty, rng), 4, never))
+    grown = Polisher(sampler, rng, Search(Budget(), tries=8)).grow(
+        settle(Chain(sampler, empty, rng), 4, Budget())
+    )
     assert min(best_match(truth, grown.state.labels) for truth in (strong, faint)) > 0.9
 
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from paintbox.core.packing import first_hypers, first_latent, first_law_parameters
+from paintbox.inference.sampler import Budget
 from paintbox.models.crosscat.search import first_views
+from paintbox.models.crosscat.setting import Setting
 from paintbox.models.crosscat.variational.field import Field, Target, learn_hypers, learn_laws, move_columns
 from paintbox.models.crosscat.variational.jumps import FIRST_STEPS, STEPS, Jumps, dissolve_views, points_of
 from paintbox.models.crosscat.variational.mixture import Mixture
@@ -16,9 +18,6 @@ from paintbox.partitions.labels import by_size
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.partitions.laws.pitman_yor import DirichletProcess, PitmanYor
 from paintbox.samplers.crosscat.state import State
-
-if TYPE_CHECKING:
-    from paintbox.models.crosscat.sampler import CrossCatSampler
 
 MAX_VIEWS, MAX_CLUSTERS = 30, 50
 MAX_ROUNDS = 200
@@ -39,15 +38,15 @@ def breaks_sticks(law: GibbsLaw) -> bool:
 
 
 def ascend(
-    sampler: "CrossCatSampler", target: Target, rng: np.random.Generator, out_of_time: Callable[[], bool]
+    setting: Setting, target: Target, rng: np.random.Generator, out_of_time: Callable[[], bool]
 ) -> Ascent:
     """On a long table, the structure is first found on a sample of the rows."""
-    rows, regroup = target.values.shape[1], not sampler.grouping.fixed
-    jumps = Jumps(first_hypers(sampler.table.primitives, rng), rng, out_of_time)
+    rows, regroup = target.values.shape[1], not setting.grouping.fixed
+    jumps = Jumps(first_hypers(setting.table.primitives, rng), rng, out_of_time)
     if rows <= 2 * FIRST_ROWS:
-        return _climb(_first_field(sampler, target, jumps), jumps, regroup, FAILURES)
+        return _climb(_first_field(setting, target, jumps), jumps, regroup, FAILURES)
     sample = target.of_rows(rng.choice(rows, FIRST_ROWS, replace=False))
-    found = _climb(_first_field(sampler, sample, jumps), jumps, regroup, FAILURES).field
+    found = _climb(_first_field(setting, sample, jumps), jumps, regroup, FAILURES).field
     return _climb(_spread(found, target), jumps, regroup, 1)
 
 
@@ -67,42 +66,41 @@ def draw_states(field: Field, count: int, rng: np.random.Generator) -> Iterator[
         yield State(views.astype(np.int64), labels, laws, field.law, field.hypers, latent)
 
 
-def first_state(
-    sampler: "CrossCatSampler", rng: np.random.Generator, out_of_time: Callable[[], bool]
-) -> State:
+def first_state(setting: Setting, rng: np.random.Generator, budget: Budget) -> State:
     """Where a Gibbs chain starts: a draw from a restart of its own. Any law and any family will do for that."""
-    rows, columns = len(sampler.table.frame), len(sampler.table.columns)
+    rows, columns = len(setting.table.frame), len(setting.table.columns)
     row_law, column_law = (
-        law if breaks_sticks(law) else DirichletProcess() for law in (sampler.row_law, sampler.column_law)
+        law if breaks_sticks(law) else DirichletProcess() for law in (setting.row_law, setting.column_law)
     )
-    problem = sampler.problem._replace(row_law=row_law._pack(rows), column_law=column_law._pack(columns))
-    views = max(MAX_VIEWS, len(np.unique(sampler.grouping.apart)))
+    problem = setting.problem._replace(row_law=row_law._pack(rows), column_law=column_law._pack(columns))
+    views = max(MAX_VIEWS, len(np.unique(setting.grouping.apart)))
     target = Target.build(
         problem,
-        min(views, sampler.column_law._most_blocks(columns)),
-        min(MAX_CLUSTERS, sampler.row_law._most_blocks(rows)),
+        min(views, setting.column_law._most_blocks(columns)),
+        min(MAX_CLUSTERS, setting.row_law._most_blocks(rows)),
     )
-    field = ascend(replace(sampler, row_law=row_law, column_law=column_law), target, rng, out_of_time).field
+    with_sticks = replace(setting, row_law=row_law, column_law=column_law)
+    field = ascend(with_sticks, target, rng, budget.out_of_time).field
     state = next(draw_states(field, 1, rng))
     return state._replace(
-        row_parameters=first_law_parameters(sampler.row_law, len(state.labels), rng),
-        column_parameters=first_law_parameters(sampler.column_law, 1, rng)[0],
+        row_parameters=first_law_parameters(setting.row_law, len(state.labels), rng),
+        column_parameters=first_law_parameters(setting.column_law, 1, rng)[0],
     )
 
 
-def _first_field(sampler: "CrossCatSampler", target: Target, jumps: Jumps) -> Field:
+def _first_field(setting: Setting, target: Target, jumps: Jumps) -> Field:
     rng, rows = jumps.rng, target.values.shape[1]
-    groups = np.minimum(by_size(first_views(sampler.beginning, target.problem, rng)), target.max_views - 1)
-    groups = sampler.grouping.nearest_allowed(groups, len(groups))
+    groups = np.minimum(by_size(first_views(setting.beginning, target.problem, rng)), target.max_views - 1)
+    groups = setting.grouping.nearest_allowed(groups, len(groups))
     if groups.max() >= target.max_views:
         raise ValueError(
             f"The columns that must be apart need more than {target.max_views} views. "
             "Allow more, with max_views= or in the column law, or keep fewer columns apart."
         )
     membership = certain(groups).T
-    law = first_law_parameters(sampler.column_law, 1, rng)[0]
+    law = first_law_parameters(setting.column_law, 1, rng)[0]
     field, views = Field(target, membership, (), jumps.first_hypers, law), []
-    laws = first_law_parameters(sampler.row_law, membership.shape[1], rng)
+    laws = first_law_parameters(setting.row_law, membership.shape[1], rng)
     for held, own in zip(membership.T, laws, strict=True):
         seeds = min(SEEDS, target.max_clusters, 2 + rows // 8)
         chances = certain(points_of(field, held).seeded(np.arange(rows), seeds, rng))
@@ -124,16 +122,16 @@ def _spread(field: Field, target: Target) -> Field:
     return replace(field, target=target, views=tuple(views))
 
 
-def _climb(field: Field, jumps: Jumps, regroup: bool, patience: int) -> Ascent:
+def _climb(field: Field, jumps: Jumps, regroup: bool, stalls: int) -> Ascent:
     bounds, failures = [field.bound], 0
     while len(bounds) <= MAX_ROUNDS and not jumps.out_of_time():
         field = _round(field, regroup, jumps.out_of_time)
         tolerance = field.target.tolerance * len(field.views)
-        if failures < patience and field.bound - bounds[-1] < JUMP_GAIN * tolerance:
+        if failures < stalls and field.bound - bounds[-1] < JUMP_GAIN * tolerance:
             before, field = field.bound, jumps.try_all(field, regroup=regroup)
             failures = 0 if field.bound - before > JUMP_GAIN * tolerance else failures + 1
         bounds.append(field.bound)
-        if failures >= patience and bounds[-1] - bounds[-2] < tolerance and not jumps.out_of_time():
+        if failures >= stalls and bounds[-1] - bounds[-2] < tolerance and not jumps.out_of_time():
             return Ascent(field, bounds, True)
     return Ascent(field, bounds, False)
 

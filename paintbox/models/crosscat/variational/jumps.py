@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import xlogy
 
+from paintbox.models.crosscat.search import affinity_tree
 from paintbox.models.crosscat.variational.field import Field, learn_hypers, move_columns
 from paintbox.models.crosscat.variational.mixture import Mixture
 from paintbox.models.crosscat.variational.seeding import Points, certain
@@ -99,11 +100,8 @@ class Jumps:
 
     def _bisect(self, affinity: Cells) -> Ints:
         from scipy.cluster import hierarchy
-        from scipy.spatial.distance import squareform
 
-        pairs = squareform(affinity, checks=False)
-        pairs = pairs + self.rng.normal(0, 0.3, len(pairs))
-        root = hierarchy.to_tree(hierarchy.linkage(pairs.max() - pairs, "average"))
+        root = hierarchy.to_tree(affinity_tree(affinity, self.rng)[0])
         return np.isin(np.arange(len(affinity)), root.left.pre_order()).astype(np.int64)
 
     def _attempt(self, field: Field, old: list[int], parts: list[Part]) -> Field:
