@@ -7,7 +7,23 @@ from paintbox.core.fit import Fit
 from paintbox.core.model import Model
 from paintbox.core.summaries.layout import Section
 from paintbox.families.base import Encoding, Family
+from paintbox.families.numbers import NumberEncoding
+from paintbox.families.primitives import CategoricalPrimitive, NormalPrimitive, PoissonPrimitive
 from paintbox.inference.sampler import Budget, Cost, Sampler
-from paintbox.storage.registry import register
+from paintbox.registry import register
 
-__all__ = ["Budget", "Cost", "Encoding", "Family", "Fit", "Model", "Sampler", "Section", "register"]
+__all__ = [
+    "Budget",
+    "CategoricalPrimitive",
+    "Cost",
+    "Encoding",
+    "Family",
+    "Fit",
+    "Model",
+    "NormalPrimitive",
+    "NumberEncoding",
+    "PoissonPrimitive",
+    "Sampler",
+    "Section",
+    "register",
+]

@@ -3,9 +3,8 @@
 They save time with a few of Numba's internals. Should a release of Numba lack any, they do without them all.
 """
 
-import contextlib
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -26,9 +25,7 @@ _INTERNAL_OPTIONS = {
 }
 
 try:
-    from llvmlite import binding
     from numba.core import types
-    from numba.core.compiler_lock import global_compiler_lock
     from numba.core.cpu import CPUTargetOptions
     from numba.core.typing.templates import infer_global
 
@@ -50,10 +47,7 @@ _dispatchers: list[Any] = []  # Numba's types hold them only weakly
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     options = {"nogil": True, **_OPTIONS, **({"no_cfunc_wrapper": True} if HAS_INTERNALS else {})}
-    dispatcher = _cached(function, options) or numba.njit(**options)(function)
-    if HAS_INTERNALS and hasattr(dispatcher, "compile"):  # it has not with NUMBA_DISABLE_JIT
-        dispatcher.compile = _without_unrolling()(dispatcher.compile)
-    return cast(F, dispatcher)
+    return cast(F, _cached(function, options) or numba.njit(**options)(function))
 
 
 def helper(function: F) -> F:
@@ -103,24 +97,3 @@ def _for_compiled_callers(function: F, **options: Any) -> F:
     _dispatchers.append(numba.njit(**{**_OPTIONS, **_INTERNAL_OPTIONS, **options})(function))
     cast(Any, infer_global)(function, cast(Any, _Callee)(_dispatchers[-1]))
     return function
-
-
-@contextlib.contextmanager
-def _without_unrolling() -> Iterator[None]:
-    """Keep LLVM from unrolling loops, which lengthens compilation and slows short loops.
-
-    Numba has no option for it. Should it stop calling this function of llvmlite's, loops are just unrolled again.
-    """
-    with global_compiler_lock:
-        usual = getattr(binding, "create_pipeline_tuning_options", None)
-
-        def tuned(*args: Any, **kwargs: Any) -> Any:
-            options = cast(Any, usual)(*args, **kwargs)
-            options.loop_unrolling = False
-            return options
-
-        binding.create_pipeline_tuning_options = usual and tuned
-        try:
-            yield
-        finally:
-            binding.create_pipeline_tuning_options = usual

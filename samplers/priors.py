@@ -74,6 +74,15 @@ def log_prior(prior: Floats, value: float) -> float:
 
 
 @leaf
+def log_priors(priors: Floats, values: Floats) -> float:
+    """The sum of `log_prior` over several parameters."""
+    total = 0.0
+    for which in range(len(values)):
+        total += log_prior(priors[which], values[which])
+    return total
+
+
+@leaf
 def draw_parameter(prior: Floats, rng: np.random.Generator) -> float:
     """One draw from a packed prior."""
     kind, a, b = int(prior[0]), float(prior[1]), float(prior[2])

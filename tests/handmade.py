@@ -11,7 +11,7 @@ from paintbox.models.crosscat.predictor import CrossCatPredictor
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.crosscat.state import Draw
-from paintbox.samplers.crosscat.state import CATEGORICAL, NORMAL, POISSON
+from paintbox.samplers.likelihoods.layout import CATEGORICAL, NORMAL, POISSON
 from paintbox.tables import encode_table
 
 CONCENTRATION, DISCOUNT = 1.5, 0.3

@@ -11,7 +11,7 @@ from paintbox.inference.chains import Chains
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.multiview.predictor import MultiviewPredictor
 from paintbox.models.multiview.state import FactorDraw
-from paintbox.samplers.crosscat.state import CATEGORICAL, NORMAL
+from paintbox.samplers.likelihoods.layout import CATEGORICAL, NORMAL
 from paintbox.tables import encode_table
 
 

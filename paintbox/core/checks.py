@@ -8,7 +8,6 @@ import numpy as np
 from paintbox.inference.run import Chain
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.priors import Parameter, Prior
-from paintbox.samplers.crosscat.state import CATEGORICAL, NORMAL
 from paintbox.storage.archive import Array, require
 from paintbox.tables import EncodedTable
 
@@ -28,15 +27,8 @@ def check_table(table: EncodedTable) -> None:
     sources = sum(primitive.sources for primitive in table.primitives)
     check_array("cells", table.cells, (sources, len(table.frame)), np.float32)
     for primitive, source in zip(table.primitives, table.primitive_sources, strict=True):
-        cells = table.cells[source]
-        if primitive.sources == 2:
-            require(not (cells > table.cells[source + 1]).any(), "a cell's bounds are in the wrong order")
-            continue
-        require(not np.isinf(cells).any(), "a cell is infinite")
-        if primitive.kind != NORMAL:
-            limit = primitive.width - 1 if primitive.kind == CATEGORICAL else np.inf
-            impossible = (cells < 0) | (cells >= limit) | (cells > np.floor(cells))
-            require(not impossible.any(), "a count or a level is out of range")
+        fault = primitive._fault(table.cells[source : source + primitive.sources])
+        require(not fault, fault or "")
 
 
 def check_law(law: GibbsLaw, parameters: Array) -> None:

@@ -5,23 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from paintbox import priors
-from paintbox.families.primitives import CategoricalPrimitive, Primitive
+from paintbox.families.primitives import Primitive
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.samplers.arrays import Cells, Floats, Ints
-from paintbox.samplers.crosscat.state import (
-    CATEGORICAL,
+from paintbox.samplers.likelihoods.layout import (
     HYPERPARAMETERS,
     LATENT,
-    NORMAL,
-    POISSON,
     SOURCE,
     UPPER,
     Data,
 )
 from paintbox.tables import EncodedTable
-
-# Where hyperparameters start, if their priors allow it: values under which clusters are easy to find.
-_STARTS = {NORMAL: (0.0, 0.2, 2.0, 0.15), POISSON: (1.0, None), CATEGORICAL: (1.5,)}
 
 
 def pack_data(table: EncodedTable, units: Ints) -> Data:
@@ -34,8 +28,7 @@ def pack_data(table: EncodedTable, units: Ints) -> Data:
         row, unit = latent if interval else -1, units[column]
         layout.append((primitive.kind, source, row, primitive.width, len(shares), unit, source + interval))
         latent += interval
-        if isinstance(primitive, CategoricalPrimitive):
-            shares += primitive.shares
+        shares += primitive._level_shares
     return Data(table.cells, np.array(layout, dtype=np.int64), np.array(shares, dtype=np.float64))
 
 
@@ -51,9 +44,7 @@ def first_hypers(primitives: Sequence[Primitive], rng: np.random.Generator) -> F
     """Shape (primitives, HYPERPARAMETERS)."""
     hypers = np.zeros((len(primitives), HYPERPARAMETERS))
     for row, primitive in zip(hypers, primitives, strict=True):
-        for which, (parameter, start) in enumerate(
-            zip(primitive.parameters, _STARTS[primitive.kind], strict=True)
-        ):
+        for which, (parameter, start) in enumerate(zip(primitive.parameters, primitive._starts, strict=True)):
             low, high = parameter.support if isinstance(parameter, priors.Prior) else (0.0, 0.0)
             row[which] = start if start is not None and low < start < high else moderate_draw(parameter, rng)
     return hypers
@@ -90,7 +81,7 @@ def carried_hypers(hypers: Floats, old: EncodedTable, new: EncodedTable, rng: np
     """The old values, wherever a column has the same kinds of primitives and the new priors allow them."""
     carried = first_hypers(new.primitives, rng)
     for column, (was, now) in enumerate(zip(old.encodings, new.encodings, strict=True)):
-        if [one.kind for one in was.primitives] != [one.kind for one in now.primitives]:
+        if list(map(type, was.primitives)) != list(map(type, now.primitives)):
             continue
         source, target = (int(np.searchsorted(table.primitive_columns, column)) for table in (old, new))
         for offset, primitive in enumerate(now.primitives):

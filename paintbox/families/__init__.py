@@ -17,13 +17,16 @@ from paintbox.families.overdispersed import Overdispersed as Overdispersed
 from paintbox.families.positive import Positive as Positive
 from paintbox.families.proportion import Proportion as Proportion
 from paintbox.families.real import Real as Real
-from paintbox.families.registry import register
 from paintbox.families.registry import resolve as resolve
 from paintbox.families.rounded import Rounded as Rounded
 from paintbox.families.spike import Spike as Spike
 from paintbox.families.tied import Tied as Tied
 from paintbox.families.warped import HeavyTailed as HeavyTailed
 from paintbox.families.warped import Skewed as Skewed
+from paintbox.registry import register
 
-# A family's import above is its only registration: it exports the class and gives `types=` the name.
-__all__ = register(globals())  # noqa: PLE0605
+# A family's import above exports it, and registers it under a tag that names no module.
+__all__ = sorted(name for name, cls in globals().items() if isinstance(cls, type))  # noqa: PLE0605
+for _name in __all__:
+    if _name != "Family":
+        register(globals()[_name], tag=f"family.{_name}")

@@ -1,7 +1,6 @@
 """Angles, and other numbers on a circle."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +8,6 @@ import numpy as np
 from paintbox.errors import DataError
 from paintbox.families.base import Column, Encoding
 from paintbox.families.numbers import check_number, from_numbers, number_dtype, to_numbers
-from paintbox.families.predictives import Predictive
 from paintbox.families.real import Real, RealEncoding
 from paintbox.samplers.arrays import Floats
 
@@ -76,18 +74,17 @@ class AngleEncoding(RealEncoding):
         log_slope = -1.5 * np.log(2 * turns * (1 - turns)) - math.log(self.period)
         return cells, log_jacobian + np.nan_to_num(log_slope)
 
-    def decode(self, values: Floats) -> Column:
-        line = self.centre + self.scale * values[0]
-        return self.from_numbers(self.cut + self.period * (1 + line / np.hypot(math.sqrt(2), line)) / 2)
-
     def to_numbers(self, column: Column) -> Floats:
         return self.cut + (to_numbers(column, self.dtype) - self.cut) % self.period
 
     def from_numbers(self, values: Floats) -> Column:
         return from_numbers(self.start + (values - self.start) % self.period, self.dtype)
 
-    def cdf(self, predictives: Sequence[Predictive], values: Floats) -> Floats:
-        return super().cdf(predictives, _unroll(np.clip((values - self.cut) / self.period, 0, 1)))
+    def _to_line(self, values: Floats) -> Floats:
+        return _unroll(np.clip((values - self.cut) / self.period, 0, 1))
+
+    def _from_line(self, line: Floats) -> Floats:
+        return self.cut + self.period * (1 + line / np.hypot(math.sqrt(2), line)) / 2
 
 
 def usual_period(seen: Floats) -> float:

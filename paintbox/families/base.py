@@ -19,13 +19,17 @@ if TYPE_CHECKING:
 else:
     Column = pd.Series
 
+FAMILIES: dict[str, Family] = {}  # by name, with their default options
+
 
 @dataclass(frozen=True, kw_only=True)
 class Family(ABC):
-    """A distribution for a column's values within a cluster. Use one of the subclasses in this module.
+    """A distribution for a column's values within a cluster. Use a subclass in `paintbox.families`, or write one.
 
     A family maps each value x to cells t(x) that are normal, Poisson or categorical within a cluster, under a
     conjugate prior. Scores on the column's own scale add ``log |t'(x)|``.
+
+    A subclass is a frozen dataclass of its options, with a `name`, `fit` and `unfitted`. See docs/extending.md.
 
     Examples
     --------
@@ -49,6 +53,25 @@ class Family(ABC):
         """Whether the column and the family's options together say enough to define a distribution."""
         return True
 
+    @classmethod
+    def _on_register(cls) -> None:
+        name, own = getattr(cls, "name", None), cls.__name__
+        if not isinstance(name, str) or not name:
+            raise TypeError(f"{own} has no name. Give it one for types=, as in `name = {own.lower()!r}`.")
+        other = type(FAMILIES[name]) if name in FAMILIES else cls
+        # A class may replace itself, as when a notebook's cell is run again.
+        if (other.__module__, other.__qualname__) != (cls.__module__, cls.__qualname__):
+            raise ValueError(
+                f"The name {name!r} is taken by {other.__name__}. Give {own} a `name` of its own."
+            )
+        try:
+            FAMILIES[name] = cls()
+        except TypeError as error:
+            raise TypeError(
+                f"{own}() must work, for types= to take its name. Give it `fit`, `unfitted` and a default for "
+                f"each option: {error}"
+            ) from error
+
     def _check(self, option: str, low: float = 0.0) -> None:
         value = check_parameter(f"{type(self).__name__}'s {option}", getattr(self, option), low)
         object.__setattr__(self, option, value)
@@ -58,9 +81,10 @@ class Family(ABC):
 class Encoding(ABC):
     """The map between one column's values and the cells of its primitives.
 
-    Encodings are frozen dataclasses of plain fields, and come in three kinds.
+    Encodings are frozen dataclasses of plain fields: the `family` that made them, the column's `dtype`, and
+    whatever was learned from the column. They come in three kinds.
 
-    - Numbers, times and angles are an `OrderedEncoding`, and `numeric` is true.
+    - Numbers, times and angles are an `OrderedEncoding`, such as a `NumberEncoding`, and `numeric` is true.
     - Unordered categories have `levels`, a tuple of labels, and `numeric` is false.
     - Ordered categories are both: an `OrderedEncoding` whose numbers are positions in its `levels`.
       `numeric` is false.

@@ -23,7 +23,19 @@ FIRST_SECOND, LAST_SECOND = -62_135_510_400.0, 253_402_128_000.0
 
 @dataclass(frozen=True, kw_only=True)
 class NumberEncoding(OrderedEncoding):
-    """An encoding of a column of numbers or times."""
+    """An encoding of a column of numbers or times, which then has quantiles and intervals.
+
+    It gives `to_numbers`, from a column to floats with NaN where missing, and `from_numbers`, back to its `dtype`.
+    A subclass gives `primitives`, `encode`, `decode` and `cdf`. If single values have a probability, it sets
+    `has_atoms`; if some numbers are impossible, `snap` gives the nearest that are not.
+
+    Examples
+    --------
+    >>> import pandas as pd, paintbox as pb
+    >>> encoding = pb.families.Real().fit(pd.Series([1, 5]))
+    >>> isinstance(encoding, NumberEncoding), encoding.from_numbers(np.array([2.2])).tolist()
+    (True, [2])
+    """
 
     def to_numbers(self, column: Column) -> Floats:
         return to_numbers(column, self.dtype)

@@ -1,13 +1,11 @@
 """Positive numbers."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from paintbox.families.base import Column, Encoding
 from paintbox.families.numbers import from_numbers, number_dtype, refuse, to_numbers
-from paintbox.families.predictives import Predictive
 from paintbox.families.real import Real, RealEncoding
 from paintbox.samplers.arrays import Floats
 
@@ -39,19 +37,14 @@ class Positive(Real):
 class PositiveEncoding(RealEncoding):
     """Cells are ``(log(value) - centre) / scale``."""
 
-    def encode(self, column: Column) -> tuple[Floats, Floats]:
-        values = to_numbers(column, self.dtype)
-        logs = np.log(np.where(values > 0, values, np.nan))
-        cells, log_jacobian = self._standardise(logs)
-        return cells, np.where(values <= 0, -np.inf, log_jacobian - np.nan_to_num(logs))
-
-    def decode(self, values: Floats) -> Column:
-        with np.errstate(over="ignore"):
-            return self.from_numbers(np.exp(self.centre + self.scale * values[0]))
-
     def from_numbers(self, values: Floats) -> Column:
         return from_numbers(values, self.dtype, positive=True)
 
-    def cdf(self, predictives: Sequence[Predictive], values: Floats) -> Floats:
-        with np.errstate(divide="ignore"):
-            return super().cdf(predictives, np.log(np.maximum(values, 0)))
+    def _to_line(self, values: Floats) -> Floats:
+        return np.log(np.maximum(values, 0))
+
+    def _from_line(self, line: Floats) -> Floats:
+        return np.exp(line)
+
+    def _log_slope(self, values: Floats) -> Floats:
+        return -np.log(values)

@@ -1,6 +1,5 @@
 """Proportions."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +7,8 @@ from scipy import special
 
 from paintbox.families.base import Column, Encoding
 from paintbox.families.numbers import from_numbers, number_dtype, refuse, to_numbers
-from paintbox.families.predictives import Predictive
 from paintbox.families.real import Real, RealEncoding
-from paintbox.samplers.arrays import Bools, Floats
+from paintbox.samplers.arrays import Floats
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +34,7 @@ class Proportion(Real):
             "A 'proportion' is above 0 and below 1. Divide percentages by 100; if some values are exactly 0 or "
             "1, declare the column 'spike' or 'tied' in types=."
         )
-        refuse(column, _outside(values), remedy)
+        refuse(column, (values <= 0) | (values >= 1), remedy)
         dtype = number_dtype(column) if column.dtype.kind == "f" else "float64"
         return ProportionEncoding.standardising(self, special.logit(values), dtype)
 
@@ -48,23 +46,15 @@ class Proportion(Real):
 class ProportionEncoding(RealEncoding):
     """Cells are ``(logit(value) - centre) / scale``."""
 
-    def encode(self, column: Column) -> tuple[Floats, Floats]:
-        values = self.to_numbers(column)
-        inside = np.where(_outside(values), np.nan, values)
-        cells, log_jacobian = self._standardise(special.logit(inside))
-        log_slope = -np.nan_to_num(np.log(inside) + np.log1p(-inside))
-        return cells, np.where(_outside(values), -np.inf, log_jacobian + log_slope)
-
-    def decode(self, values: Floats) -> Column:
-        return self.from_numbers(special.expit(self.centre + self.scale * values[0]))
-
     def from_numbers(self, values: Floats) -> Column:
         plain = from_numbers(np.zeros(1), self.dtype).to_numpy().dtype
         return from_numbers(np.minimum(values, 1 - float(np.finfo(plain).epsneg)), self.dtype, positive=True)
 
-    def cdf(self, predictives: Sequence[Predictive], values: Floats) -> Floats:
-        return super().cdf(predictives, special.logit(np.clip(values, 0, 1)))
+    def _to_line(self, values: Floats) -> Floats:
+        return np.asarray(special.logit(np.clip(values, 0, 1)))
 
+    def _from_line(self, line: Floats) -> Floats:
+        return np.asarray(special.expit(line))
 
-def _outside(values: Floats) -> Bools:
-    return (values <= 0) | (values >= 1)
+    def _log_slope(self, values: Floats) -> Floats:
+        return -np.log(values) - np.log1p(-values)

@@ -73,7 +73,7 @@ def normal_primitive(family: Real, floor: float, *, interval: bool = False) -> N
 
 @dataclass(frozen=True, kw_only=True)
 class RealEncoding(NumberEncoding):
-    """Cells are ``(value - centre) / scale``."""
+    """Cells are ``(t(value) - centre) / scale``. The rising map t is the identity, unless a subclass has its own."""
 
     family: Real
     centre: float = 0.0
@@ -106,14 +106,30 @@ class RealEncoding(NumberEncoding):
         return (normal_primitive(self.family, self.floor),)
 
     def encode(self, column: Column) -> tuple[Floats, Floats]:
-        return self._standardise(to_numbers(column, self.dtype))
+        values = self.to_numbers(column)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            line, log_slope = self._to_line(values), self._log_slope(values)
+        cells, log_jacobian = self._standardise(np.where(np.isinf(line), np.nan, line))
+        return cells, np.select([np.isinf(line), np.isnan(line)], [-np.inf, 0.0], log_jacobian + log_slope)
 
     def decode(self, values: Floats) -> Column:
         with np.errstate(over="ignore"):
-            return self.from_numbers(self.centre + self.scale * values[0])
+            return self.from_numbers(self._from_line(self.centre + self.scale * values[0]))
 
     def cdf(self, predictives: Sequence[Predictive], values: Floats) -> Floats:
-        return predictives[0].cdf(self._standardise(values)[0][0])
+        with np.errstate(divide="ignore"):
+            line = self._to_line(values)
+        return predictives[0].cdf(self._standardise(line)[0][0])
+
+    def _to_line(self, values: Floats) -> Floats:
+        """The map t, which is infinite for values that the family cannot produce."""
+        return values
+
+    def _from_line(self, line: Floats) -> Floats:
+        return line
+
+    def _log_slope(self, values: Floats) -> Floats | float:
+        return 0.0
 
     def _standardise(self, values: Floats) -> tuple[Floats, Floats]:
         with np.errstate(over="ignore"):

@@ -1,14 +1,12 @@
 """Heavy tails and skew: normal clusters after an inverse hyperbolic sine."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from paintbox.families.base import Column, Encoding
 from paintbox.families.numbers import number_dtype, to_numbers
-from paintbox.families.predictives import Predictive
 from paintbox.families.real import Real, RealEncoding
 from paintbox.samplers.arrays import Floats
 
@@ -74,18 +72,14 @@ class WarpedEncoding(RealEncoding):
     origin: float = 0.0
     width: float = 1.0
 
-    def encode(self, column: Column) -> tuple[Floats, Floats]:
-        ratios = _ratios(self.to_numbers(column), self.origin, self.width)
-        cells, log_jacobian = self._standardise(np.arcsinh(ratios))
-        return cells, log_jacobian - np.nan_to_num(np.log(np.hypot(1, ratios)) + math.log(self.width))
+    def _to_line(self, values: Floats) -> Floats:
+        return np.where(np.isinf(values), values, np.arcsinh(_ratios(values, self.origin, self.width)))
 
-    def decode(self, values: Floats) -> Column:
-        with np.errstate(over="ignore"):
-            return self.from_numbers(self.origin + self.width * np.sinh(self.centre + self.scale * values[0]))
+    def _from_line(self, line: Floats) -> Floats:
+        return self.origin + self.width * np.sinh(line)
 
-    def cdf(self, predictives: Sequence[Predictive], values: Floats) -> Floats:
-        warped = np.arcsinh(_ratios(values, self.origin, self.width))
-        return super().cdf(predictives, np.where(np.isinf(values), values, warped))
+    def _log_slope(self, values: Floats) -> Floats:
+        return -np.log(np.hypot(1, _ratios(values, self.origin, self.width))) - math.log(self.width)
 
 
 def _ratios(values: Floats, origin: float, width: float) -> Floats:

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from paintbox.families.primitives import CategoricalPrimitive, PoissonPrimitive
 from paintbox.samplers.arrays import Bools, Floats, Ints
 from paintbox.tables import EncodedTable
 
@@ -116,15 +115,13 @@ class Space:
             zip(table.primitives, table.primitive_sources, strict=True)
         ):
             cells = table.cells[first : first + primitive.sources, rows].astype(np.float64)
-            if isinstance(primitive, CategoricalPrimitive):
+            if primitive._has_levels:
                 value = np.where(np.isnan(cells), np.nan, cells == self._levels[number][:, None])
                 blur = np.full(value.shape, _LEVEL_BLUR)
-            elif isinstance(primitive, PoissonPrimitive):
-                value, blur = np.sqrt(cells + 3 / 8), (np.sqrt(cells + 1) - np.sqrt(cells)) ** 2 / 5
             elif primitive.sources == 2:
                 value, blur = _bins(cells[:1], cells[1:])
             else:
-                value, blur = cells, np.zeros(cells.shape)
+                value, blur = primitive._blurred(cells)
             values.append(value)
             blurs.append(np.nan_to_num(blur))
         owners = np.repeat(table.primitive_columns, [len(value) for value in values])
@@ -132,7 +129,7 @@ class Space:
 
 
 def _common_levels(table: EncodedTable, rows: Ints) -> dict[int, Ints]:
-    numbers = [n for n, kind in enumerate(table.primitives) if isinstance(kind, CategoricalPrimitive)]
+    numbers = [n for n, primitive in enumerate(table.primitives) if primitive._has_levels]
     most, levels = min(_LEVELS, max(2, _INDICATORS // max(1, len(numbers)))), {}
     for number in numbers:
         codes = table.cells[table.primitive_sources[number], rows]

@@ -6,43 +6,18 @@ Loading builds these and no others. A test pins every tag and its fields' names.
 import dataclasses
 import inspect
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import Any
 
-from paintbox.families.base import Encoding, Family
+from paintbox.families.base import Encoding
 from paintbox.inference.run import Plan
 from paintbox.partitions.allocations.buffet import IndianBuffet
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.priors import Prior
+from paintbox.registry import TYPES
+from paintbox.registry import register as register  # noqa: PLC0414
 from paintbox.tables.encoded import EncodedTable
 
-ClassT = TypeVar("ClassT", bound=type)
-
-_TYPES: dict[str, type] = {}
 _KINDS: dict[str, type] = {}
-
-
-def register(cls: ClassT, *, tag: str | None = None) -> ClassT:
-    """Let saved fits hold this dataclass or named tuple, and return it. It can be used as a decorator.
-
-    A file holds the class's tag and its fields, and no code. So the class's module must be imported before
-    `paintbox.load`, which otherwise says which one that is.
-
-    Parameters
-    ----------
-    tag : str, optional
-        By default "module:Class". After moving or renaming a class, give its old tag, and old files still open.
-
-    Examples
-    --------
-    >>> from typing import NamedTuple
-    >>> @register
-    ... class Weights(NamedTuple):
-    ...     values: list
-    """
-    if not (isinstance(cls, type) and (dataclasses.is_dataclass(cls) or hasattr(cls, "_fields"))):
-        raise TypeError(f"Only a dataclass or a named tuple can be registered, not {cls!r}.")
-    _TYPES[f"{cls.__module__}:{cls.__qualname__}" if tag is None else tag] = cls
-    return cls
 
 
 def is_of_kind(value: object, kind: str) -> bool:
@@ -63,9 +38,9 @@ def registered() -> dict[str, type]:
         if cls.__module__.startswith("paintbox.")
         and dataclasses.is_dataclass(cls)
         and not inspect.isabstract(cls)
-        and cls not in _TYPES.values()
+        and cls not in TYPES.values()
     }
-    return found | _TYPES
+    return found | TYPES
 
 
 def field_names(cls: Any) -> tuple[str, ...]:
@@ -82,7 +57,6 @@ def _descendants(base: Any) -> Iterator[type]:
 
 
 register_kind("encoding", Encoding)
-register_kind("family", Family)
 register_kind("law", GibbsLaw)
 register_kind("prior", Prior)
 register(IndianBuffet, tag="law.IndianBuffet")

@@ -13,6 +13,7 @@ from paintbox.errors import DataError, DataWarning, warn
 from paintbox.families import Family, resolve
 from paintbox.families.base import Column, Encoding
 from paintbox.families.primitives import Primitive
+from paintbox.families.registry import checked_encode, checked_fit
 from paintbox.options import suggest
 from paintbox.samplers.arrays import Cells, Floats, Ints
 from paintbox.tables.files.header import check_unique
@@ -97,7 +98,7 @@ class EncodedTable:
         log_jacobian = np.zeros((len(self.columns), len(frame)))
         for position, (name, block) in enumerate(zip(self.columns, _blocks(self.encodings), strict=True)):
             if name in given:
-                cells[block], log_jacobian[position] = self.encodings[position].encode(given[name])
+                cells[block], log_jacobian[position] = checked_encode(self.encodings[position], given[name])
         return cells, log_jacobian
 
     def _name_columns(self, array: "np.ndarray[Any, Any]") -> pd.DataFrame:
@@ -156,13 +157,13 @@ def encode_adapted(
     blocks = _blocks(kept.values())
     cells = np.empty((blocks[-1].stop, len(frame)), dtype=np.float32)
     for (position, encoding), block in zip(kept.items(), blocks, strict=True):
-        cells[block] = encoding.encode(frame.iloc[:, position])[0]
+        cells[block] = checked_encode(encoding, frame.iloc[:, position])[0]
     return EncodedTable(frame, frame.columns[list(kept)], tuple(kept.values()), set_aside, cells)
 
 
 def fit_column(family: Family, column: Column) -> Encoding:
     """The column's encoding, unless it has too many levels."""
-    encoding = family.fit(column)
+    encoding = checked_fit(family, column)
     if not encoding.numeric:
         check_levels(column.name, len(getattr(encoding, "levels", ())))
     return encoding

@@ -20,7 +20,7 @@ from paintbox.samplers.attributes.state import (
 from paintbox.samplers.compiling import leaf
 from paintbox.samplers.maths import exp, log
 from paintbox.samplers.priors import FIXED, NORMAL, log_prior
-from paintbox.samplers.slicing import open_slice, propose, shrink
+from paintbox.samplers.slicing import slice_step
 
 
 @leaf
@@ -41,17 +41,9 @@ def trade_bias(
     for k in range(slots.blocks[m]):
         for other in range(0 if sides == 2 else k, slots.blocks[m]):
             weights, total = weights + 1, total + slots.weights[m, k, other]
-    bracket = open_slice(prior, old, log_likelihood(0.0, links, pairs.pooled, 0, outside), rng)
-    while True:
-        position, link[BIAS], needed = propose(prior, bracket, rng)
-        shift = link[BIAS] - old
-        needed -= shift * (total - weights * shift / 2) / (link[SCALE] * link[SCALE])
-        if (
-            abs(link[BIAS]) <= LARGEST_BIAS
-            and log_likelihood(shift, links, pairs.pooled, 0, outside) >= needed
-        ):
-            break
-        bracket = shrink(bracket, position)
+    given = link, old, weights, total, links, pairs.pooled[:outside]
+    slice_step(_log_traded, given, _log_traded(*given), prior, link, BIAS, rng)
+    shift = link[BIAS] - old
     for k in range(slots.blocks[m]):
         for other in range(slots.blocks[m]):
             set_weight(slots, m, k, other, slots.weights[m, k, other] - shift, True)
@@ -60,6 +52,16 @@ def trade_bias(
         for j in range(0 if sides == 2 else i + 1, nodes):
             if slots.labels[m, i] == OFF or slots.labels[m, j] == OFF:
                 pairs.odds[i, j] *= factor
+
+
+@leaf
+def _log_traded(link: Floats, old: float, weights: int, total: float, links: int, odds: Floats) -> float:
+    """Up to a constant: the log prior of this many weights with this sum, and the likelihood of the other pairs."""
+    if abs(link[BIAS]) > LARGEST_BIAS:
+        return -math.inf
+    shift, scale = float(link[BIAS] - old), float(link[SCALE])
+    of_weights = shift * (total - weights * shift / 2) / (scale * scale)
+    return of_weights + log_likelihood(shift, links, odds, 0, len(odds))
 
 
 @leaf
@@ -82,16 +84,9 @@ def stretch(problem: Problem, slots: Slots, link: Floats, pairs: Pairs, rng: np.
                 pairs.pooled[count] = log(pairs.odds[i, j]) - fixed
                 of_links += pairs.pooled[count] if signs[0, i, j] == LINK else 0.0
                 count += 1
-    bracket = open_slice(prior, old, _log_stretched(1.0, of_links, fixed, count, pairs), rng)
-    while True:
-        position, link[SCALE], needed = propose(prior, bracket, rng)
-        ratio = link[SCALE] / old
-        if needed < math.inf and link[SCALE] <= LARGEST_SCALE and abs(ratio * bias) <= LARGEST_BIAS:
-            if with_bias:
-                needed -= math.log(ratio) + log_prior(bias_prior, ratio * bias) - log_prior(bias_prior, bias)
-            if _log_stretched(ratio, of_links, fixed, count, pairs) >= needed:
-                break
-        bracket = shrink(bracket, position)
+    given = link, old, bias_prior, bias, of_links, fixed, count, pairs
+    slice_step(_log_stretched, given, _log_stretched(*given), prior, link, SCALE, rng)
+    ratio = link[SCALE] / old
     link[BIAS] = fixed + ratio * bias
     for m in range(len(slots.counts)):
         for k in range(slots.blocks[m]):
@@ -101,9 +96,17 @@ def stretch(problem: Problem, slots: Slots, link: Floats, pairs: Pairs, rng: np.
 
 
 @leaf
-def _log_stretched(ratio: float, of_links: float, fixed: float, count: int, pairs: Pairs) -> float:
-    """The log likelihood, up to a constant, of log odds `fixed + ratio * pooled`. It overwrites the odds."""
+def _log_stretched(
+    link: Floats, old: float, bias_prior: Floats, bias: float, of_links: float, fixed: float, count: int,
+    pairs: Pairs,
+) -> float:  # fmt: skip
+    """The log density, up to a constant, of log odds `fixed + ratio * pooled`. It overwrites the odds."""
+    ratio = float(link[SCALE] / old)
+    if link[SCALE] > LARGEST_SCALE or abs(ratio * bias) > LARGEST_BIAS:
+        return -math.inf
     total, logits, terms = ratio * of_links, pairs.pooled, pairs.odds
+    if int(bias_prior[0]) == NORMAL:
+        total += math.log(ratio) + log_prior(bias_prior, ratio * bias)
     width = len(terms)
     for start in range(0, count, width):  # a row at a time, so that the exponentials are vectorised
         length = min(width, count - start)

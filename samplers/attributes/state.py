@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.compiling import helper, inlined, leaf
-from paintbox.samplers.crosscat.state import PackedLaw
+from paintbox.samplers.partitions.laws import PackedLaw
 
 OFF = -1  # the label of a node that lacks a feature
 LINK, UNOBSERVED, NO_LINK = 1, 0, -1

@@ -21,11 +21,10 @@ from paintbox.samplers.attributes.state import (
 )
 from paintbox.samplers.attributes.weights import move_bias, move_scale, move_weights
 from paintbox.samplers.compiling import kernel, leaf
-from paintbox.samplers.crosscat.state import PackedLaw
 from paintbox.samplers.maths import random_order
 from paintbox.samplers.partitions.buffet import learn_buffet, log_efpf, new_feature_rate
-from paintbox.samplers.partitions.laws import learn_law, log_eppf
-from paintbox.samplers.priors import log_prior
+from paintbox.samplers.partitions.laws import PackedLaw, learn_law, log_eppf
+from paintbox.samplers.priors import log_priors
 
 _SPARE_SLOTS, _SPARE_SUBCLUSTERS = 4, 3
 
@@ -72,14 +71,11 @@ def sweep(
     log_likelihood = move_bias(problem, link, schedule.bias, pairs, rng)
     prior = move_scale(problem, slots, link, schedule.scale, rng)
     prior += _move_law(problem.law, slots, schedule.laws, rng)
-    for which in range(2):
-        prior += log_prior(problem.link_priors[which], link[which])
+    prior += log_priors(problem.link_priors, link)
     if not problem.always_on:
         if schedule.laws:
             learn_buffet(problem.buffet_priors, buffet, slots.counts, nodes, rng)
-        prior += log_efpf(buffet, slots.counts, nodes)
-        for which in range(3):
-            prior += log_prior(problem.buffet_priors[which], buffet[which])
+        prior += log_efpf(buffet, slots.counts, nodes) + log_priors(problem.buffet_priors, buffet)
     labels, weights, parameters = gather(slots)
     return labels, weights, parameters, log_likelihood, prior
 
@@ -100,8 +96,7 @@ def _move_law(law: PackedLaw, slots: Slots, moving: bool, rng: np.random.Generat
     for m in range(features if law.shared else 0, features + 1 if law.shared else features):
         if moving:
             learn_law(law, parameters[m], slots.sizes[(0 if law.shared else m) : m + 1], rng)
-        for which in range(2):
-            total += log_prior(law.priors[which], parameters[m, which])
+        total += log_priors(law.priors, parameters[m])
     for m in range(features):
         if law.shared:
             parameters[m, 0], parameters[m, 1] = parameters[features, 0], parameters[features, 1]

@@ -18,9 +18,9 @@ from paintbox.samplers.attributes.state import (
     set_weight,
 )
 from paintbox.samplers.compiling import helper, leaf
-from paintbox.samplers.maths import LOG_2PI, random_order
+from paintbox.samplers.maths import random_order
 from paintbox.samplers.priors import FIXED, NORMAL
-from paintbox.samplers.slicing import open_slice, propose, shrink
+from paintbox.samplers.slicing import learn_scale, log_normals, slice_step
 
 
 @helper
@@ -34,7 +34,9 @@ def move_weights(signs: Signs, slots: Slots, scale: float, pairs: Pairs, rng: np
             for other in range(0 if directed else k, slots.blocks[m]):
                 links, start, end = pairs.links[k, other], pairs.starts[k, other], pairs.ends[k, other]
                 old = slots.weights[m, k, other]
-                new = _slice(prior, old, math.inf, links, pairs.pooled, start, end, rng)
+                new = _slice(
+                    prior, slots.weights[m, k], other, math.inf, links, pairs.pooled, start, end, rng
+                )
                 set_weight(slots, m, k, other, new, directed)
                 pairs.factors[k, other] = math.exp(new - old)
                 if not directed:
@@ -56,7 +58,7 @@ def move_bias(problem: Problem, link: Floats, moving: bool, pairs: Pairs, rng: n
                 links += 1
                 log_odds += math.log(pairs.odds[i, j])
     if moving and int(prior[0]) != FIXED:
-        link[BIAS] = _slice(prior, old, LARGEST_BIAS, links, pairs.pooled, 0, count, rng)
+        _slice(prior, link, BIAS, LARGEST_BIAS, links, pairs.pooled, 0, count, rng)
     return log_odds + log_likelihood(link[BIAS] - old, links, pairs.pooled, 0, count)
 
 
@@ -64,22 +66,16 @@ def move_bias(problem: Problem, link: Floats, moving: bool, pairs: Pairs, rng: n
 def move_scale(problem: Problem, slots: Slots, link: Floats, moving: bool, rng: np.random.Generator) -> float:
     """Draw the weights' scale if it is `moving`, and return their log density."""
     count, squares = _moments(slots, len(problem.signs) == 2)
-    prior = problem.link_priors[SCALE]
-    if moving and int(prior[0]) != FIXED:
-        bracket = open_slice(prior, link[SCALE], _log_normal(count, squares, link[SCALE]), rng)
-        while True:
-            position, link[SCALE], needed = propose(prior, bracket, rng)
-            allowed = needed < math.inf and link[SCALE] <= LARGEST_SCALE
-            if needed == -math.inf or (allowed and _log_normal(count, squares, link[SCALE]) >= needed):
-                break
-            bracket = shrink(bracket, position)
-    return _log_normal(count, squares, link[SCALE])
+    if not moving:
+        return log_normals(count, squares, link[SCALE])
+    return learn_scale(problem.link_priors[SCALE], link, SCALE, LARGEST_SCALE, count, squares, rng)
 
 
 @leaf
 def _slice(
     prior: Floats,
-    old: float,
+    terms: Floats,
+    which: int,
     limit: float,
     links: int,
     odds: Floats,
@@ -87,15 +83,19 @@ def _slice(
     end: int,
     rng: np.random.Generator,
 ) -> float:
-    """A new value for a term that is in the log odds of all these pairs."""
-    bracket = open_slice(prior, old, log_likelihood(0.0, links, odds, start, end), rng)
-    while True:
-        position, value, needed = propose(prior, bracket, rng)
-        if needed == -math.inf:
-            return value
-        if abs(value) <= limit and log_likelihood(value - old, links, odds, start, end) >= needed:
-            return value
-        bracket = shrink(bracket, position)
+    """Redraw and return a term that is in the log odds of all these pairs."""
+    given = terms, which, terms[which], limit, links, odds, start, end
+    slice_step(_log_shifted, given, log_likelihood(0.0, links, odds, start, end), prior, terms, which, rng)
+    return float(terms[which])
+
+
+@leaf
+def _log_shifted(
+    terms: Floats, which: int, old: float, limit: float, links: int, odds: Floats, start: int, end: int
+) -> float:
+    if abs(terms[which]) > limit:
+        return -math.inf
+    return log_likelihood(terms[which] - old, links, odds, start, end)
 
 
 @leaf
@@ -108,8 +108,3 @@ def _moments(slots: Slots, directed: bool) -> tuple[int, float]:
                 count += 1
                 squares += slots.weights[m, k, other] * slots.weights[m, k, other]
     return count, squares
-
-
-@leaf
-def _log_normal(count: int, squares: float, scale: float) -> float:
-    return -count * (math.log(scale) + 0.5 * LOG_2PI) - 0.5 * squares / (scale * scale)

@@ -6,13 +6,14 @@ import numpy as np
 
 from paintbox.samplers.arrays import Ints
 from paintbox.samplers.compiling import helper
-from paintbox.samplers.crosscat.mixture import open_mixture
 from paintbox.samplers.crosscat.seating import REPLAY, seat_rows
-from paintbox.samplers.crosscat.state import Data, PackedLaw, State
+from paintbox.samplers.crosscat.state import State
 from paintbox.samplers.likelihoods.conjugate import log_evidence
+from paintbox.samplers.likelihoods.layout import Data
+from paintbox.samplers.likelihoods.mixture import open_mixture
 from paintbox.samplers.maths import random_order
 from paintbox.samplers.partitions.bookkeeping import count_clusters
-from paintbox.samplers.partitions.laws import log_eppf
+from paintbox.samplers.partitions.laws import PackedLaw, log_eppf
 
 
 @helper

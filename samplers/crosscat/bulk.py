@@ -12,12 +12,12 @@ import numpy as np
 
 from paintbox.samplers.arrays import Cells, Floats, Ints, Labels
 from paintbox.samplers.compiling import helper, leaf
-from paintbox.samplers.crosscat.state import KIND, ROW_WEIGHTS, WEIGHTED, Data, PackedLaw, values_of
-from paintbox.samplers.likelihoods.conjugate import tally_values
+from paintbox.samplers.likelihoods.conjugate import tally_members
+from paintbox.samplers.likelihoods.layout import Data
 from paintbox.samplers.likelihoods.tiles import draw_cluster, prior_terms, score_tile
 from paintbox.samplers.maths import LANES, exp
 from paintbox.samplers.partitions.bookkeeping import close_gaps, cluster_sizes, with_length, with_rows
-from paintbox.samplers.partitions.laws import breaks_sticks, discount_of, log_opening
+from paintbox.samplers.partitions.laws import PackedLaw, breaks_sticks, discount_of, log_opening
 from paintbox.samplers.priors import log_gamma_variate
 
 TILE = 256
@@ -83,11 +83,7 @@ def bulk_sweep(
                         sizes, cumulative = with_length(sizes, slots - 1), np.zeros((slots, tile))
                     occupied += 1
                     _break_stick(terms, chosen + 1, 1.0 - discount, _leftover(law, parameters, occupied), rng)
-                    single = np.zeros((1, offsets[-1]))
-                    for p in range(len(members)):
-                        kind, cell = data.layout[members[p], KIND], values_of(data, latent, members[p])[row:]
-                        weight = latent[ROW_WEIGHTS][row:] if kind == WEIGHTED else cell
-                        tally_values(kind, cell, weight, first_label, single, offsets[p])
+                    single = tally_members(data, latent, members, offsets, row, first_label, 1)
                     draw_cluster(data, hypers, members, offsets, single[0], terms[chosen + 1], rng)
                     score_tile(
                         data, latent, hypers, members, offsets, terms,

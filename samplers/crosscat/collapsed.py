@@ -6,10 +6,11 @@ import numpy as np
 
 from paintbox.samplers.arrays import Cells, Floats, Ints, Labels
 from paintbox.samplers.compiling import helper
-from paintbox.samplers.crosscat.mixture import load, open_mixture
 from paintbox.samplers.crosscat.seating import seat_rows
-from paintbox.samplers.crosscat.state import Data, PackedLaw
+from paintbox.samplers.likelihoods.layout import Data
+from paintbox.samplers.likelihoods.mixture import load, open_mixture
 from paintbox.samplers.partitions.bookkeeping import close_gaps
+from paintbox.samplers.partitions.laws import PackedLaw
 
 
 @helper

@@ -13,17 +13,11 @@ from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.compiling import helper
 from paintbox.samplers.crosscat.births import weigh_view
 from paintbox.samplers.crosscat.seating import DRAW, REPLAY
-from paintbox.samplers.crosscat.state import Problem, State
+from paintbox.samplers.crosscat.state import Problem, State, cluster_counts, drop_view
 from paintbox.samplers.likelihoods.conjugate import log_evidence
+from paintbox.samplers.likelihoods.layout import primitives_by_unit, primitives_in
 from paintbox.samplers.maths import choose, random_index
-from paintbox.samplers.partitions.bookkeeping import (
-    count_clusters,
-    count_views,
-    drop_view,
-    primitives_by_unit,
-    primitives_in,
-    view_sizes,
-)
+from paintbox.samplers.partitions.bookkeeping import count_views, view_sizes
 from paintbox.samplers.partitions.laws import discount_of, draw_law_parameters, log_block, log_opening
 
 
@@ -31,10 +25,7 @@ from paintbox.samplers.partitions.laws import discount_of, draw_law_parameters, 
 def scan_columns(problem: Problem, state: State, share: float, rng: np.random.Generator) -> int:
     """Offer each unit, with probability `share`, the existing views; return how many moved."""
     data, views = problem.data, state.views
-    sizes = view_sizes(views, problem.unit_sizes)
-    clusters = np.zeros(len(sizes), np.int64)
-    for view in range(len(sizes)):
-        clusters[view] = count_clusters(state.labels[view])
+    sizes, clusters = view_sizes(views, problem.unit_sizes), cluster_counts(state)
     scores, moved = np.zeros(len(sizes)), 0
     members, starts = primitives_by_unit(data, len(views))
     for unit in range(len(views)):
@@ -55,9 +46,7 @@ def move_column_with_birth(problem: Problem, state: State, rng: np.random.Genera
     views, law = state.views, problem.column_law
     unit, count = random_index(len(views), rng), count_views(views)
     own, size = views[unit], problem.unit_sizes[unit]
-    sizes, clusters = view_sizes(views, problem.unit_sizes), np.zeros(count, np.int64)
-    for view in range(count):
-        clusters[view] = count_clusters(state.labels[view])
+    sizes, clusters = view_sizes(views, problem.unit_sizes), cluster_counts(state)
     columns = problem.unit_sizes.sum()
     sizes[own] -= size
     alone = sizes[own] == 0

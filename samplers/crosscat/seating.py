@@ -10,11 +10,11 @@ import numpy as np
 
 from paintbox.samplers.arrays import Cells, Floats, Ints, Labels
 from paintbox.samplers.compiling import helper, leaf
-from paintbox.samplers.crosscat.mixture import Mixture, add_scores, shift, take_row, widened
-from paintbox.samplers.crosscat.state import Data, PackedLaw
+from paintbox.samplers.likelihoods.layout import Data
+from paintbox.samplers.likelihoods.mixture import Mixture, add_scores, shift, take_row, widened
 from paintbox.samplers.maths import LANES, choose, log
 from paintbox.samplers.partitions.bookkeeping import with_length
-from paintbox.samplers.partitions.laws import discount_of, log_opening
+from paintbox.samplers.partitions.laws import PackedLaw, discount_of, log_opening
 
 RESEAT, DRAW, REPLAY = range(3)
 

@@ -10,12 +10,18 @@ import numpy as np
 
 from paintbox.samplers.arrays import Cells, Floats, Ints, Labels
 from paintbox.samplers.compiling import helper, leaf
-from paintbox.samplers.crosscat.mixture import open_mixture, shift, take_row
 from paintbox.samplers.crosscat.seating import DRAW, REPLAY, seat_rows
-from paintbox.samplers.crosscat.state import KIND, ROW_WEIGHTS, WEIGHTED, WIDTH, Data, PackedLaw, values_of
 from paintbox.samplers.likelihoods.conjugate import log_marginal, tally_values
+from paintbox.samplers.likelihoods.layout import (
+    ROW_WEIGHTS,
+    WIDTH,
+    Data,
+    is_weighted,
+    values_of,
+)
+from paintbox.samplers.likelihoods.mixture import open_mixture, shift, take_row
 from paintbox.samplers.maths import random_index, random_pair
-from paintbox.samplers.partitions.laws import discount_of, log_block, log_opening
+from paintbox.samplers.partitions.laws import PackedLaw, discount_of, log_block, log_opening
 
 
 @helper
@@ -108,14 +114,14 @@ def log_apart_and_together(
     apart = log_block(moved, discount) + log_block(len(rows) - moved, discount)
     together = log_block(len(rows), discount)
     for primitive in members:
-        kind, column = data.layout[primitive, KIND], values_of(data, latent, primitive)
+        column = values_of(data, latent, primitive)
         for i in range(len(rows)):
             values[i] = column[np.uint64(rows[i])]
-        if kind == WEIGHTED and not weighed:
+        if is_weighted(data, primitive) and not weighed:
             for i in range(len(rows)):
                 weights[i], weighed = latent[ROW_WEIGHTS, rows[i]], True
         statistics = np.zeros((2, data.layout[primitive, WIDTH]))
-        tally_values(kind, values, weights, halves, statistics, 0)
+        tally_values(data, primitive, values, weights, halves, statistics, 0)
         apart += log_marginal(data, primitive, hypers[primitive], statistics, 0)
         for j in range(statistics.shape[1]):
             statistics[0, j], statistics[1, j] = statistics[0, j] + statistics[1, j], 0.0

@@ -1,45 +1,14 @@
-"""What the kernels work on: the encoded problem, which chains share, and one chain's state.
-
-A *primitive* is a conjugate likelihood for one row of `cells`. A *unit* is a set of primitives that change
-view together: one column, or several that the user has tied.
-"""
+"""What the kernels work on: the encoded problem, which chains share, and one chain's state."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from paintbox.samplers.arrays import Cells, Floats, Ints, Labels
-from paintbox.samplers.compiling import spliced
-
-# The kinds of primitive, with their hyperparameters and their statistics, in order:
-#   NORMAL       mean, strength, shape, variance    count, sum, sum of squares
-#   POISSON      shape, mean                        count, sum
-#   CATEGORICAL  concentration                      count, then a count per level
-#   WEIGHTED     as NORMAL                          count, weighted sum, weighted sum of squares, total weight
-# The last is a normal primitive under factors: it models a residual, whose variance a row's weight divides.
-NORMAL, POISSON, CATEGORICAL, WEIGHTED = range(4)
-HYPERPARAMETERS = 4
-
-# The columns of `Data.layout`. SOURCE is a row of `cells`. LATENT is a row of `State.latent`, or -1; a latent
-# value lies between rows SOURCE and UPPER. WIDTH counts the statistics, and SHARES is an offset in `shares`.
-KIND, SOURCE, LATENT, WIDTH, SHARES, UNIT, UPPER = range(7)
-# Under factors, `State.latent` holds the rows' weights, then each WEIGHTED primitive's residuals, then the factors.
-ROW_WEIGHTS = 0
-
-
-class Data(NamedTuple):
-    cells: Cells  # (sources, rows); NaN is missing
-    layout: Ints  # (primitives, 7)
-    shares: Floats  # each level's Dirichlet weight per unit of concentration, for all primitives in turn
-
-
-class PackedLaw(NamedTuple):
-    """A Gibbs-type law: P(partition) = V(n, k) prod_i (1 - discount)_(n_i - 1)."""
-
-    kind: int
-    shared: bool  # whether all views have the same parameters
-    priors: Floats  # (2, 3)
-    log_weights: Floats  # log V(n, k) by k, for a law with no formula
+from paintbox.samplers.compiling import helper, leaf
+from paintbox.samplers.likelihoods.layout import Data
+from paintbox.samplers.partitions.bookkeeping import count_clusters, count_views
+from paintbox.samplers.partitions.laws import PackedLaw
 
 
 class FactorPrior(NamedTuple):
@@ -79,9 +48,54 @@ class State(NamedTuple):
     normals: Floats = np.zeros((0, 0))  # in a kept state: each cluster's means, then its precisions
 
 
-@spliced
-def values_of(data: Data, latent: Cells, primitive: int) -> Cells:
-    """The values that a primitive models, one per row."""
-    row = data.layout[primitive, LATENT]
-    values: Cells = latent[row] if row >= 0 else data.cells[data.layout[primitive, SOURCE]]
-    return values
+@leaf
+def count_factors(state: State) -> int:
+    count = 0
+    for h in range(len(state.scales)):
+        count += state.scales[h] > 0.0
+    return count
+
+
+@helper
+def cluster_counts(state: State) -> Ints:
+    """The number of clusters in each view."""
+    counts = np.zeros(count_views(state.views), np.int64)
+    for view in range(len(counts)):
+        counts[view] = count_clusters(state.labels[view])
+    return counts
+
+
+@helper
+def copy_to_keep(state: State, normals: Floats) -> State:
+    """Without spare room. Under factors no latent rows are kept, since `normals` says all that questions need."""
+    views, factors = count_views(state.views), count_factors(state)
+    return State(
+        state.views.copy(),
+        state.labels[:views].copy(),
+        state.row_parameters[:views].copy(),
+        state.column_parameters.copy(),
+        state.hypers.copy(),
+        state.latent[: 0 if len(state.loadings) else len(state.latent)].copy(),
+        state.loadings[:, :factors].copy(),
+        state.scales[:factors].copy(),
+        state.tails.copy(),
+        normals,
+    )
+
+
+@leaf
+def copy_view(state: State, source: int, target: int) -> None:
+    """Give one view another's clustering and law parameters."""
+    labels, parameters = state.labels, state.row_parameters
+    for i in range(labels.shape[1]):
+        labels[target, i] = labels[source, i]
+    parameters[target, 0], parameters[target, 1] = parameters[source, 0], parameters[source, 1]
+
+
+@leaf
+def drop_view(state: State, view: int, last: int) -> None:
+    """Fill the place of a view that has no units left with the last view."""
+    copy_view(state, last, view)
+    for unit in range(len(state.views)):
+        if state.views[unit] == last:
+            state.views[unit] = view

@@ -11,34 +11,29 @@ from paintbox.samplers.crosscat.bulk import bulk_sweep
 from paintbox.samplers.crosscat.collapsed import collapsed_scan
 from paintbox.samplers.crosscat.columns import move_column_with_birth, scan_columns
 from paintbox.samplers.crosscat.factors.moves import FactorSchedule, move_rows_with_factors, update_factors
-from paintbox.samplers.crosscat.factors.normals import count_factors
+from paintbox.samplers.crosscat.factors.normals import stack_normals
 from paintbox.samplers.crosscat.seating import DRAW, RESEAT
 from paintbox.samplers.crosscat.split_merge import split_or_merge_clusters
-from paintbox.samplers.crosscat.state import (
-    HYPERPARAMETERS,
-    KIND,
-    LATENT,
-    NORMAL,
-    WEIGHTED,
-    Data,
-    Problem,
-    State,
-)
+from paintbox.samplers.crosscat.state import Problem, State, copy_to_keep, count_factors
 from paintbox.samplers.crosscat.views import split_or_merge_views
-from paintbox.samplers.likelihoods.conjugate import offsets_of, tally
+from paintbox.samplers.likelihoods.conjugate import offsets_of, tally, tally_members
 from paintbox.samplers.likelihoods.hypers import learn_hypers
 from paintbox.samplers.likelihoods.intervals import redraw_latent
+from paintbox.samplers.likelihoods.layout import (
+    LATENT,
+    is_weighted,
+    primitives_in,
+)
 from paintbox.samplers.maths import attempts, random_index
 from paintbox.samplers.partitions.bookkeeping import (
     cluster_sizes,
+    count_clusters,
     count_views,
-    primitives_in,
     view_sizes,
     with_length,
-    with_rows,
 )
 from paintbox.samplers.partitions.laws import learn_law, log_eppf, spread_of
-from paintbox.samplers.priors import log_prior
+from paintbox.samplers.priors import log_priors
 
 # The columns of a trace. Those about clusters and the row law are means over the table's columns, each
 # standing for its view, so that none depends on how views are numbered.
@@ -47,6 +42,7 @@ CLUSTER_JUMPS, COLUMN_MOVES, BIRTHS, VIEW_JUMPS = range(8, 12)  # the moves acce
 # Under factors: their number, the weighted cells' term of LOG_JOINT, and what `move_rows_with_factors` returns.
 FACTORS, DENSITY, DOUBT, CARRIED_JUMPS, TAILS, SHARED_VARIANCE = range(12, 18)
 TRACE_WIDTH = 18
+_MOST_KEPT_LABELS = 4_000_000  # in one call, after which the caller stores them in a smaller type
 _VIEW_SPREAD, _CLUSTER_SPREAD = 8.0, 50.0  # the most that a law multiplies the attempts to split and merge by
 
 
@@ -69,13 +65,6 @@ class Schedule(NamedTuple):
     factors: FactorSchedule = FactorSchedule()
 
 
-class Record(NamedTuple):
-    """Room for a run of sweeps: a trace of each, and the states that are kept."""
-
-    traces: Floats
-    states: State  # each field with a leading axis of draws, but views are stacked along their own axis
-
-
 @leaf
 def spare_views(schedule: Schedule) -> int:
     """The most views that one sweep can add, and two to work in."""
@@ -85,25 +74,23 @@ def spare_views(schedule: Schedule) -> int:
 @kernel
 def run_sweeps(
     problem: Problem, state: State, schedule: Schedule, factor_moves: FactorSchedule | None, seated: int,
-    first_kept: int, stride: int, record: Record, rng: np.random.Generator,
-) -> tuple[int, Floats]:  # fmt: skip
-    """Sweep until the record is full or the state is short of spare views or factors.
+    first_kept: int, stride: int, traces: Floats, rng: np.random.Generator,
+) -> tuple[int, list[State]]:  # fmt: skip
+    """Sweep until `traces` is full or the state is short of spare views or factors.
 
     Rows from `seated` on have no cluster yet, and are given one first. Return the number of sweeps, and the kept
-    states' `normals`, stacked: their size is not known beforehand. `factor_moves` is the schedule's, or None
-    if no primitive is weighted, which spares compiling them.
+    states. `factor_moves` is the schedule's, or None if no primitive is weighted, which spares compiling them.
     """
-    weighted = len(state.loadings)
-    normals, clusters_kept = np.zeros((0, 2 * weighted)), 0
-    rows, kept, stacked = state.labels.shape[1], 0, 0
+    kept: list[State] = []
+    rows, kept_labels = state.labels.shape[1], 0
     batch = min(rows, 128)  # a collapsed scan first tallies the whole view, so it takes many rows or none
     spare = spare_views(schedule)
-    for sweep in range(len(record.traces)):
-        room = min(len(state.labels), len(record.states.labels) - stacked)
+    for sweep in range(len(traces)):
         factors = min(count_factors(state) + math.ceil(schedule.factors.births), problem.factors.most)
-        if count_views(state.views) + spare > room or factors > len(state.scales):
-            return sweep, normals
-        trace = record.traces[sweep]
+        cramped = count_views(state.views) + spare > len(state.labels) or factors > len(state.scales)
+        if cramped or kept_labels > _MOST_KEPT_LABELS:
+            return sweep, kept
+        trace = traces[sweep]
         for _ in range(attempts(schedule.births, rng)):
             trace[BIRTHS] += move_column_with_birth(problem, state, rng)
         for afresh in range(2):
@@ -133,7 +120,8 @@ def run_sweeps(
             chosen = _rows_to_seat(seated, rows, scanned, rng)
             if len(chosen) > 0:
                 mode = DRAW if seated < rows else RESEAT
-                sizes, statistics = _tally_view(data, state, members, offsets, view, seated)
+                sizes = cluster_sizes(labels[:seated])
+                statistics = tally_members(data, latent, members, offsets, 0, labels[:seated], len(sizes))
                 collapsed_scan(
                     data, latent, hypers, members, statistics, sizes, law, parameters, chosen, labels, mode, rng
                 )  # fmt: skip
@@ -142,30 +130,24 @@ def run_sweeps(
                     data, latent, hypers, members, law, parameters, labels, rng
                 )
             for _ in range(bulk):
-                _, statistics = _tally_view(data, state, members, offsets, view, rows)
+                statistics = tally_members(data, latent, members, offsets, 0, labels, count_clusters(labels))
                 bulk_sweep(data, latent, hypers, members, offsets, statistics, law, parameters, labels, rng)
-            _, statistics = _tally_view(data, state, members, offsets, view, rows)
+            statistics = tally_members(data, latent, members, offsets, 0, labels, count_clusters(labels))
             trace[LOG_JOINT] += _update_primitives(
                 problem, state, schedule, members, offsets, statistics, view, rng
             )
         seated = rows
         _update_laws(problem, state, schedule.laws, trace, rng)
-        keeping = sweep >= first_kept and (sweep - first_kept) % stride == 0
+        normals = state.normals
         if factor_moves is not None:
             drawn, trace[DENSITY], trace[SHARED_VARIANCE] = update_factors(problem, state, factor_moves, rng)
             trace[FACTORS], trace[TAILS] = count_factors(state), state.tails[0]
             trace[LOG_JOINT] += trace[DENSITY]
-            for k in range(drawn.means.shape[1] if keeping else 0):
-                if clusters_kept == len(normals):
-                    normals = with_rows(normals, 2 * clusters_kept + 8)
-                for n in range(weighted):
-                    normals[clusters_kept, n] = drawn.means[n, k]
-                    normals[clusters_kept, weighted + n] = drawn.precisions[n, k]
-                clusters_kept += 1
-        if keeping:
-            stacked = _keep(state, record.states, kept, stacked)
-            kept += 1
-    return len(record.traces), normals
+            normals = stack_normals(drawn)
+        if sweep >= first_kept and (sweep - first_kept) % stride == 0:
+            kept.append(copy_to_keep(state, normals))
+            kept_labels += count_views(state.views) * rows
+    return len(traces), kept
 
 
 @leaf
@@ -186,19 +168,6 @@ def _rows_to_seat(seated: int, rows: int, wanted: int, rng: np.random.Generator)
 
 
 @helper
-def _tally_view(
-    data: Data, state: State, members: Ints, offsets: Ints, view: int, rows: int
-) -> tuple[Ints, Floats]:
-    """The cluster sizes and statistics of a view's first `rows` rows."""
-    labels = state.labels[view][:rows]
-    sizes = cluster_sizes(labels)
-    statistics = np.zeros((len(sizes), offsets[-1]))
-    for p in range(len(members)):
-        tally(data, state.latent, members[p], labels, statistics, offsets[p])
-    return sizes, statistics
-
-
-@helper
 def _update_primitives(
     problem: Problem, state: State, schedule: Schedule, members: Ints, offsets: Ints, statistics: Floats, view: int,
     rng: np.random.Generator,
@@ -208,16 +177,15 @@ def _update_primitives(
     for p in range(len(members)):
         primitive, at = members[p], offsets[p]
         hypers, priors = state.hypers[primitive], problem.priors[primitive]
-        kind = data.layout[primitive, KIND]
-        if kind == NORMAL and data.layout[primitive, LATENT] >= 0 and rng.random() < schedule.latent:
+        weighted = is_weighted(data, primitive)
+        if not weighted and data.layout[primitive, LATENT] >= 0 and rng.random() < schedule.latent:
             redraw_latent(data, state.latent, primitive, hypers, statistics, at, labels, rng)
             for k in range(len(statistics)):
                 statistics[k, at], statistics[k, at + 1], statistics[k, at + 2] = 0.0, 0.0, 0.0
             tally(data, state.latent, primitive, labels, statistics, at)
         marginal = learn_hypers(data, primitive, priors, hypers, statistics, at, schedule.hypers, rng)
-        total += 0.0 if kind == WEIGHTED else marginal  # the factors' moves count those cells
-        for which in range(HYPERPARAMETERS):
-            total += log_prior(priors[which], hypers[which])
+        total += 0.0 if weighted else marginal  # the factors' moves count those cells
+        total += log_priors(priors, hypers)
     return total
 
 
@@ -241,9 +209,8 @@ def _update_laws(
         learn_law(problem.column_law, state.column_parameters, sizes[views:], rng)
     trace[VIEWS] = views
     trace[LOG_JOINT] += log_eppf(problem.column_law, state.column_parameters, sizes[views])
-    for which in range(2):
-        trace[COLUMN_LAW + which] = state.column_parameters[which]
-        trace[LOG_JOINT] += log_prior(problem.column_law.priors[which], state.column_parameters[which])
+    trace[LOG_JOINT] += log_priors(problem.column_law.priors, state.column_parameters)
+    trace[COLUMN_LAW], trace[COLUMN_LAW + 1] = state.column_parameters[0], state.column_parameters[1]
     for view in range(views):
         owner = view == 0 or not law.shared
         if learning and owner:
@@ -251,7 +218,7 @@ def _update_laws(
         for which in range(2):
             parameters[view, which] = parameters[view if owner else 0, which]
             trace[ROW_LAW + which] += parameters[view, which] * widths[view] / columns
-            trace[LOG_JOINT] += log_prior(law.priors[which], parameters[view, which]) if owner else 0.0
+        trace[LOG_JOINT] += log_priors(law.priors, parameters[view]) if owner else 0.0
         trace[LOG_JOINT] += log_eppf(law, parameters[view], sizes[view])
         for size in sizes[view]:
             if size > 0:
@@ -259,31 +226,3 @@ def _update_laws(
                 trace[CLUSTERS] += widths[view]
                 trace[ENTROPY] -= weight * math.log(weight) * widths[view] / columns
     trace[CLUSTERS] /= columns
-
-
-@helper
-def _keep(state: State, states: State, draw: int, stacked: int) -> int:
-    """Copy the state into the record; return the number of views now stacked there."""
-    views = count_views(state.views)
-    for view in range(views):
-        for i in range(state.labels.shape[1]):
-            states.labels[stacked + view, i] = state.labels[view, i]
-        for which in range(2):
-            states.row_parameters[stacked + view, which] = state.row_parameters[view, which]
-    for unit in range(len(state.views)):
-        states.views[draw, unit] = state.views[unit]
-    for which in range(2):
-        states.column_parameters[draw, which] = state.column_parameters[which]
-    for primitive in range(len(state.hypers)):
-        for which in range(HYPERPARAMETERS):
-            states.hypers[draw, primitive, which] = state.hypers[primitive, which]
-    for h in range(len(state.scales)):
-        states.scales[draw, h] = state.scales[h]
-        for n in range(len(state.loadings)):
-            states.loadings[draw, n, h] = state.loadings[n, h]
-    for which in range(len(state.tails)):
-        states.tails[draw, which] = state.tails[which]
-    for source in range(states.latent.shape[1]):  # none, under factors
-        for i in range(state.latent.shape[1]):
-            states.latent[draw, source, i] = state.latent[source, i]
-    return stacked + views

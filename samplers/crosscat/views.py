@@ -14,17 +14,11 @@ from paintbox.samplers.arrays import Cells, Ints
 from paintbox.samplers.compiling import helper
 from paintbox.samplers.crosscat.births import weigh_view
 from paintbox.samplers.crosscat.seating import DRAW, REPLAY
-from paintbox.samplers.crosscat.state import Problem, State
+from paintbox.samplers.crosscat.state import Problem, State, copy_view, drop_view
 from paintbox.samplers.likelihoods.conjugate import log_evidence
+from paintbox.samplers.likelihoods.layout import primitives_in
 from paintbox.samplers.maths import random_index, random_order, random_pair
-from paintbox.samplers.partitions.bookkeeping import (
-    cluster_sizes,
-    copy_view,
-    count_clusters,
-    count_views,
-    drop_view,
-    primitives_in,
-)
+from paintbox.samplers.partitions.bookkeeping import cluster_sizes, count_clusters, count_views
 from paintbox.samplers.partitions.laws import (
     discount_of,
     draw_law_parameters,

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from paintbox.samplers.arrays import Bools, Floats
-from paintbox.samplers.compiling import kernel, leaf
-from paintbox.samplers.features.evidence import NOISE, SHAPE, Tally, gather, log_evidence, solve_back
+from paintbox.samplers.compiling import kernel
+from paintbox.samplers.features.evidence import NOISE, SHAPE, gather, log_evidence, solve_back
 from paintbox.samplers.features.recoding import add_or_remove, recode
 from paintbox.samplers.features.rows import sweep_rows
 from paintbox.samplers.partitions.buffet import learn_buffet, log_efpf
-from paintbox.samplers.priors import FIXED, log_prior
-from paintbox.samplers.slicing import open_slice, propose, shrink
+from paintbox.samplers.priors import log_priors
+from paintbox.samplers.slicing import slice_each
 
 ROWS, RECODE, JUMP = 1, 2, 4
 EVERY_MOVE = ROWS | RECODE | JUMP
@@ -50,10 +50,10 @@ def sweep(
     for k in range(1, size):
         counts[k - 1] = int(tally.gram[k, k])
     learn_buffet(priors[BUFFET:], buffet, counts, rows, rng)
-    _learn_scales(tally, size, priors, scales, rng)
-    log_joint = log_evidence(tally, size, scales) + log_efpf(buffet, counts, rows)
-    for which in range(len(parameters)):
-        log_joint += log_prior(priors[which], parameters[which])
+    slice_each(log_evidence, (tally, size, scales), priors, scales, rng)
+    log_joint = (
+        log_evidence(tally, size, scales) + log_efpf(buffet, counts, rows) + log_priors(priors, parameters)
+    )
 
     weights = tally.solved
     for d in range(columns):
@@ -63,18 +63,3 @@ def sweep(
             weights[k, d] += math.sqrt(variances[d]) * rng.standard_normal()
     solve_back(tally.lower, size, weights)
     return tally.held, weights, size, log_joint
-
-
-@leaf
-def _learn_scales(tally: Tally, size: int, priors: Floats, scales: Floats, rng: np.random.Generator) -> None:
-    for which in range(len(scales)):
-        prior = priors[which]
-        if int(prior[0]) == FIXED:
-            continue
-        bracket = open_slice(prior, scales[which], log_evidence(tally, size, scales), rng)
-        while True:
-            position, value, needed = propose(prior, bracket, rng)
-            scales[which] = value
-            if needed < math.inf and log_evidence(tally, size, scales) >= needed:
-                break
-            bracket = shrink(bracket, position)

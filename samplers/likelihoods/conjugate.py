@@ -10,7 +10,7 @@ import numpy as np
 
 from paintbox.samplers.arrays import Cells, Floats, Ints, Labels
 from paintbox.samplers.compiling import helper, inlined, leaf
-from paintbox.samplers.crosscat.state import (
+from paintbox.samplers.likelihoods.layout import (
     KIND,
     NORMAL,
     POISSON,
@@ -19,6 +19,7 @@ from paintbox.samplers.crosscat.state import (
     WEIGHTED,
     WIDTH,
     Data,
+    is_weighted,
     values_of,
 )
 from paintbox.samplers.maths import LOG_2PI, log, log_gamma, zero_if_missing
@@ -57,22 +58,34 @@ def negative_binomial_terms(shape: float, rate: float) -> tuple[float, float]:
     return shape * (log(rate) - slope) - log_gamma(shape), slope
 
 
+@helper
+def tally_members(
+    data: Data, latent: Cells, members: Ints, offsets: Ints, first_row: int, labels: Labels, clusters: int
+) -> Floats:
+    """The members' statistics in each cluster, from a run of rows: as many as have labels."""
+    statistics = np.zeros((clusters, offsets[-1]))
+    for p in range(len(members)):
+        values = values_of(data, latent, members[p])[first_row:]
+        weights = latent[ROW_WEIGHTS][first_row:] if is_weighted(data, members[p]) else values
+        tally_values(data, members[p], values, weights, labels, statistics, offsets[p])
+    return statistics
+
+
 @leaf
 def tally(data: Data, latent: Cells, primitive: int, labels: Labels, statistics: Floats, offset: int) -> None:
     """Add the first rows, as many as have labels, to their clusters' `statistics`, from column `offset` on."""
-    kind, values = data.layout[primitive, KIND], values_of(data, latent, primitive)
-    tally_values(
-        kind, values, latent[ROW_WEIGHTS] if kind == WEIGHTED else values, labels, statistics, offset
-    )
+    values = values_of(data, latent, primitive)
+    weights = latent[ROW_WEIGHTS] if is_weighted(data, primitive) else values
+    tally_values(data, primitive, values, weights, labels, statistics, offset)
 
 
 @leaf
 def tally_values(
-    kind: int, values: Cells, weights: Cells, labels: Labels, statistics: Floats, offset: int
+    data: Data, primitive: int, values: Cells, weights: Cells, labels: Labels, statistics: Floats, offset: int
 ) -> None:
     """The same for any values. Only a WEIGHTED primitive reads `weights`."""
     # Unsigned indices spare the check for negative ones, and a missing cell adds zero, which spares a branch.
-    first = np.uint64(offset)
+    kind, first = data.layout[primitive, KIND], np.uint64(offset)
     second, third = first + np.uint64(1), first + np.uint64(2)
     if kind == WEIGHTED:
         for i in range(len(labels)):

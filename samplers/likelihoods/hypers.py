@@ -1,15 +1,13 @@
 """Learn a primitive's hyperparameters by slice sampling, with the clusters' parameters integrated out."""
 
-import math
-
 import numpy as np
 
 from paintbox.samplers.arrays import Floats
 from paintbox.samplers.compiling import leaf
-from paintbox.samplers.crosscat.state import HYPERPARAMETERS, Data
 from paintbox.samplers.likelihoods.conjugate import log_marginal
+from paintbox.samplers.likelihoods.layout import HYPERPARAMETERS, Data
 from paintbox.samplers.priors import FIXED
-from paintbox.samplers.slicing import open_slice, propose, shrink
+from paintbox.samplers.slicing import slice_step
 
 
 @leaf
@@ -18,18 +16,9 @@ def learn_hypers(
     rng: np.random.Generator,
 ) -> float:  # fmt: skip
     """Step each learned hyperparameter with probability `share`; return the new log marginal likelihood."""
-    current = log_marginal(data, primitive, hypers, statistics, offset)
+    given = data, primitive, hypers, statistics, offset
+    current = log_marginal(*given)
     for which in range(HYPERPARAMETERS):
-        prior = priors[which]
-        if int(prior[0]) == FIXED or rng.random() >= share:
-            continue
-        bracket = open_slice(prior, hypers[which], current, rng)
-        while True:
-            position, value, needed = propose(prior, bracket, rng)
-            hypers[which] = value
-            if needed < math.inf:
-                current = log_marginal(data, primitive, hypers, statistics, offset)
-                if current >= needed or needed == -math.inf:
-                    break
-            bracket = shrink(bracket, position)
+        if int(priors[which, 0]) != FIXED and rng.random() < share:
+            current = slice_step(log_marginal, given, current, priors[which], hypers, which, rng)
     return current

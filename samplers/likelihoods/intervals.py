@@ -6,7 +6,7 @@ import numpy as np
 
 from paintbox.samplers.arrays import Cells, Floats, Labels
 from paintbox.samplers.compiling import helper, leaf
-from paintbox.samplers.crosscat.state import LATENT, NORMAL, SOURCE, Data
+from paintbox.samplers.likelihoods.layout import LATENT, SOURCE, Data
 from paintbox.samplers.likelihoods.tiles import draw_normal
 
 
@@ -43,7 +43,7 @@ def redraw_latent(
     """Draw the clusters' parameters, then each cell's value given them. The statistics go out of date."""
     means, scales = np.zeros(len(statistics)), np.zeros(len(statistics))
     for k in range(len(statistics)):
-        means[k], log_precision = draw_normal(NORMAL, hypers, statistics[k], offset, rng)
+        means[k], log_precision = draw_normal(data, primitive, hypers, statistics[k], offset, rng)
         scales[k] = math.exp(-0.5 * log_precision)
     source, values = data.layout[primitive, SOURCE], latent[data.layout[primitive, LATENT]]
     for i in range(len(labels)):

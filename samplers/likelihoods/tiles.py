@@ -13,7 +13,13 @@ import numpy as np
 
 from paintbox.samplers.arrays import Cells, Floats, Ints
 from paintbox.samplers.compiling import leaf
-from paintbox.samplers.crosscat.state import (
+from paintbox.samplers.likelihoods.conjugate import (
+    mass_place,
+    negative_binomial_terms,
+    normal_posterior,
+    student_terms,
+)
+from paintbox.samplers.likelihoods.layout import (
     CATEGORICAL,
     KIND,
     NORMAL,
@@ -24,29 +30,23 @@ from paintbox.samplers.crosscat.state import (
     Data,
     values_of,
 )
-from paintbox.samplers.likelihoods.conjugate import (
-    mass_place,
-    negative_binomial_terms,
-    normal_posterior,
-    student_terms,
-)
 from paintbox.samplers.maths import LOG_2PI, log, log_gamma, zero_if_missing
 from paintbox.samplers.priors import log_gamma_variate
 
 
 @leaf
 def draw_normal(
-    kind: int, hypers: Floats, statistics: Floats, at: int, rng: np.random.Generator
+    data: Data, primitive: int, hypers: Floats, statistics: Floats, at: int, rng: np.random.Generator
 ) -> tuple[float, float]:
     """A cluster's mean and log precision, from their posterior."""
+    mass = statistics[at + mass_place(data.layout[primitive, KIND])]
     centre, strength, shape, rate = normal_posterior(
-        statistics[at], statistics[at + mass_place(kind)], statistics[at + 1], statistics[at + 2], hypers
+        statistics[at], mass, statistics[at + 1], statistics[at + 2], hypers
     )
     # The bound matters only for a cluster with no cell in this column, and keeps its terms finite.
     log_precision = max(log_gamma_variate(shape, rng) - math.log(rate), -600.0)
-    return centre + rng.standard_normal() * math.exp(-0.5 * log_precision) / math.sqrt(
-        strength
-    ), log_precision
+    mean = centre + rng.standard_normal() * math.exp(-0.5 * log_precision) / math.sqrt(strength)
+    return mean, log_precision
 
 
 @leaf
@@ -58,7 +58,7 @@ def draw_cluster(
     for p in range(len(members)):
         kind, own, at = data.layout[members[p], KIND], hypers[members[p]], offsets[p]
         if kind == NORMAL or kind == WEIGHTED:
-            mean, log_precision = draw_normal(kind, own, statistics, at, rng)
+            mean, log_precision = draw_normal(data, members[p], own, statistics, at, rng)
             terms[at], terms[at + 1] = 0.5 * (log_precision - LOG_2PI), mean
             terms[at + 2] = -0.5 * math.exp(log_precision)
         elif kind == POISSON:

@@ -4,10 +4,9 @@ import numpy as np
 
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.compiling import kernel
-from paintbox.samplers.crosscat.state import PackedLaw
 from paintbox.samplers.overlapping.state import Views
 from paintbox.samplers.partitions.buffet import learn_buffet
-from paintbox.samplers.partitions.laws import learn_law, log_eppf
+from paintbox.samplers.partitions.laws import PackedLaw, learn_law, log_eppf
 
 
 @kernel

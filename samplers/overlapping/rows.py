@@ -9,10 +9,9 @@ import numpy as np
 
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.compiling import kernel, leaf
-from paintbox.samplers.crosscat.state import PackedLaw
 from paintbox.samplers.maths import choose, exp, log
 from paintbox.samplers.overlapping.state import LEVELS, OFFSET, WIDTH, Problem, Views, gather
-from paintbox.samplers.partitions.laws import discount_of, log_opening
+from paintbox.samplers.partitions.laws import PackedLaw, discount_of, log_opening
 
 
 @kernel

@@ -9,8 +9,7 @@ import numpy as np
 
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.compiling import leaf
-from paintbox.samplers.priors import FIXED
-from paintbox.samplers.slicing import open_slice, propose, shrink
+from paintbox.samplers.slicing import slice_each
 
 MASS, CONCENTRATION, DISCOUNT = range(3)
 
@@ -58,17 +57,7 @@ def learn_buffet(
     priors: Floats, parameters: Floats, counts: Ints, items: int, rng: np.random.Generator
 ) -> None:
     """One slice step, in place, for each learned parameter."""
-    for which in range(3):
-        prior = priors[which]
-        if int(prior[0]) == FIXED:
-            continue
-        bracket = open_slice(prior, parameters[which], log_efpf(parameters, counts, items), rng)
-        while True:
-            position, value, needed = propose(prior, bracket, rng)
-            parameters[which] = value
-            if needed < math.inf and log_efpf(parameters, counts, items) >= needed:
-                break
-            bracket = shrink(bracket, position)
+    slice_each(log_efpf, (parameters, counts, items), priors, parameters, rng)
 
 
 @leaf

@@ -10,16 +10,25 @@ d is the discount. A law's two parameters are, by kind:
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.compiling import leaf
-from paintbox.samplers.crosscat.state import PackedLaw
-from paintbox.samplers.priors import FIXED, draw_parameter
-from paintbox.samplers.slicing import open_slice, propose, shrink
+from paintbox.samplers.priors import draw_parameter
+from paintbox.samplers.slicing import slice_each
 
 PITMAN_YOR, FINITE_DIRICHLET, GNEDIN, TABULATED = range(4)
+
+
+class PackedLaw(NamedTuple):
+    """A Gibbs-type law: P(partition) = V(n, k) prod_i (1 - discount)_(n_i - 1)."""
+
+    kind: int
+    shared: bool  # whether all views have the same parameters
+    priors: Floats  # (2, 3)
+    log_weights: Floats  # log V(n, k) by k, for a law with no formula
 
 
 @leaf
@@ -98,17 +107,7 @@ def draw_law_parameters(law: PackedLaw, existing: Floats, out: Floats, rng: np.r
 @leaf
 def learn_law(law: PackedLaw, parameters: Floats, sizes: Ints, rng: np.random.Generator) -> None:
     """One slice step for each learned parameter, given partitions that share them: a row of `sizes` each."""
-    for which in range(2):
-        prior = law.priors[which]
-        if int(prior[0]) == FIXED:
-            continue
-        bracket = open_slice(prior, parameters[which], _log_eppfs(law, parameters, sizes), rng)
-        while True:
-            position, value, needed = propose(prior, bracket, rng)
-            parameters[which] = value
-            if needed < math.inf and _log_eppfs(law, parameters, sizes) >= needed:
-                break
-            bracket = shrink(bracket, position)
+    slice_each(_log_eppfs, (law, parameters, sizes), law.priors, parameters, rng)
 
 
 @leaf

@@ -10,7 +10,8 @@ import paintbox as pb
 from paintbox.families import Category, Count, Real
 from paintbox.models.crosscat.sweeping import sweep
 from paintbox.priors import Gamma, LogNormal, LogUniform, Normal, Prior, Uniform, pack
-from paintbox.samplers.crosscat.state import SOURCE, UPPER, FactorPrior, State
+from paintbox.samplers.crosscat.state import FactorPrior, State
+from paintbox.samplers.likelihoods.layout import SOURCE, UPPER
 
 from . import factor_oracle
 from .cases import distribution, parameters_of

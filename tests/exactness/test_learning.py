@@ -10,7 +10,7 @@ from paintbox.extend import Budget
 from paintbox.families import Category, Count, Positive, Real
 from paintbox.models.crosscat.sweeping import sweep
 from paintbox.priors import Beta, Gamma, LogNormal, LogUniform, Normal, Uniform
-from paintbox.samplers.crosscat.state import LATENT, SOURCE
+from paintbox.samplers.likelihoods.layout import LATENT, SOURCE
 
 from .cases import (
     TABLE,

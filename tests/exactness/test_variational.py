@@ -133,7 +133,8 @@ def test_updates_with_plug_in_means_are_rejected(broken, monkeypatch):
 
     assert steepest() < 1e-5
     if broken == "parameters":
-        monkeypatch.setattr(likelihoods, "digamma", np.log)
+        for module in ("normal", "discrete"):
+            monkeypatch.setattr(f"paintbox.families.primitives.{module}.digamma", np.log)
     else:
         monkeypatch.setattr(mixture, "expected_log_weights", lambda counts, *law: np.log(counts))
     assert steepest() > 1e-3

@@ -29,7 +29,7 @@ LAYERS = [
     {"eppf"},
     {"partitions"},
     {"priors"},
-    {"errors", "options"},
+    {"errors", "options", "registry"},
     {"samplers"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}

@@ -5,13 +5,11 @@ import os
 import shutil
 import subprocess
 import sys
-import time
-from pathlib import Path
 
 import pytest
 from places import ROOT
 
-from paintbox.samplers import caching, compiling
+from paintbox.samplers import compiling
 
 SAMPLERS = ROOT / "samplers"
 
@@ -107,36 +105,6 @@ def test_kernels_compile_when_an_internal_of_numbas_is_gone(toy, internal):
 def test_the_installed_numba_has_the_internals():
     """Without them the kernels are slower, which no other test would show."""
     assert compiling.HAS_INTERNALS
-
-
-def test_a_new_version_prunes_only_kernels_that_nothing_has_used_for_a_month(tmp_path, monkeypatch):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
-    source, now = tmp_path / "moves.py", time.time()
-    long_ago = now - 31 * 24 * 3600
-
-    def start(version):
-        source.write_text(f"# {version}")
-        return Path(caching.cache_folder.__wrapped__(source))
-
-    def fill(folder, name="moves.nbc", read=long_ago):
-        (folder / "place").mkdir(parents=True)
-        (folder / "place" / name).touch()
-        os.utime(folder / "place" / name, (read, long_ago))
-        os.utime(folder, (long_ago, long_ago))
-        return folder
-
-    idle, imported, read, mixed = map(start, ["idle", "imported", "read", "mixed"])
-    fill(idle)
-    kept = {
-        fill(imported),
-        fill(read, read=now),
-        fill(mixed, "notes.txt"),
-        fill(idle.with_name("moves-mine")),
-    }
-    assert start("imported") == imported
-    assert idle.exists()
-    kept.add(start("new"))
-    assert set(idle.parent.iterdir()) == kept
 
 
 def test_a_process_outlives_the_removal_of_its_cache(toy):

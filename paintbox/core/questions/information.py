@@ -10,7 +10,6 @@ from scipy import special
 from paintbox.core.questions.conditions import column_positions, condition_cells, one_row
 from paintbox.core.questions.forecast import known_levels
 from paintbox.families.base import Encoding
-from paintbox.families.primitives import CategoricalPrimitive
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.tables import EncodedTable
 
@@ -102,6 +101,6 @@ def _levels(encoding: Encoding) -> Floats:
     first = encoding.primitives[0]
     if encoding.numeric:
         return np.zeros((1, 0))
-    if isinstance(first, CategoricalPrimitive):
-        return np.arange(len(first.shares), dtype=np.float64)[None]
+    if first._has_levels:
+        return np.arange(len(first._level_shares), dtype=np.float64)[None]
     return known_levels(encoding)[1]

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from paintbox.families.primitives import classes_in
 from paintbox.samplers.arrays import Cells, Ints
-from paintbox.samplers.crosscat.state import CATEGORICAL, KIND, SOURCE, UNIT, Data
+from paintbox.samplers.likelihoods.layout import SOURCE, UNIT, Data
 
 ROWS = 2_000
 _BLOCK_ENTRIES = 2_000_000
@@ -15,7 +16,8 @@ def affinity(data: Data, units: int) -> Cells:
     # The sample is part of the proposal, not of a chain, so it has a seed of its own.
     sample = np.sort(np.random.default_rng(0).choice(rows, min(rows, ROWS), replace=False))
     bins = int(np.clip(np.sqrt(len(sample) / 20), 2, 6))
-    codes = np.array([_bin(data.cells[row[SOURCE], sample], row[KIND], bins) for row in data.layout])
+    sources = zip(data.layout[:, SOURCE], classes_in(data), strict=True)
+    codes = np.array([_bin(data.cells[source, sample], cls._has_levels, bins) for source, cls in sources])
     bins = max(2, int(codes.max()) + 1)
     indicators = (codes[:, None, :] == np.arange(bins)[:, None]).reshape(-1, len(sample)).astype(np.float32)
 
@@ -35,12 +37,12 @@ def affinity(data: Data, units: int) -> Cells:
     return np.ascontiguousarray(strongest)
 
 
-def _bin(values: Cells, kind: int, bins: int) -> Ints:
+def _bin(values: Cells, has_levels: bool, bins: int) -> Ints:
     """Quantile bins, or the commonest levels and the rest; -1 where missing."""
     codes, seen = np.full(len(values), -1), ~np.isnan(values)
     if seen.any():
         _, levels, counts = np.unique(values[seen], return_inverse=True, return_counts=True)
-        if kind == CATEGORICAL:
+        if has_levels:
             places = np.minimum(np.argsort(np.argsort(-counts, kind="stable")), bins - 1)
         else:
             middles = (counts.cumsum() - counts / 2) * bins // counts.sum()

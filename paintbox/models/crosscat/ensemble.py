@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from paintbox.families.predictives import Categorical, Predictive, StudentT
+from paintbox.families.predictives import Predictive, StudentT
 from paintbox.models.crosscat.mixtures import Mixtures
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.crosscat.scoring import STUDENT_WIDTH, TILE, Codes, Factors, Layout, score_rows
@@ -79,7 +79,7 @@ class Ensemble:
                 np.copyto(values[place], cells[source], where=~missing[source])
             else:
                 block = cells[source : source + table.primitives[number].sources]
-                distinct[place], codes[place] = _distinct(block, isinstance(predictive, Categorical))
+                distinct[place], codes[place] = _distinct(block, table.primitives[number]._has_levels)
         widths = np.full(len(active), STUDENT_WIDTH)
         widths[list(distinct)] = [found.shape[1] for found in distinct.values()]
         offsets = _starts(widths * self.starts[-1, active])

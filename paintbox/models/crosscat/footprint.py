@@ -5,7 +5,7 @@ import math
 from paintbox.inference.memory import Footprint
 from paintbox.models.crosscat.affinity import ROWS
 from paintbox.models.crosscat.sampler import CrossCatSampler
-from paintbox.samplers.crosscat.state import HYPERPARAMETERS
+from paintbox.samplers.likelihoods.layout import HYPERPARAMETERS
 
 
 def before_encoding(rows: int, columns: int, start: str, *, grouped: bool) -> Footprint:

@@ -6,7 +6,6 @@ from typing import TypeAlias
 
 import numpy as np
 
-from paintbox.core.questions.joint_draws import sample_together
 from paintbox.core.questions.seating import Seating, seating_left_out
 from paintbox.families.predictives import Predictive, Values
 from paintbox.models.crosscat.state import Draw
@@ -126,7 +125,7 @@ def joint_values(
 ) -> Floats:
     """A factor's values in these clusters, under one draw of the clusters' parameters."""
     number = factor.primitive
-    drawn = sample_together(table.primitives[number], held, draw.hypers[number], clusters, rng)
+    drawn = table.primitives[number]._sample_together(held, draw.hypers[number], clusters, rng)
     alone = clusters == len(held) - 1  # each new cluster is that row's own
     drawn[alone] = factor.predictive.sample(clusters[alone], rng)
     return drawn

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from paintbox.core.checks import check_array
 from paintbox.core.packing import carried_hypers, first_latent
@@ -22,16 +21,8 @@ from paintbox.models.crosscat.variational import ascent
 from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.samplers.arrays import Floats
 from paintbox.samplers.crosscat import sweep as kernel
-from paintbox.samplers.crosscat.state import (
-    HYPERPARAMETERS,
-    KIND,
-    POISSON,
-    SOURCE,
-    UNIT,
-    WIDTH,
-    Problem,
-    State,
-)
+from paintbox.samplers.crosscat.state import Problem, State
+from paintbox.samplers.likelihoods.layout import HYPERPARAMETERS, UNIT, WIDTH
 from paintbox.tables import EncodedTable
 
 
@@ -70,10 +61,8 @@ class CrossCatSampler(Setting, Sampler[Draw]):
 
     @cached_property
     def _log_constant(self) -> float:
-        """The Poisson cells' factors 1 / x!, which the kernels leave out."""
-        data = self.problem.data
-        counts = (data.cells[source] for source in data.layout[data.layout[:, KIND] == POISSON, SOURCE])
-        return -float(sum(np.nansum(special.gammaln(x + np.float64(1))) for x in counts))
+        pairs = zip(self.primitives, self.table.primitive_sources, strict=True)
+        return sum(primitive._log_constant(self.table.cells[source]) for primitive, source in pairs)
 
     def compile(self) -> None:
         views, labels = np.zeros(1, np.int64), np.zeros((1, 0), np.int32)
@@ -109,7 +98,7 @@ class CrossCatSampler(Setting, Sampler[Draw]):
         return state, traces[:, list(self._traced.values())], [self._draw(one) for one in kept]
 
     def _draw(self, kept: State) -> Draw:
-        return Draw(kept.views[self.grouping.units], *kept[1:6])
+        return Draw.of(kept, views=kept.views[self.grouping.units])
 
     def cost(self, state: State) -> Cost:
         views, rows = state.labels.shape

@@ -11,7 +11,8 @@ from paintbox.models.crosscat.grouping import Grouping
 from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.crosscat.state import Draw
 from paintbox.models.crosscat.variational.record import Approximation
-from paintbox.samplers.crosscat.state import HYPERPARAMETERS, NORMAL, State
+from paintbox.samplers.crosscat.state import State
+from paintbox.samplers.likelihoods.layout import HYPERPARAMETERS
 from paintbox.storage.archive import require
 from paintbox.storage.registry import register
 from paintbox.tables import EncodedTable
@@ -60,7 +61,7 @@ def _check_points(points: tuple[State | Draw, ...], items: int, sampler: CrossCa
     primitives, rows = sampler.table.primitives, len(sampler.table.frame)
     positive = np.zeros((len(primitives), HYPERPARAMETERS), dtype=bool)
     for row, primitive in zip(positive, primitives, strict=True):
-        row[int(primitive.kind == NORMAL) : len(primitive.parameters)] = True  # all but a normal's mean
+        row[primitive._signed : len(primitive.parameters)] = True
     for point in points:
         views, labels = len(point.labels), point.labels
         check_array("views", point.views, (items,), np.integer)

@@ -1,16 +1,16 @@
 """The default schedule of moves, and the Python side of the compiled sweep."""
 
 import math
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from paintbox.samplers.arrays import Floats
 from paintbox.samplers.crosscat.factors.moves import FactorSchedule
 from paintbox.samplers.crosscat.state import Problem, State
-from paintbox.samplers.crosscat.sweep import TRACE_WIDTH, Record, Schedule, run_sweeps, spare_views
+from paintbox.samplers.crosscat.sweep import TRACE_WIDTH, Schedule, run_sweeps, spare_views
 from paintbox.samplers.partitions.laws import breaks_sticks
-
-_RECORD_LABELS = 4_000_000  # room for labels in one call
 
 
 def default_schedule(problem: Problem, regroup: bool) -> Schedule:
@@ -73,13 +73,11 @@ def sweep(
         views, wanted_now = len(state.labels), wanted[len(kept) :]
         factors = min(len(state.scales) + math.ceil(schedule.factors.births) + 1, problem.factors.most)
         working = _with_room(state, rows, views + spare_views(schedule) + 2, factors)
-        stack = len(working.labels) + min(len(wanted_now) * (views + 1), _RECORD_LABELS // rows)
-        record = Record(traces[done:], _room_for(working, min(len(wanted_now), stack), stack))
         first = wanted_now[0] - done if wanted_now else sweeps
-        made, normals = run_sweeps(
-            problem, working, schedule, factor_moves, seated, first, stride, record, rng
+        made, new = run_sweeps(
+            problem, working, schedule, factor_moves, seated, first, stride, traces[done:], rng
         )
-        kept += _unstack(record.states, normals, len(range(first, made, stride)))
+        kept += [one._replace(labels=one.labels.astype(np.min_scalar_type(one.labels.max()))) for one in new]
         state, seated, done = _without_room(working), rows, done + made
         if done == sweeps:
             return state, traces, kept
@@ -87,17 +85,24 @@ def sweep(
 
 def _with_room(state: State, rows: int, views: int, factors: int) -> State:
     """A copy with room for this many rows, views and factors."""
-    spare, weighted = factors - len(state.scales), len(state.loadings)
-    working = State(
-        state.views.copy(), np.empty((views, rows), np.int32), np.zeros((views, 2)),
-        state.column_parameters.copy(), state.hypers.copy(), np.zeros((len(state.latent) + spare, rows), np.float32),
-        np.zeros((weighted, factors)), np.append(state.scales, np.zeros(spare)), state.tails.copy(),
-    )  # fmt: skip
-    views, seated = state.labels.shape
-    working.labels[:views, :seated], working.row_parameters[:views] = state.labels, state.row_parameters
-    working.latent[: len(state.latent)] = state.latent.reshape(len(state.latent), rows)
-    working.loadings[:, : len(state.scales)] = state.loadings
-    return working
+    spare, latent = factors - len(state.scales), state.latent.reshape(len(state.latent), rows)
+    larger = {
+        "labels": _padded(state.labels, (views, rows), np.int32),
+        "row_parameters": _padded(state.row_parameters, (views, 2)),
+        "latent": _padded(latent, (len(latent) + spare, rows), np.float32),
+        "loadings": _padded(state.loadings, (len(state.loadings), factors)),
+        "scales": _padded(state.scales, (factors,)),
+        "normals": np.zeros((0, 0)),
+    }
+    return State(
+        *(larger[name] if name in larger else array.copy() for name, array in state._asdict().items())
+    )
+
+
+def _padded(array: NDArray[Any], shape: tuple[int, ...], dtype: type = np.float64) -> NDArray[Any]:
+    padded: NDArray[Any] = np.zeros(shape, dtype)
+    padded[tuple(map(slice, array.shape))] = array
+    return padded
 
 
 def _without_room(state: State) -> State:
@@ -109,36 +114,3 @@ def _without_room(state: State) -> State:
         loadings=state.loadings[:, :factors].copy(),
         scales=state.scales[:factors],
     )
-
-
-def _room_for(state: State, draws: int, views: int) -> State:
-    """Under factors no latent rows are kept, since `normals` says all that questions need."""
-    rows = state.labels.shape[1]
-    return State(
-        np.empty((draws, *state.views.shape), np.int64),
-        np.empty((views, rows), np.int32),
-        np.empty((views, 2)),
-        np.empty((draws, 2)),
-        np.empty((draws, *state.hypers.shape)),
-        np.empty((draws, 0 if len(state.loadings) else len(state.latent), rows), np.float32),
-        *(np.empty((draws, *field.shape)) for field in (state.loadings, state.scales, state.tails)),
-    )
-
-
-def _unstack(states: State, normals: Floats, draws: int) -> list[State]:
-    """The record's draws, with labels in the smallest type. They share no memory, so thinning frees it."""
-    ends = (states.views[:draws].max(axis=1) + 1).cumsum().tolist()
-    small = np.min_scalar_type(states.labels[: ends[-1]].max()) if draws else np.uint8
-    kept = []
-    for i, (start, end) in enumerate(zip([0, *ends], ends, strict=False)):
-        labels, factors = states.labels[start:end].astype(small), np.count_nonzero(states.scales[i])
-        clusters = int(labels.max()) + 1 if len(normals) else 0
-        own, normals = normals[:clusters].copy(), normals[clusters:]
-        kept.append(
-            State(
-                states.views[i].copy(), labels, states.row_parameters[start:end].copy(),
-                states.column_parameters[i].copy(), states.hypers[i].copy(), states.latent[i].copy(),
-                states.loadings[i, :, :factors].copy(), states.scales[i, :factors].copy(), states.tails[i].copy(), own,
-            )
-        )  # fmt: skip
-    return kept

@@ -9,8 +9,9 @@ from paintbox.families.primitives import Primitive
 from paintbox.models.multiview.first_states import weighted_primitives
 from paintbox.samplers.arrays import Floats, Labels
 from paintbox.samplers.crosscat.factors.screening import filter_rows
-from paintbox.samplers.crosscat.state import KIND, SOURCE, UNIT, UPPER, WEIGHTED, Problem, State
+from paintbox.samplers.crosscat.state import Problem, State
 from paintbox.samplers.crosscat.sweep import DENSITY, DOUBT, LOG_JOINT
+from paintbox.samplers.likelihoods.layout import SOURCE, UNIT, UPPER, weighted_mask
 
 _OPEN_CELL = 0.4  # about what a cell with one bound says of its mean, as a share of what a number would
 
@@ -29,7 +30,7 @@ def log_evidence(problem: Problem, primitives: Sequence[Primitive], kept: State,
 def _of_cells(problem: Problem, primitives: Sequence[Primitive], kept: State) -> float:
     """The weighted cells' log density given the clusters, less the clusters' log probability given all cells."""
     data, rows = problem.data, kept.labels.shape[1]
-    homes, weighted = kept.views[data.layout[:, UNIT]], data.layout[:, KIND] == WEIGHTED
+    homes, weighted = kept.views[data.layout[:, UNIT]], weighted_mask(data)
     bounds = np.ascontiguousarray(data.layout[weighted][:, [SOURCE, UPPER]])
 
     def densities(labels: Labels) -> Floats:

@@ -7,7 +7,8 @@ import numpy as np
 from paintbox.core.packing import first_latent
 from paintbox.samplers import priors as packed
 from paintbox.samplers.arrays import Cells, Floats, Ints
-from paintbox.samplers.crosscat.state import KIND, SOURCE, UNIT, UPPER, WEIGHTED, Problem, State
+from paintbox.samplers.crosscat.state import Problem, State
+from paintbox.samplers.likelihoods.layout import SOURCE, UNIT, UPPER, weighted_mask
 
 _FIRST_TAILS = 12.0
 _FIRST_SCALE = 0.1
@@ -17,7 +18,7 @@ _CHUNK = 1 << 15  # rows
 
 
 def weighted_primitives(problem: Problem) -> Ints:
-    return np.flatnonzero(problem.data.layout[:, KIND] == WEIGHTED)
+    return np.flatnonzero(weighted_mask(problem.data))
 
 
 def values_of(state: State) -> Cells:

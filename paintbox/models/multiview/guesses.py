@@ -13,19 +13,17 @@ import numpy as np
 
 from paintbox.core.packing import first_latent
 from paintbox.core.search import k_means
+from paintbox.families.primitives import classes_in
 from paintbox.models.crosscat.affinity import affinity
 from paintbox.models.multiview import geometry
 from paintbox.samplers.arrays import Cells, Floats, Ints
-from paintbox.samplers.crosscat.state import (
-    CATEGORICAL,
-    KIND,
+from paintbox.samplers.crosscat.state import State
+from paintbox.samplers.likelihoods.layout import (
     LATENT,
-    POISSON,
     SOURCE,
     UNIT,
-    WEIGHTED,
     Data,
-    State,
+    weighted_mask,
 )
 
 _COMPONENTS = 20  # principal ones, in which guesses are made
@@ -142,7 +140,7 @@ class Guesser:
         from scipy.cluster import hierarchy
 
         layout, cells = self.data.layout.copy(), self.data.cells
-        weighted = layout[:, KIND] == WEIGHTED
+        weighted = weighted_mask(self.data)
         layout[weighted, SOURCE] = len(cells) + layout[weighted, LATENT]
         inside = np.flatnonzero(now.views == view)
         strengths = affinity(Data(np.vstack([cells, state.latent]), layout, self.data.shares), self.count)
@@ -171,12 +169,8 @@ class Guesser:
 def _features(data: Data, weighted: Cells) -> tuple[Floats, Ints]:
     """Standardised columns, given the weighted primitives' values; and the unit of each."""
     features, units, values = list[Cells](), list[int](), iter(weighted)
-    for row in data.layout:
-        cells = next(values) if row[KIND] == WEIGHTED else data.cells[row[SOURCE]]
-        own = [np.sqrt(cells) if row[KIND] == POISSON else cells]
-        if row[KIND] == CATEGORICAL:
-            levels = np.argsort(-np.bincount(cells[~np.isnan(cells)].astype(np.int64)))[:_LEVELS]
-            own = [np.where(np.isnan(cells), np.nan, cells == level) for level in levels]
+    for row, cls in zip(data.layout, classes_in(data), strict=True):
+        own = cls._as_numbers(next(values) if cls._takes_factors else data.cells[row[SOURCE]], _LEVELS)
         features += own
         units += [row[UNIT]] * len(own)
     stacked = np.array(features, dtype=np.float64).T

@@ -15,7 +15,6 @@ from paintbox.models.multiview.state import FactorDraw
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.crosscat.factors.filtering import FEW, filter_rows, room
 from paintbox.samplers.crosscat.factors.particles import Normals, Particles
-from paintbox.samplers.crosscat.state import NORMAL
 from paintbox.tables import EncodedTable
 
 _MOST_TAILS = 1e6  # degrees of freedom, beyond which their log gamma loses its digits
@@ -106,7 +105,7 @@ class Joint:
 
 def in_clusters(table: EncodedTable, draw: Draw, number: int) -> Predictive:
     """One primitive's distribution in each of its view's clusters, with a row's factors integrated out."""
-    if table.primitives[number].kind != NORMAL:
+    if not table.primitives[number]._takes_factors:
         return mixtures.in_clusters(table, draw, number)
     assert isinstance(draw, FactorDraw)
     j = np.searchsorted(normal_primitives(table), number)

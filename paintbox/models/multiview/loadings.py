@@ -6,7 +6,6 @@ import numpy as np
 
 from paintbox.models.multiview.state import FactorDraw
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.crosscat.state import NORMAL
 from paintbox.tables import EncodedTable
 
 WEAKEST = 0.2  # the least sum of squared loadings: that of two columns correlated by 0.1
@@ -16,7 +15,7 @@ _ROUNDS = 50
 
 def normal_primitives(table: EncodedTable) -> Ints:
     """The primitives that take part in the factors."""
-    return np.flatnonzero([primitive.kind == NORMAL for primitive in table.primitives])
+    return np.flatnonzero([primitive._takes_factors for primitive in table.primitives])
 
 
 def loadings(table: EncodedTable, draws: Sequence[FactorDraw], factors: int | None) -> Floats:

@@ -55,7 +55,7 @@ def under_factors(primitive: Primitive) -> Primitive:
 
 def factor_prior(factors: int | None, primitives: Sequence[Primitive]) -> FactorPrior:
     """For `factors` as the model takes it."""
-    normal = sum(isinstance(primitive, NormalPrimitive) for primitive in primitives)
+    normal = sum(primitive._takes_factors for primitive in primitives)
     if factors is not None and factors > normal:
         raise ValueError(
             f"factors={factors} is more than the {normal} column{'' if normal == 1 else 's'} that can take part "

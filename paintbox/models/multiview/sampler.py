@@ -18,17 +18,12 @@ from paintbox.models.multiview import first_states, priors, search
 from paintbox.models.multiview.state import FactorDraw
 from paintbox.samplers.arrays import Cells, Floats
 from paintbox.samplers.crosscat import sweep as kernel
-from paintbox.samplers.crosscat.state import (
-    KIND,
+from paintbox.samplers.crosscat.state import FactorPrior, Problem, State
+from paintbox.samplers.likelihoods.layout import (
     LATENT,
-    NORMAL,
     SOURCE,
     UPPER,
-    WEIGHTED,
-    WIDTH,
-    FactorPrior,
-    Problem,
-    State,
+    make_weighted,
 )
 from paintbox.storage.archive import require
 from paintbox.storage.registry import register
@@ -56,7 +51,7 @@ class MultiviewSampler(CrossCatSampler):
     @cached_property
     def weighted(self) -> int:
         """The number of primitives that take part in the factors. With none, the model is CrossCat."""
-        return sum(primitive.kind == NORMAL for primitive in self.primitives)
+        return sum(primitive._takes_factors for primitive in self.primitives)
 
     @cached_property
     def _prior(self) -> FactorPrior:
@@ -65,8 +60,8 @@ class MultiviewSampler(CrossCatSampler):
     @cached_property
     def problem(self) -> Problem:
         plain = self._plain.problem
-        layout, normal = plain.data.layout.copy(), plain.data.layout[:, KIND] == NORMAL
-        layout[normal, KIND], layout[normal, WIDTH] = WEIGHTED, 4
+        layout, normal = plain.data.layout.copy(), np.flatnonzero([p._takes_factors for p in self.primitives])
+        make_weighted(layout, normal)
         layout[normal, LATENT] = 1 + np.arange(self.weighted)
         return plain._replace(
             data=plain.data._replace(layout=layout), priors=pack_priors(self.primitives), factors=self._prior
@@ -112,7 +107,7 @@ class MultiviewSampler(CrossCatSampler):
 
     def adopt(self, problem: Problem, state: State, old: EncodedTable, rng: np.random.Generator) -> State:
         if not self.weighted:
-            return super().adopt(problem, State(*state[:6]), old, rng)
+            return super().adopt(problem, state._replace(**State._field_defaults), old, rng)
         state = state._replace(hypers=first_hypers(self.primitives, rng))
         state = first_states.fitted_to(problem, state, first_latent(problem.data), rng)
         return sweep(problem, state, search.FROZEN, 4 * SETTLING_SWEEPS, rng)[0]
@@ -151,7 +146,5 @@ class MultiviewSampler(CrossCatSampler):
         normals = kept.normals.T if self.weighted else np.zeros((0, int(kept.labels.max()) + 1))
         means, precisions = normals[: self.weighted].copy(), normals[self.weighted :]
         tails = kept.tails if self.weighted else np.array(priors.TAILS.support[1:])
-        views = kept.views[self.grouping.units]
-        return FactorDraw(
-            views, *kept[1:6], kept.loadings, means, np.ascontiguousarray(1 / precisions), tails
-        )
+        views, variances = kept.views[self.grouping.units], np.ascontiguousarray(1 / precisions)
+        return FactorDraw.of(kept, views=views, means=means, variances=variances, tails=tails)

@@ -16,8 +16,8 @@ from paintbox.partitions.laws.realised import RealisedPaintbox
 from paintbox.partitions.laws.urn import NO_BLOCKS, UrnSticks, draw_fractions, further_labels
 from paintbox.priors import Parameter, Prior
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.crosscat.state import PackedLaw
 from paintbox.samplers.partitions import laws as kernels
+from paintbox.samplers.partitions.laws import PackedLaw
 from paintbox.samplers.partitions.urns import blocks_chain, draw_labels
 
 

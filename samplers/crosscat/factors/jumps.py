@@ -12,23 +12,21 @@ import numpy as np
 from paintbox.samplers.arrays import Cells, Floats, Ints, Labels
 from paintbox.samplers.compiling import helper
 from paintbox.samplers.crosscat.factors.algebra import add_outer, draw_vector, log_density_at
-from paintbox.samplers.crosscat.factors.normals import Normals, count_factors, factor_of
+from paintbox.samplers.crosscat.factors.normals import Normals, factor_of
 from paintbox.samplers.crosscat.factors.shifts import resistance, shift_factors
 from paintbox.samplers.crosscat.split_merge import allocate, draw_anchors, log_apart_and_together, relabel
-from paintbox.samplers.crosscat.state import (
+from paintbox.samplers.crosscat.state import Problem, State, count_factors
+from paintbox.samplers.likelihoods.conjugate import tally
+from paintbox.samplers.likelihoods.layout import (
     HYPERPARAMETERS,
-    KIND,
     LATENT,
     ROW_WEIGHTS,
-    WEIGHTED,
-    WIDTH,
     Data,
-    Problem,
-    State,
+    is_weighted,
+    make_weighted,
+    primitives_in,
     values_of,
 )
-from paintbox.samplers.likelihoods.conjugate import tally
-from paintbox.samplers.partitions.bookkeeping import primitives_in
 from paintbox.samplers.partitions.laws import discount_of, log_opening
 
 _FACTOR_HYPERS = (0.0, 1.0, 8.0, 0.7)  # under which a factor counts as one more column in the allocation
@@ -63,7 +61,7 @@ def jump_with_factors(
     for p in range(len(hypers)):
         for side in range(2):
             change = shifts[side, p - len(members)] if p >= len(members) else 0.0
-            if p < len(members) and data.layout[p, KIND] == WEIGHTED:
+            if p < len(members) and is_weighted(data, p):
                 for h in range(factors):
                     change -= state.loadings[problem.data.layout[members[p], LATENT] - 1, h] * shifts[side, h]
             for i in range(len(rows)):
@@ -97,7 +95,8 @@ def _excerpt(data: Data, state: State, members: Ints, rows: Ints) -> tuple[Data,
             for j in range(layout.shape[1]):
                 layout[p, j] = data.layout[members[p], j]
         else:
-            source, layout[p, KIND], layout[p, WIDTH] = factor_of(state, p - len(members)), WEIGHTED, 4
+            source = factor_of(state, p - len(members))
+            make_weighted(layout, p)
         layout[p, LATENT] = 1 + p
         for which in range(HYPERPARAMETERS):
             hypers[p, which] = state.hypers[members[p], which] if p < len(members) else _FACTOR_HYPERS[which]
@@ -127,7 +126,7 @@ def _draw_shifts(
                 for g in range(h + 1):
                     precisions[merged, h, g] += shares[side] ** 2 * by_side[side, h, g]
     for p in range(len(members)):
-        if data.layout[members[p], KIND] != WEIGHTED:
+        if not is_weighted(data, members[p]):
             continue
         sums, loadings = np.zeros((2, 4)), state.loadings[data.layout[members[p], LATENT] - 1]
         tally(excerpt, values, p, sides, sums, 0)

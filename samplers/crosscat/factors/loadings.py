@@ -5,13 +5,14 @@ import math
 import numpy as np
 
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.compiling import helper, leaf
+from paintbox.samplers.compiling import helper
 from paintbox.samplers.crosscat.factors.algebra import add_outer, dot, draw_vector
-from paintbox.samplers.crosscat.factors.normals import Normals, count_factors, factor_of, residuals_of
-from paintbox.samplers.crosscat.state import ROW_WEIGHTS, State
+from paintbox.samplers.crosscat.factors.normals import Normals, factor_of, residuals_of
+from paintbox.samplers.crosscat.state import State, count_factors
+from paintbox.samplers.likelihoods.layout import ROW_WEIGHTS
 from paintbox.samplers.partitions.bookkeeping import cluster_sizes
 from paintbox.samplers.priors import log_prior
-from paintbox.samplers.slicing import open_slice, propose, shrink
+from paintbox.samplers.slicing import learn_scale
 
 
 @helper
@@ -127,14 +128,4 @@ def change_basis(prior: Floats, state: State, rng: np.random.Generator) -> None:
             factor[i] = scaled[h, i] / math.sqrt(np.float64(weights[i]))
         for n in range(weighted):
             state.loadings[n, h] = loadings[h, n]
-        scales[h] = _learn_scale(prior, scales[h], weighted, dot(loadings[h], loadings[h]), rng)
-
-
-@leaf
-def _learn_scale(prior: Floats, scale: float, count: int, squares: float, rng: np.random.Generator) -> float:
-    bracket = open_slice(prior, scale, -count * math.log(scale) - 0.5 * squares / scale**2, rng)
-    while True:
-        position, scale, needed = propose(prior, bracket, rng)
-        if needed < math.inf and -count * math.log(scale) - 0.5 * squares / scale**2 >= needed:
-            return scale
-        bracket = shrink(bracket, position)
+        learn_scale(prior, scales, h, math.inf, weighted, dot(loadings[h], loadings[h]), rng)

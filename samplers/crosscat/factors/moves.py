@@ -7,13 +7,13 @@ import numpy as np
 from paintbox.samplers.compiling import helper
 from paintbox.samplers.crosscat.factors.jumps import jump_with_factors
 from paintbox.samplers.crosscat.factors.loadings import change_basis, redraw_loadings
-from paintbox.samplers.crosscat.factors.normals import Normals, count_factors, draw_normals, redraw_view
+from paintbox.samplers.crosscat.factors.normals import Normals, draw_normals, redraw_view
 from paintbox.samplers.crosscat.factors.number import add_or_remove_factor
 from paintbox.samplers.crosscat.factors.rows import reseat_with_factors
 from paintbox.samplers.crosscat.factors.shifts import ALL_VIEWS, recentre_clusters
 from paintbox.samplers.crosscat.factors.values import redraw_factors, to_residuals, to_values
 from paintbox.samplers.crosscat.factors.weights import redraw_weights
-from paintbox.samplers.crosscat.state import Problem, State
+from paintbox.samplers.crosscat.state import Problem, State, count_factors
 from paintbox.samplers.maths import attempts
 from paintbox.samplers.partitions.bookkeeping import view_sizes
 

@@ -14,11 +14,11 @@ import numpy as np
 
 from paintbox.samplers.arrays import Cells, Floats, Ints
 from paintbox.samplers.compiling import helper, leaf, spliced
-from paintbox.samplers.crosscat.state import KIND, UNIT, WEIGHTED, Data, State
+from paintbox.samplers.crosscat.state import State, cluster_counts
 from paintbox.samplers.likelihoods.conjugate import tally
+from paintbox.samplers.likelihoods.layout import UNIT, Data, is_weighted
 from paintbox.samplers.likelihoods.tiles import draw_normal
 from paintbox.samplers.maths import zero_if_missing
-from paintbox.samplers.partitions.bookkeeping import count_clusters, count_views
 
 
 class Normals(NamedTuple):
@@ -27,14 +27,6 @@ class Normals(NamedTuple):
     clusters: Ints  # (views,): how many each has
     means: Floats  # (n, the most clusters in a view); 0 past the primitive's own clusters
     precisions: Floats  # the same; 1 past them
-
-
-@leaf
-def count_factors(state: State) -> int:
-    count = 0
-    for h in range(len(state.scales)):
-        count += state.scales[h] > 0.0
-    return count
 
 
 @spliced
@@ -52,14 +44,12 @@ def factor_of(state: State, h: int) -> Cells:
 @helper
 def draw_normals(data: Data, state: State, rng: np.random.Generator) -> Normals:
     """Draw every cluster's mean and precision, given the residuals and weights."""
-    count, clusters, most = len(state.loadings), np.zeros(count_views(state.views), np.int64), 0
-    for view in range(len(clusters)):
-        clusters[view] = count_clusters(state.labels[view])
-        most = max(most, clusters[view])
+    count, clusters = len(state.loadings), cluster_counts(state)
+    most = clusters.max()
     primitives, views = np.zeros(count, np.int64), np.zeros(count, np.int64)
     means, precisions, n = np.zeros((count, most)), np.zeros((count, most)), 0
     for primitive in range(len(data.layout)):
-        if data.layout[primitive, KIND] != WEIGHTED:
+        if not is_weighted(data, primitive):
             continue
         view = state.views[data.layout[primitive, UNIT]]
         primitives[n], views[n], statistics = primitive, view, np.zeros((clusters[view], 4))
@@ -68,7 +58,7 @@ def draw_normals(data: Data, state: State, rng: np.random.Generator) -> Normals:
             log_precision = 0.0
             if k < clusters[view]:
                 means[n, k], log_precision = draw_normal(
-                    WEIGHTED, state.hypers[primitive], statistics[k], 0, rng
+                    data, primitive, state.hypers[primitive], statistics[k], 0, rng
                 )
             precisions[n, k] = math.exp(log_precision)
         n += 1
@@ -86,6 +76,17 @@ def redraw_view(data: Data, state: State, normals: Normals, view: int, rng: np.r
         for k in range(0 if drawn.views[n] == view else drawn.clusters[drawn.views[n]]):
             drawn.means[n, k], drawn.precisions[n, k] = normals.means[n, k], normals.precisions[n, k]
     return drawn
+
+
+@helper
+def stack_normals(normals: Normals) -> Floats:
+    """As `State.normals` holds them."""
+    count, clusters = normals.means.shape
+    stacked = np.zeros((clusters, 2 * count))
+    for k in range(clusters):
+        for n in range(count):
+            stacked[k, n], stacked[k, count + n] = normals.means[n, k], normals.precisions[n, k]
+    return stacked
 
 
 @leaf

@@ -9,14 +9,9 @@ import math
 import numpy as np
 
 from paintbox.samplers.compiling import helper, leaf
-from paintbox.samplers.crosscat.factors.normals import (
-    Normals,
-    count_factors,
-    factor_of,
-    read_errors,
-    residuals_of,
-)
-from paintbox.samplers.crosscat.state import ROW_WEIGHTS, FactorPrior, State
+from paintbox.samplers.crosscat.factors.normals import Normals, factor_of, read_errors, residuals_of
+from paintbox.samplers.crosscat.state import FactorPrior, State, count_factors
+from paintbox.samplers.likelihoods.layout import ROW_WEIGHTS
 from paintbox.samplers.maths import log, random_index
 from paintbox.samplers.priors import draw_parameter
 

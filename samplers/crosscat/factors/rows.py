@@ -13,19 +13,14 @@ import numpy as np
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.compiling import helper, leaf
 from paintbox.samplers.crosscat.factors.algebra import add_outer, cholesky, colour, whiten
-from paintbox.samplers.crosscat.factors.normals import (
-    Normals,
-    count_factors,
-    factor_of,
-    read_errors,
-    residuals_of,
-)
+from paintbox.samplers.crosscat.factors.normals import Normals, factor_of, read_errors, residuals_of
 from paintbox.samplers.crosscat.factors.weights import TILE, draw_weight
-from paintbox.samplers.crosscat.state import KIND, ROW_WEIGHTS, WEIGHTED, Data, Problem, State
-from paintbox.samplers.likelihoods.conjugate import offsets_of, tally
+from paintbox.samplers.crosscat.state import Problem, State, count_factors
+from paintbox.samplers.likelihoods.conjugate import offsets_of, tally_members
+from paintbox.samplers.likelihoods.layout import ROW_WEIGHTS, Data, is_weighted, primitives_in
 from paintbox.samplers.likelihoods.tiles import draw_cluster, score_tile
 from paintbox.samplers.maths import choose, log
-from paintbox.samplers.partitions.bookkeeping import cluster_sizes, primitives_in
+from paintbox.samplers.partitions.bookkeeping import cluster_sizes
 from paintbox.samplers.partitions.laws import discount_of
 
 
@@ -90,12 +85,11 @@ def _draw_other_primitives(
     members, count = primitives_in(data, state.views, view), 0
     for primitive in members:
         members[count] = primitive
-        count += data.layout[primitive, KIND] != WEIGHTED
+        count += not is_weighted(data, primitive)
     members = members[:count]
     places = offsets_of(data, members)
-    statistics, terms = np.zeros((clusters, places[-1])), np.zeros((clusters + 1, places[-1]))
-    for p in range(count):
-        tally(data, state.latent, members[p], state.labels[view], statistics, places[p])
+    statistics = tally_members(data, state.latent, members, places, 0, state.labels[view], clusters)
+    terms = np.zeros((clusters + 1, places[-1]))
     for k in range(clusters):
         draw_cluster(data, state.hypers, members, places, statistics[k], terms[k + 1], rng)
     return members, places, terms

@@ -10,8 +10,9 @@ import numpy as np
 from paintbox.samplers.arrays import Floats, Ints, Labels
 from paintbox.samplers.compiling import helper
 from paintbox.samplers.crosscat.factors.algebra import add_outer, draw_vector
-from paintbox.samplers.crosscat.factors.normals import Normals, count_factors, factor_of, residuals_of
-from paintbox.samplers.crosscat.state import ROW_WEIGHTS, State
+from paintbox.samplers.crosscat.factors.normals import Normals, factor_of, residuals_of
+from paintbox.samplers.crosscat.state import State, count_factors
+from paintbox.samplers.likelihoods.layout import ROW_WEIGHTS
 
 ALL_VIEWS = -1
 

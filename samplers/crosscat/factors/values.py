@@ -9,16 +9,11 @@ import numpy as np
 
 from paintbox.samplers.arrays import Cells, Floats
 from paintbox.samplers.compiling import helper, leaf
-from paintbox.samplers.crosscat.factors.normals import (
-    Normals,
-    count_factors,
-    factor_of,
-    read_errors,
-    residuals_of,
-)
+from paintbox.samplers.crosscat.factors.normals import Normals, factor_of, read_errors, residuals_of
 from paintbox.samplers.crosscat.factors.weights import log_student
-from paintbox.samplers.crosscat.state import ROW_WEIGHTS, SOURCE, UPPER, Data, State
+from paintbox.samplers.crosscat.state import State, count_factors
 from paintbox.samplers.likelihoods.intervals import truncated_normal
+from paintbox.samplers.likelihoods.layout import ROW_WEIGHTS, SOURCE, UPPER, Data
 from paintbox.samplers.maths import log
 
 _TILE = 64  # rows whose precision matrices are factorised side by side
@@ -161,7 +156,7 @@ def redraw_factors(state: State, normals: Normals, drawing: bool, rng: np.random
             for t in range(count):
                 distances[t] = max(distances[t] - linear[h, t] * linear[h, t], 0.0)
                 log_scales[t] -= log(roots[h, h, t])
-        total += log_student(state.tails[0], distances, dimensions, errors)
+        total += log_student(state.tails, distances, dimensions, errors)
         for t in range(count):
             total += log_scales[t]
             errors[t] = 1.0 / math.sqrt(state.latent[ROW_WEIGHTS, start + t])

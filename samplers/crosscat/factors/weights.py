@@ -6,11 +6,12 @@ import numpy as np
 
 from paintbox.samplers.arrays import Floats
 from paintbox.samplers.compiling import helper, leaf
-from paintbox.samplers.crosscat.factors.normals import Normals, count_factors, factor_of, read_errors
-from paintbox.samplers.crosscat.state import ROW_WEIGHTS, State
+from paintbox.samplers.crosscat.factors.normals import Normals, factor_of, read_errors
+from paintbox.samplers.crosscat.state import State, count_factors
+from paintbox.samplers.likelihoods.layout import ROW_WEIGHTS
 from paintbox.samplers.maths import log, log_gamma
 from paintbox.samplers.priors import FIXED
-from paintbox.samplers.slicing import open_slice, propose, shrink
+from paintbox.samplers.slicing import slice_step
 
 TILE = 256
 _LIGHTEST = 1e-30  # keeps a weight and its inverse within float32
@@ -35,13 +36,8 @@ def redraw_weights(prior: Floats, state: State, normals: Normals, rng: np.random
             distances[i] += np.float64(factor[i]) * factor[i]
             dimensions[i] += 1.0
     if int(prior[0]) != FIXED:
-        tails = state.tails[0]
-        bracket = open_slice(prior, tails, log_student(tails, distances, dimensions, work[0]), rng)
-        while True:
-            position, state.tails[0], needed = propose(prior, bracket, rng)
-            if needed < math.inf and log_student(state.tails[0], distances, dimensions, work[0]) >= needed:
-                break
-            bracket = shrink(bracket, position)
+        given = state.tails, distances, dimensions, work[0]
+        slice_step(log_student, given, log_student(*given), prior, state.tails, 0, rng)
     for i in range(rows):
         state.latent[ROW_WEIGHTS, i] = draw_weight(state.tails[0], distances[i], dimensions[i], rng)
 
@@ -53,8 +49,9 @@ def draw_weight(tails: float, distance: float, dimension: float, rng: np.random.
 
 
 @leaf
-def log_student(tails: float, distances: Floats, dimensions: Floats, work: Floats) -> float:
+def log_student(freedom: Floats, distances: Floats, dimensions: Floats, work: Floats) -> float:
     """The sum of standard multivariate Student log densities, at points of these squared lengths."""
+    tails = freedom[0]
     inverse, log_area, total = 1.0 / tails, math.log(math.pi * tails), 0.0
     for start in range(0, len(distances), len(work)):
         distance, dimension = distances[start : start + len(work)], dimensions[start:]

@@ -11,12 +11,14 @@ import numpy as np
 from scipy.special import entr, softmax
 
 from paintbox.core.packing import first_latent
-from paintbox.models.crosscat.variational.likelihoods import Block, log_marginal, make_blocks
+from paintbox.families.primitives import Primitive
+from paintbox.models.crosscat.variational.likelihoods import Block, make_blocks
 from paintbox.models.crosscat.variational.mixture import Mixture
 from paintbox.models.crosscat.variational.sticks import expected_log_weights, log_sticks
 from paintbox.models.crosscat.variational.tuning import improve, penalty
 from paintbox.samplers.arrays import Bools, Cells, Floats, Ints
-from paintbox.samplers.crosscat.state import HYPERPARAMETERS, LATENT, SOURCE, UNIT, Problem
+from paintbox.samplers.crosscat.state import Problem
+from paintbox.samplers.likelihoods.layout import HYPERPARAMETERS, LATENT, SOURCE, UNIT
 
 _NEGLIGIBLE = 1e-13  # a column with less chance than this of being in a view is left out of its updates
 
@@ -61,7 +63,7 @@ class Target:
         """Each unit's bound on its log likelihood, were it in this view."""
         total = np.zeros(len(self.problem.unit_sizes))
         for block, statistics in zip(self.blocks, view.statistics, strict=True):
-            terms = log_marginal(block.kind, statistics, block.parameters(hypers)).sum(axis=0)
+            terms = block.primitive._slot_log_marginal(statistics, block.parameters(hypers)).sum(axis=0)
             total += np.bincount(self.units[block.owners], terms, len(total))
         return total
 
@@ -164,7 +166,7 @@ def learn_hypers(field: Field, units: Bools | None = None, passes: int = 1) -> F
             continue
         statistics = np.hstack([view.statistics[number] for view in field.views])[:, clusters, slots]
         owners, firsts, places = np.unique(block.owners[slots], return_index=True, return_inverse=True)
-        terms = _Terms(block.kind, statistics, weights[slots, clusters], firsts, places)
+        terms = _Terms(block.primitive, statistics, weights[slots, clusters], firsts, places)
         for which in list(range(HYPERPARAMETERS)) * passes:
             gain = partial(terms.gain, list(block.parameters(hypers)[:, slots]), which)
             hypers[owners, which] = improve(target.problem.priors[owners, which], hypers[owners, which], gain)
@@ -175,7 +177,7 @@ def learn_hypers(field: Field, units: Bools | None = None, passes: int = 1) -> F
 class _Terms:
     """The pairs of a slot and a cluster that count in the bound, sorted by primitive."""
 
-    kind: int
+    primitive: type[Primitive]
     statistics: Floats
     weights: Floats
     firsts: Ints  # each primitive's first pair
@@ -183,7 +185,7 @@ class _Terms:
 
     def gain(self, parameters: list[Floats], which: int, values: Floats) -> Floats:
         tried = [*parameters[:which], values[:, self.places], *parameters[which + 1 :]]
-        terms = log_marginal(self.kind, self.statistics, tried) * self.weights
+        terms = self.primitive._slot_log_marginal(self.statistics, tried) * self.weights
         return np.asarray(np.add.reduceat(terms, self.firsts, axis=1))
 
 

@@ -170,6 +170,7 @@ def _draw(field: Field, sampler: CrossCatSampler, draws: int, rng: np.random.Gen
         shares = [np.bincount(labels) / len(labels) for labels in state.labels]
         by_view = np.array([(len(own), entr(own).sum()) for own in shares])
         trace[:] = len(shares), *by_view[views].mean(axis=0)
-        kept.append(Draw(views, state.labels.astype(np.min_scalar_type(state.labels.max())), *state[2:6]))
+        labels = state.labels.astype(np.min_scalar_type(state.labels.max()))
+        kept.append(Draw.of(state, views=views, labels=labels))
     chain = Chain(state, rng, draws, (traces,), tuple(kept))
     return Run(Plan(0, draws, False, draws), TRACES, (chain,), "requested draws")

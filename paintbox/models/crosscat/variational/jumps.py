@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import xlogy
 
+from paintbox.families.primitives import classes_in
 from paintbox.models.crosscat.search import affinity_tree
 from paintbox.models.crosscat.variational.field import Field, learn_hypers, move_columns
 from paintbox.models.crosscat.variational.mixture import Mixture
 from paintbox.models.crosscat.variational.seeding import Points, certain
 from paintbox.partitions.labels import by_size
 from paintbox.samplers.arrays import Cells, Floats, Ints
-from paintbox.samplers.crosscat.state import KIND, NORMAL, POISSON
 
 FIRST_STEPS = 12  # before any merge, so that new clusters can find their rows
 STEPS = 5
@@ -33,7 +33,7 @@ def points_of(field: Field, membership: Floats) -> Points:
     """The rows, in the columns that a view with this membership is most likely to hold."""
     target = field.target
     held = membership[target.units] >= membership.max() / 2
-    return Points(target.values[held], target.problem.data.layout[held, KIND])
+    return Points(target.values[held], list(itertools.compress(classes_in(target.problem.data), held)))
 
 
 @dataclass(frozen=True)
@@ -109,9 +109,9 @@ class Jumps:
         target, law = field.target, field.views[old[0]].law
         moved = sum(membership for membership, _ in parts) > 0.5
         # Hyperparameters that were learned for the old clusters would defend them, so they are loosened.
-        kinds = target.problem.data.layout[:, KIND]
         loosened = np.tile(np.asarray(moved)[target.units, None], field.hypers.shape[1])
-        loosened[kinds == NORMAL, 0] = loosened[kinds == POISSON, 1] = False  # the means
+        for row, cls in zip(loosened, classes_in(target.problem.data), strict=True):
+            row[list(cls._centres)] = False
         hypers = np.where(loosened, np.minimum(field.hypers, self.first_hypers), field.hypers)
 
         views, columns = list(field.views), list(field.membership.T)

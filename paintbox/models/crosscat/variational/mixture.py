@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import entr
 
-from paintbox.models.crosscat.variational.likelihoods import Block, log_marginal
+from paintbox.models.crosscat.variational.likelihoods import Block
 from paintbox.models.crosscat.variational.sticks import expected_log_weights, log_sticks
 from paintbox.samplers.arrays import Bools, Floats
 
@@ -121,5 +121,8 @@ class Mixture:
         """Each cluster's weighted log marginal likelihood."""
         terms = zip(self.blocks, statistics, self.parameters, self.weights, strict=True)
         return np.asarray(
-            sum(log_marginal(block.kind, own, known) @ weights for block, own, known, weights in terms)
+            sum(
+                block.primitive._slot_log_marginal(own, known) @ weights
+                for block, own, known, weights in terms
+            )
         )

@@ -1,21 +1,21 @@
 """First guesses at a view's clusters, from distances between rows."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from paintbox.families.primitives import Primitive
 from paintbox.samplers.arrays import Cells, Floats, Ints
-from paintbox.samplers.crosscat.state import CATEGORICAL, POISSON
 
 
 class Points:
     """Rows as points: numbers in standard units, and levels a fixed distance apart. Missing cells are passed over."""
 
-    def __init__(self, values: Cells, kinds: Ints) -> None:
-        self.codes = values[kinds == CATEGORICAL]
-        self.numbers = values[kinds != CATEGORICAL]
-        for place in np.flatnonzero(kinds[kinds != CATEGORICAL] == POISSON):
-            roots = np.sqrt(self.numbers[place])
-            seen = roots[~np.isnan(roots)]
-            self.numbers[place] = roots / (seen.std() if len(seen) and np.ptp(seen) else 1)
+    def __init__(self, values: Cells, classes: Sequence[type[Primitive]]) -> None:
+        levels = np.array([cls._has_levels for cls in classes])
+        self.codes, self.numbers = values[levels], values[~levels]
+        for numbers, place in zip(self.numbers, np.flatnonzero(~levels).tolist(), strict=True):
+            numbers[:] = classes[place]._standardised(numbers)
 
     def seeded(self, rows: Ints, clusters: int, rng: np.random.Generator) -> Ints:
         """Label these rows by the nearest of some seeds, which are drawn apart as in k-means++."""

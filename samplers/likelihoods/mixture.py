@@ -12,7 +12,8 @@ import numpy as np
 
 from paintbox.samplers.arrays import Cells, Floats, Ints
 from paintbox.samplers.compiling import helper, leaf
-from paintbox.samplers.crosscat.state import (
+from paintbox.samplers.likelihoods.conjugate import negative_binomial_terms, normal_posterior
+from paintbox.samplers.likelihoods.layout import (
     CATEGORICAL,
     KIND,
     NORMAL,
@@ -24,7 +25,6 @@ from paintbox.samplers.crosscat.state import (
     Data,
     values_of,
 )
-from paintbox.samplers.likelihoods.conjugate import negative_binomial_terms, normal_posterior
 from paintbox.samplers.maths import LANES, log, log_gamma
 
 # RATIO is (gamma(shape + 1/2) / gamma(shape))^2, which a normal cluster updates by a division.
