@@ -55,16 +55,8 @@ class Spike(Real):
         others = seen[seen != at]
         positive = at == 0 and bool((others > 0).all())
         rest = RealEncoding.standardising(self, np.log(others) if positive else others, dtype)
-        return SpikeEncoding(
-            family=self,
-            dtype=dtype,
-            at=at,
-            share=(seen.size - others.size + 0.5) / (seen.size + 1),
-            positive=positive,
-            centre=rest.centre,
-            scale=rest.scale,
-            floor=rest.floor,
-        )
+        share = (seen.size - others.size + 0.5) / (seen.size + 1)
+        return SpikeEncoding(**vars(rest), at=at, share=share, positive=positive)
 
     def unfitted(self) -> Encoding:
         return SpikeEncoding(family=self, dtype="float64", at=self.at, positive=self.at == 0)

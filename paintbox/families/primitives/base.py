@@ -40,9 +40,9 @@ class Primitive(ABC):
         """The hyperparameters: numbers where fixed, priors where learned."""
 
     @property
-    @abstractmethod
     def width(self) -> int:
         """The number of statistics per cluster."""
+        return self._slot_width + len(self._level_shares)
 
     @property
     def sources(self) -> int:
@@ -56,11 +56,6 @@ class Primitive(ABC):
     @abstractmethod
     def predictive(self, statistics: Floats, hypers: Floats) -> Predictive:
         """The distribution of a new cell in each cluster. Zero statistics give the prior predictive."""
-
-    @abstractmethod
-    def _simulate(
-        self, hypers: Floats, labels: Indices, clusters: int, rng: np.random.Generator
-    ) -> Floats: ...
 
     @abstractmethod
     def _sample_together(
@@ -104,12 +99,6 @@ class Primitive(ABC):
         """Exact numbers on an even scale, and the variance that would hide the steps between them."""
         return cells, np.zeros(cells.shape)
 
-    def cell_statistics(self, values: Values) -> Floats:
-        """What each value adds to its cluster's statistics: (rows, width). By default, its powers from 0."""
-        missing = np.isnan(values)
-        powers = np.vander(np.where(missing, 0.0, values).astype(np.float64), self.width, increasing=True)
-        powers[missing] = 0.0
-        return np.asarray(powers, dtype=np.float64)
 
     def statistics(self, values: Values, labels: Indices, clusters: int) -> Floats:
         """Each cluster's statistics, (clusters, width), skipping NaN."""
@@ -122,14 +111,15 @@ class Primitive(ABC):
         self, statistics: Floats, hypers: Floats, cells: Values, values: Values, labels: Indices
     ) -> Floats:
         """Each row's log score in its own cluster with itself taken out: (rows,), 0 where missing."""
-        others = statistics[labels] - self.cell_statistics(values)
+        others = statistics[labels] - self.statistics(values, np.arange(len(labels)), len(labels))
         others[others[:, 0] == 0] = 0.0
         return self.predictive(others, hypers).log_scores_in(cells, np.arange(len(labels)))
 
     def simulate(self, labels: Indices, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """Draw the hyperparameters and each cluster's parameters from the prior, and then a value per row."""
         hypers = np.array([draw(parameter, rng) for parameter in self.parameters], dtype=np.float64)
-        return hypers, self._simulate(hypers, labels, int(labels.max(initial=0)) + 1, rng)
+        nothing_seen = np.zeros((int(labels.max(initial=0)) + 1, self.width))
+        return hypers, self._sample_together(nothing_seen, hypers, labels, rng)
 
 
 def log_gamma_integral(shape: Floats, rate: Floats) -> Floats:

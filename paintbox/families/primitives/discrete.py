@@ -39,18 +39,9 @@ class PoissonPrimitive(Primitive):
     def parameters(self) -> tuple[Parameter, ...]:
         return self.shape, self.mean
 
-    @property
-    def width(self) -> int:
-        return 2
-
     def predictive(self, statistics: Floats, hypers: Floats) -> NegativeBinomial:
         shape, mean = hypers[:2]
         return NegativeBinomial(shape + statistics[:, 1], shape / mean + statistics[:, 0])
-
-    def _simulate(self, hypers: Floats, labels: Indices, clusters: int, rng: np.random.Generator) -> Floats:
-        shape, mean = hypers
-        rates = np.minimum(rng.gamma(shape, mean / shape, clusters), LARGEST_RATE)
-        return rng.poisson(rates[labels]).astype(np.float64)
 
     def _sample_together(
         self, statistics: Floats, hypers: Floats, clusters: Indices, rng: np.random.Generator
@@ -116,15 +107,9 @@ class CategoricalPrimitive(Primitive):
         return (self.concentration,)
 
     @property
-    def width(self) -> int:
-        return 1 + len(self.shares)
-
-    @property
     def _level_shares(self) -> tuple[float, ...]:
         return self.shares
 
-    def cell_statistics(self, values: Values) -> Floats:
-        return self.statistics(values, np.arange(len(values)), len(values))
 
     def statistics(self, values: Values, labels: Indices, clusters: int) -> Floats:
         seen = ~np.isnan(values)
@@ -148,14 +133,10 @@ class CategoricalPrimitive(Primitive):
         scores[seen] = np.log((alike + weights[codes]) / (others + weights.sum()))
         return scores
 
-    def _simulate(self, hypers: Floats, labels: Indices, clusters: int, rng: np.random.Generator) -> Floats:
-        # Leaving a level out of a Dirichlet is the same as renormalising without it.
-        shares = np.array(self.shares[:-1] if self.unseen else self.shares)
-        return Categorical(rng.dirichlet(hypers[0] * shares, clusters)).sample(labels, rng)
-
     def _sample_together(
         self, statistics: Floats, hypers: Floats, clusters: Indices, rng: np.random.Generator
     ) -> Floats:
+        # Leaving a level out of a Dirichlet is the same as renormalising without it.
         weights = (statistics[:, 1:] + hypers[0] * np.array(self.shares))[:, : -1 if self.unseen else None]
         return Categorical(np.array([rng.dirichlet(row) for row in weights])).sample(clusters, rng)
 

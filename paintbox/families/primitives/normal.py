@@ -50,10 +50,6 @@ class NormalPrimitive(Primitive):
         return self.mean, self.strength, self.shape, self.variance
 
     @property
-    def width(self) -> int:
-        return 3
-
-    @property
     def sources(self) -> int:
         return 2 if self.interval else 1
 
@@ -62,24 +58,19 @@ class NormalPrimitive(Primitive):
         scale = np.sqrt(rate / shape * (1 + 1 / strength))
         return (StudentTInterval if self.interval else StudentT)(2 * shape, mean, scale)
 
-    def draw_clusters(self, hypers: Floats, clusters: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """The means and standard deviations of this many clusters, from the prior."""
-        mean, strength, shape, variance = hypers
-        precision = rng.gamma(shape, 1 / (shape * variance), clusters)
-        sd = np.maximum(precision, np.finfo(float).tiny) ** -0.5
+    def _draw_clusters(
+        self, statistics: Floats, hypers: Floats, rng: np.random.Generator
+    ) -> tuple[Floats, Floats]:
+        """The clusters' means and standard deviations, from their posterior."""
+        mean, strength, shape, rate = _posterior(statistics.T, hypers)
+        sd = np.maximum(rng.gamma(shape, 1 / rate), np.finfo(float).tiny) ** -0.5
         return rng.normal(mean, sd / np.sqrt(strength)), sd
-
-    def _simulate(self, hypers: Floats, labels: Indices, clusters: int, rng: np.random.Generator) -> Floats:
-        means, sd = self.draw_clusters(hypers, clusters, rng)
-        return rng.normal(means[labels], sd[labels])
 
     def _sample_together(
         self, statistics: Floats, hypers: Floats, clusters: Indices, rng: np.random.Generator
     ) -> Floats:
-        predictive = self.predictive(statistics, hypers)
-        weight, df = hypers[1] + statistics[:, 0], predictive.df
-        sd = predictive.scale * np.sqrt(df / (1 + 1 / weight) / np.maximum(rng.chisquare(df), 1e-200))
-        return rng.normal(rng.normal(predictive.location, sd / np.sqrt(weight))[clusters], sd[clusters])
+        means, sd = self._draw_clusters(statistics, hypers, rng)
+        return rng.normal(means[clusters], sd[clusters])
 
     def _fault(self, cells: Values) -> str | None:
         if not self.interval:

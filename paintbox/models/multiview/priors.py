@@ -80,7 +80,7 @@ def simulate_cells(
     for place, (primitive, own) in enumerate(zip(map(under_factors, primitives), labels, strict=True)):
         if isinstance(primitive, NormalPrimitive):
             hypers = np.array([priors.draw(parameter, rng) for parameter in primitive.parameters])
-            means, errors = primitive.draw_clusters(hypers, int(own.max()) + 1, rng)
+            means, errors = primitive._draw_clusters(np.zeros((own.max() + 1, primitive.width)), hypers, rng)
             values[place] = means[own] + spreads * rng.normal(rng.normal(0, scales) @ scores, errors[own])
         else:
             values[place] = primitive.simulate(own, rng)[1]
