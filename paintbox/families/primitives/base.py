@@ -99,7 +99,6 @@ class Primitive(ABC):
         """Exact numbers on an even scale, and the variance that would hide the steps between them."""
         return cells, np.zeros(cells.shape)
 
-
     def statistics(self, values: Values, labels: Indices, clusters: int) -> Floats:
         """Each cluster's statistics, (clusters, width), skipping NaN."""
         seen = ~np.isnan(values)

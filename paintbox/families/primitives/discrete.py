@@ -110,7 +110,6 @@ class CategoricalPrimitive(Primitive):
     def _level_shares(self) -> tuple[float, ...]:
         return self.shares
 
-
     def statistics(self, values: Values, labels: Indices, clusters: int) -> Floats:
         seen = ~np.isnan(values)
         places = labels[seen].astype(np.int64) * self.width + 1 + values[seen].astype(np.int64)
