@@ -10,8 +10,8 @@ from paintbox.models.overlapping.state import State
 from paintbox.partitions.allocations.buffet import IndianBuffet
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.samplers.arrays import Floats
-from paintbox.samplers.crosscat.state import PackedLaw
 from paintbox.samplers.overlapping.state import WIDTH, Problem
+from paintbox.samplers.partitions.laws import PackedLaw
 from paintbox.tables import EncodedTable
 
 
