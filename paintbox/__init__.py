@@ -12,7 +12,7 @@ from importlib.metadata import version as _version
 
 from paintbox import datasets, eppf, extend, families, priors
 from paintbox.errors import ConvergenceWarning, DataError, DataWarning
-from paintbox.fitting import fit
+from paintbox.fitting import evidence, fit
 from paintbox.inference.diagnostics import Diagnostics
 from paintbox.loading import load
 from paintbox.models.attributes.model import LatentAttributes
@@ -71,6 +71,7 @@ __all__ = [
     "StickBreaking",
     "datasets",
     "eppf",
+    "evidence",
     "extend",
     "families",
     "fit",

@@ -1,14 +1,15 @@
-"""`paintbox.fit`, which takes any model."""
+"""`paintbox.fit` and `paintbox.evidence`, which take any model."""
 
 import os
 from typing import Any, overload
 
 from paintbox.core.fitting import fit_model
 from paintbox.core.model import FitT, Model
+from paintbox.eppf.simulation import Estimate
 from paintbox.models.crosscat.model import CrossCat
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.multiview.model import Multiview
-from paintbox.options import Seed
+from paintbox.options import Seed, check_count, generator
 from paintbox.storage.checkpoint import holds_model
 
 
@@ -106,3 +107,45 @@ def fit(  # type: ignore[misc]  # the overloads give the result's type; the opti
     if model is None:
         model = CrossCat() if method == "variational" or holds_model(checkpoint, CrossCat) else Multiview()
     return fit_model(**locals())
+
+
+def evidence(
+    data: object,
+    model: Model[Any] | None = None,
+    *,
+    particles: int | None = None,
+    steps: int | None = None,
+    seed: Seed = None,
+) -> Estimate:
+    """Estimate the marginal likelihood p(data | model), with everything unknown integrated out.
+
+    Each particle starts from an exact draw of the prior and is led to the posterior by exact moves. Its weight is
+    unbiased for the evidence, and particles are independent, so their spread gives the standard error. The
+    difference of two models' `log_value` is their log Bayes factor.
+
+    Parameters
+    ----------
+    data : DataFrame, 2-D array, path or dict
+        As for `fit`.
+    model : program, CrossCat or Multiview, optional
+        By default `Multiview()`.
+    particles : int, optional
+        The number of independent runs. The standard error falls as its square root.
+    steps : int, optional
+        How gradually each goes from the prior to the posterior. More steps make the weights more even.
+    seed : int or Generator, optional
+
+    Warns
+    -----
+    ConvergenceWarning
+        If fewer than 30 particles carry the estimate. It is then usually too low, and its error too small.
+    """
+    model = Multiview() if model is None else model
+    if not isinstance(model, Model):
+        raise TypeError(f"model must be a model, such as pb.CrossCat(), or a program; not {model!r}.")
+    return model._evidence(
+        data,
+        particles=None if particles is None else check_count("particles", particles, minimum=2),
+        steps=None if steps is None else check_count("steps", steps),
+        rng=generator(seed),
+    )

@@ -9,6 +9,7 @@ import pandas as pd
 
 from paintbox.core.fit import Fit
 from paintbox.core.questions.predictor import Predictor
+from paintbox.eppf.simulation import Estimate
 from paintbox.families import Family, resolve
 from paintbox.inference.driver import Execution
 from paintbox.inference.memory import Footprint
@@ -63,6 +64,15 @@ class Model(ABC, Generic[FitT]):
     ) -> FitT:
         """`paintbox.fit` with ``method="variational"``, given the options of that method."""
         raise NotImplementedError
+
+    def _evidence(
+        self, data: object, *, particles: int | None, steps: int | None, rng: np.random.Generator
+    ) -> Estimate:
+        """`paintbox.evidence`, with its options checked. None leaves an option to the model."""
+        raise TypeError(
+            f"pb.evidence takes a program, pb.CrossCat or pb.Multiview, not {type(self).__name__}. To compare "
+            "other models, score rows that they were not fitted to, with fit.logpdf(rows)."
+        )
 
     def _before_reading(self, data: object, start: str) -> Footprint:
         """The memory that the data are known to need before `bind`. By default only traces count."""

@@ -15,14 +15,14 @@ from paintbox.partitions.laws.base import Law
 from paintbox.samplers.arrays import Floats, Ints
 
 _CELLS = 2**20  # frequencies held at once
-_FEW_DRAWS = 30
+FEW_DRAWS = 30
 # Setting a shared parameter costs far more than drawing frequencies, so each value serves several draws.
 _LEAST_VALUES, _DRAWS_PER_VALUE = 1000, 50
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A Monte Carlo estimate of a probability, made by `monte_carlo`.
+    """A Monte Carlo estimate of a probability, made by `monte_carlo` or `paintbox.evidence`.
 
     Attributes
     ----------
@@ -106,9 +106,9 @@ def monte_carlo(
         # The function is symmetric, and large blocks tend to appear first: that order wastes fewest draws.
         sizes = [-np.sort(-row[row > 0]) for row in blocks.sizes[features]]
         if len(sizes) == 1:
-            factors.append(_average(_log_terms(member, sizes[0], draws, rng)))
+            factors.append(average(_log_terms(member, sizes[0], draws, rng)))
         else:
-            factors.append(_average(_shared_log_terms(member, sizes, draws, rng)))
+            factors.append(average(_shared_log_terms(member, sizes, draws, rng)))
     estimate = _product(factors)
     _warn_if_few(estimate, draws)
     return estimate
@@ -131,7 +131,8 @@ def _shared_log_terms(law: Law, features: list[Ints], draws: int, rng: np.random
     return terms
 
 
-def _average(log_terms: Floats) -> Estimate:
+def average(log_terms: Floats) -> Estimate:
+    """The mean of independent terms, given as logs."""
     largest = float(log_terms.max())
     if largest == -math.inf:
         return Estimate(-math.inf, math.inf, 0.0)
@@ -155,7 +156,7 @@ def _product(factors: list[Estimate]) -> Estimate:
 def _warn_if_few(estimate: Estimate, draws: int) -> None:
     if estimate.effective_draws == 0:
         advice = f"All {draws:,} draws gave 0: the partition is impossible, or too rare for this many draws."
-    elif estimate.effective_draws < _FEW_DRAWS and estimate.relative_error > 0:
+    elif estimate.effective_draws < FEW_DRAWS and estimate.relative_error > 0:
         advice = (
             f"About {estimate.effective_draws:.0f} of {draws:,} draws carry the estimate, so neither it nor its "
             "standard error can be trusted. Raise draws=, or use log_probability if the law has an exact value."
