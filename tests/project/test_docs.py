@@ -43,7 +43,7 @@ def command_works(program, *words):
     return (program, *words) == ("pip", "install", ".")  # as .ci/check-installed does
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_blocks_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_page(page)
@@ -72,7 +72,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
     for file, anchor in re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)", prose):
@@ -81,9 +81,11 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
 
 
-def test_the_readme_lists_every_page():
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    assert [page.name for page in MANUAL if f"(docs/{page.name})" not in readme] == []
+def test_the_index_lists_every_page_and_notebook():
+    index = ROOT / "docs" / "README.md"
+    linked = re.findall(r"\]\((?:\.\./notebooks/)?(.+?)\)", index.read_text(encoding="utf-8"))
+    pages = {*MANUAL, *(ROOT / "notebooks").glob("*.ipynb")} - {index}
+    assert set(linked) == {page.name for page in pages}
 
 
 def test_the_demo_prints_summaries_and_writes_pictures(tmp_path, monkeypatch, capsys):
