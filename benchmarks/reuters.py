@@ -5,7 +5,7 @@
     python benchmarks/reuters.py --data DIR --parts solver
 
 DIR, or DIR/reuters600, holds a sample as en.npz, fr.npz, de.npz, it.npz, es.npz and labels.csv. Or DIR is the
-unpacked UCI corpus (data set 259), with EN/Index_FR-EN and so on. docs/fusion.md gives the protocol. Needs
+unpacked UCI corpus (data set 259), with EN/Index_FR-EN and so on. docs/performance.md has the protocol. Needs
 scikit-learn, and clarabel for the solver's part.
 """
 
