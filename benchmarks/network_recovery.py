@@ -15,7 +15,7 @@ import pandas as pd
 
 import paintbox as pb
 from paintbox.models.attributes.links import probabilities
-from paintbox.models.attributes.prior import draw_network, draw_state
+from paintbox.models.attributes.model import draw_network
 
 NODES, HELD_OUT = 70, 0.2
 BUFFET, CONCENTRATION, BIAS, SCALE = (1.5, 1.0, 0.0), 1.0, -2.0, 3.0
@@ -26,7 +26,7 @@ def errors(seed, directed, *, chains, warmup, draws):
     buffet, law = pb.IndianBuffet(*BUFFET), pb.DirichletProcess(CONCENTRATION)
     model = pb.LatentAttributes(features=buffet, subclusters=law, directed=directed, bias=BIAS, scale=SCALE)
     rng = np.random.default_rng([seed, directed])
-    state = draw_state(buffet, law, BIAS, SCALE, NODES, directed, rng)
+    state = model._draw_state(NODES, rng)
     truth = draw_network(state, directed, rng)
     held = np.triu(rng.random((NODES, NODES)) < HELD_OUT, 1)
     held |= held.T

@@ -7,7 +7,7 @@ import numpy as np
 from paintbox.core.fit import Fit
 from paintbox.core.summaries.wording import counted, name, percent
 from paintbox.models.crosscat.result import CrossCatFit
-from paintbox.models.crosscat.segment_summary import loaded, outliers
+from paintbox.models.crosscat.summary import loaded, outliers
 from paintbox.plots import fit_details
 from paintbox.plots.columns import telling
 from paintbox.plots.views import clustered_views, members

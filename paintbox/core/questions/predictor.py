@@ -12,6 +12,7 @@ from paintbox.core.questions import information
 from paintbox.core.questions.forecast import Forecast, Holes
 from paintbox.inference.chains import Chains, DrawT
 from paintbox.partitions.labels import evenly_spaced
+from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.tables import EncodedTable
 
@@ -168,3 +169,13 @@ class StatewisePredictor(Predictor[DrawT, StateT]):
             )
 
         return map(in_state, self.states(states))
+
+
+def seating_left_out(law: GibbsLaw, counts: Ints, parameters: Floats) -> Floats:
+    """Where a row that has left each cluster sits next: (clusters, clusters + 1). An emptied one is gone."""
+    seating = np.full((len(counts), len(counts) + 1), -np.inf)
+    for cluster in range(len(counts)):
+        others = counts.copy()
+        others[cluster] -= 1
+        seating[cluster, np.append(others > 0, True)] = law._log_seating(others[others > 0], parameters)
+    return seating

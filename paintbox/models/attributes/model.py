@@ -4,23 +4,58 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
+from paintbox.core.checks import check_law, check_numbers, check_parameters, check_types
 from paintbox.core.model import Model
 from paintbox.inference.memory import Footprint
 from paintbox.inference.run import Chain, Run
-from paintbox.models.attributes import saving
-from paintbox.models.attributes.prior import SimulatedNetwork, draw_network, draw_state
+from paintbox.models.attributes.links import probabilities
 from paintbox.models.attributes.result import LatentAttributesFit
 from paintbox.models.attributes.sampler import AttributeSampler
 from paintbox.options import Seed, check_count, generator
 from paintbox.partitions.allocations.buffet import IndianBuffet
+from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.partitions.laws.pitman_yor import DirichletProcess
-from paintbox.priors import LogNormal, Normal, Parameter, Prior, check_parameter
-from paintbox.samplers.attributes.state import LARGEST_BIAS, LARGEST_SCALE, State
+from paintbox.priors import LogNormal, Normal, Parameter, Prior, check_parameter, draw
+from paintbox.samplers.attributes.state import LARGEST_BIAS, LARGEST_SCALE, OFF, State
 from paintbox.samplers.partitions.laws import TABULATED
+from paintbox.storage.archive import require
+from paintbox.storage.registry import register
 from paintbox.tables.networks import Network, read_network
 
 _BIAS, _SCALE = Normal(-1, 4), LogNormal(0, 1)
+_TRIES = 1_000
+
+register(State, tag="attributes.state")
+register(Network, tag="network")
+
+
+@dataclass(frozen=True, eq=False)
+class SimulatedNetwork:
+    """An `adjacency` matrix, with the `feature_partition` and each `link_probability` that made it."""
+
+    adjacency: pd.DataFrame
+    feature_partition: FeaturePartition
+    link_probability: pd.DataFrame
+
+
+def draw_network(state: State, directed: bool, rng: np.random.Generator) -> SimulatedNetwork:
+    chance = probabilities(state)
+    links = rng.random(chance.shape) < chance
+    links = links if directed else np.triu(links) | np.triu(links).T
+    return SimulatedNetwork(
+        pd.DataFrame(links.astype(float)), FeaturePartition(state.labels.T, off=OFF), pd.DataFrame(chance)
+    )
+
+
+def _draw_within(parameter: Parameter, limit: float, rng: np.random.Generator) -> float:
+    for _ in range(_TRIES):
+        if abs(value := draw(parameter, rng)) <= limit:
+            return value
+    raise ValueError(f"{parameter} has almost no mass within {limit:g} of zero. Choose a narrower prior.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,10 +129,22 @@ class LatentAttributes(Model[LatentAttributesFit]):
         >>> LatentAttributes().simulate(30, seed=0).adjacency.shape
         (30, 30)
         """
-        nodes, directed = check_count("nodes", nodes, minimum=2), bool(self.directed)
-        rng = generator(seed)
-        state = draw_state(self._buffet, self.subclusters, self.bias, self.scale, nodes, directed, rng)
-        return draw_network(state, directed, rng)
+        nodes, rng = check_count("nodes", nodes, minimum=2), generator(seed)
+        return draw_network(self._draw_state(nodes, rng), bool(self.directed), rng)
+
+    def _draw_state(self, nodes: int, rng: np.random.Generator) -> State:
+        """Features, weights, bias and scale. The laws' parameters are not recorded."""
+        held = np.ones((1, nodes), bool) if self._buffet is None else self._buffet._sample(nodes, 1, rng)[0].T
+        link = np.array(
+            [_draw_within(self.bias, LARGEST_BIAS, rng), _draw_within(self.scale, LARGEST_SCALE, rng)]
+        )
+        labels, weights = np.full(held.shape, OFF, np.int16), [np.zeros(0)]
+        common = self.subclusters._fixed(rng) if self.subclusters.shared else self.subclusters
+        for row, members in zip(labels, held, strict=True):
+            row[members] = common.sample(int(members.sum()), seed=rng)
+            matrix = rng.normal(0, link[1], (row.max() + 1,) * 2)
+            weights.append((matrix if self.directed else np.triu(matrix) + np.triu(matrix, 1).T).ravel())
+        return State(labels, np.concatenate(weights), np.zeros((0, 2)), np.zeros(3), link)
 
     @property
     def _buffet(self) -> IndianBuffet | None:
@@ -120,5 +167,41 @@ class LatentAttributes(Model[LatentAttributesFit]):
 
     def restore(self, parts: Mapping[str, Any], chains: Sequence[Chain[State]]) -> AttributeSampler:
         sampler = self._sampler(parts["network"])
-        saving.check(sampler, chains)
+        _check_network(sampler.network)
+        check_types(chains, State, State, "LatentAttributes")
+        states = [state for chain in chains for state in (chain.state, *chain.kept)]
+        for state in states:
+            _check_state(state, sampler)
+        link = np.array([state.link for state in states])
+        require((np.abs(link) <= (LARGEST_BIAS, LARGEST_SCALE)).all(), "its bias or scale is out of range")
+        check_parameters("its bias or scale", (sampler.bias, sampler.scale), link)
+        check_law(sampler.law, np.concatenate([state.law_parameters for state in states]))
+        if buffet := sampler.buffet:
+            values = np.array([state.buffet for state in states])
+            check_parameters(
+                "a buffet's parameter", (buffet.mass, buffet.concentration, buffet.discount), values
+            )
         return sampler
+
+
+def _check_network(network: Network) -> None:
+    require(isinstance(network, Network) and isinstance(network.nodes, pd.Index), "it has no network")
+    signs, nodes = network.signs, len(network.nodes)
+    require(nodes > 1 and signs.shape == (nodes, nodes), "its links do not match its nodes")
+    require(signs.dtype == np.int8 and signs.min() >= -1 and signs.max() <= 1, "its links are not binary")
+    require(not signs.diagonal().any(), "it has self-links")
+    require(network.directed or (signs == signs.T).all(), "its undirected links are not symmetric")
+
+
+def _check_state(state: State, sampler: AttributeSampler) -> None:
+    labels, nodes = state.labels, len(sampler.network.nodes)
+    require(labels.dtype == np.int16 and labels.shape[1:] == (nodes,), "its labels do not match its nodes")
+    ordered = np.sort(labels, axis=1).astype(np.int64)
+    blocks = ordered[:, -1] + 1
+    gapless = (np.diff(ordered, prepend=OFF) <= 1).all() and (ordered >= OFF).all() and (blocks > 0).all()
+    require(gapless, "its subclusters are misnumbered")
+    if sampler.buffet is None:
+        require(len(labels) == 1 and labels.min() == 0, "its one feature is not always on")
+    shapes: list[tuple[int, ...]] = [(int(blocks @ blocks),), (len(labels) + 1, 2), (3,), (2,)]
+    for part, shape in zip(state[1:], shapes, strict=True):
+        check_numbers("subclusters' weights or parameters", part, shape)

@@ -8,16 +8,23 @@ import pandas as pd
 
 from paintbox.core.fit import Fit
 from paintbox.core.summaries.layout import Section
-from paintbox.core.summaries.wording import counted
+from paintbox.core.summaries.sections import more
+from paintbox.core.summaries.wording import counted, listed, name, percent
 from paintbox.inference.arviz import Group
 from paintbox.inference.run import Run
 from paintbox.models.attributes import export, links
 from paintbox.models.attributes.sampler import AttributeSampler
-from paintbox.models.attributes.summary import describe, findings
 from paintbox.options import check_count
 from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.attributes.state import LINK, OFF, UNOBSERVED, State
+from paintbox.samplers.attributes.state import LINK, NO_LINK, OFF, UNOBSERVED, State
+from paintbox.tables.networks import Network
+
+_FEATURES, _SUBCLUSTERS, _NODES = 6, 5, 6
+_KEY = (
+    "The features are those of one central draw; other draws may explain the same links by others. A weight is"
+    " added to the log odds of a link between two nodes that both have the feature."
+)
 
 
 class LatentAttributesFit(Fit[State]):
@@ -86,11 +93,29 @@ class LatentAttributesFit(Fit[State]):
 
     def findings(self) -> list[Section]:
         """The sections of `summary` that follow its verdict: an overview, the features, and missing links."""
-        return findings(self._network, *self._estimate, self.missing_links(5))
+        network, (labels, weights), missing = self._network, self._estimate, self.missing_links(5)
+        unobserved = int(np.count_nonzero(network.pairs & (network.signs == UNOBSERVED)))
+        overview = Section(
+            f"{_describe(network)}, {counted(unobserved, 'unobserved pair')}: {counted(len(weights), 'feature')}",
+            (_KEY,) if weights else (),
+        )
+        features = [
+            _feature(network, m, labels[:, m], matrix) for m, matrix in enumerate(weights[:_FEATURES])
+        ]
+        features += more(len(weights), _FEATURES, "feature", ".clusters")
+        joint = "to" if network.directed else "and"
+        pairs = [
+            f"{name(source)} {joint} {name(target)}: {percent(chance)}"
+            for source, target, chance in zip(
+                missing["source"], missing["target"], missing["probability"], strict=True
+            )
+        ]
+        likeliest = [Section("Likeliest missing links", tuple(pairs))] if pairs else []
+        return [overview, *features, *likeliest]
 
     @property
     def _headline(self) -> str:
-        return f"{describe(self._network)}; {counted(len(self._estimate[1]), 'feature')}"
+        return f"{_describe(self._network)}; {counted(len(self._estimate[1]), 'feature')}"
 
     def _by_pair(self, values: Floats) -> pd.DataFrame:
         nodes = self._network.nodes
@@ -118,3 +143,29 @@ class LatentAttributesFit(Fit[State]):
         self, log_likelihood: bool, posterior_predictive: bool, rng: np.random.Generator
     ) -> Mapping[str, Group]:
         return export.groups(self._network, self._chains, log_likelihood, posterior_predictive, rng)
+
+
+def _describe(network: Network) -> str:
+    links = int(np.count_nonzero(network.pairs & (network.signs == LINK)))
+    return f"{counted(len(network.nodes), 'node')}, {counted(links, 'directed link' if network.directed else 'link')}"
+
+
+def _feature(network: Network, number: int, labels: Ints, weights: Floats) -> Section:
+    lines = []
+    for k in range(min(len(weights), _SUBCLUSTERS)):
+        members = np.flatnonzero(labels == k)
+        busiest = members[np.argsort(-(network.signs[members] == LINK).sum(axis=1), kind="stable")]
+        names = listed([name(node) for node in network.nodes[busiest[:_NODES]]])
+        inside = network.signs[np.ix_(members, members)]
+        links, gaps = np.count_nonzero(inside == LINK), np.count_nonzero(inside == NO_LINK)
+        density = f"; {percent(links / (links + gaps))} of its pairs linked" if links + gaps else ""
+        row = ", ".join(f"{weight:+.1f}" for weight in weights[k, :_SUBCLUSTERS])
+        rest = ", ..." if len(members) > _NODES else ""
+        lines.append(f"{k}: {counted(len(members), 'node')} ({names}{rest}){density}; weights {row}")
+    size = counted(int(np.count_nonzero(labels != OFF)), "node")
+    hidden = len(weights) - _SUBCLUSTERS
+    return Section(
+        f"Feature {number}: {size} in {counted(len(weights), 'subcluster')}",
+        tuple(lines),
+        footer=f"and {counted(hidden, 'more subcluster')}" if hidden > 0 else "",
+    )

@@ -6,9 +6,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from paintbox.core.questions.seating import Seating, seating_left_out
+from paintbox.core.questions.predictor import seating_left_out
 from paintbox.families.predictives import Predictive, Values
 from paintbox.models.crosscat.state import Draw
+from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.tables import EncodedTable
 
@@ -36,7 +37,8 @@ class Mixture:
         """The log probability of each row's cluster and observed cells, (rows, clusters + 1)."""
         scores = np.tile(self.log_weights, (cells.shape[1], 1))
         for factor in self.factors:
-            scores += factor.predictive.log_scores(cells[factor.sources])
+            if not np.isnan(cells[factor.sources.start]).all():
+                scores += factor.predictive.log_scores(cells[factor.sources])
         return scores
 
     def tiles(self, rows: int) -> Iterator[slice]:
@@ -49,45 +51,37 @@ Mixtures: TypeAlias = tuple[Mixture, ...]  # one draw's, by view
 Modelled: TypeAlias = dict[int, Values]  # a primitive -> its value in each of the table's rows
 
 
-def mixtures(table: EncodedTable, law: Seating, draw: Draw) -> Mixtures:
+def mixtures(table: EncodedTable, law: GibbsLaw, draw: Draw) -> Mixtures:
     """The distribution of a new row, given the table and one draw."""
     return tuple(mixture for mixture, _ in mixtures_and_statistics(table, law, draw))
 
 
 def mixtures_and_statistics(
-    table: EncodedTable, law: Seating, draw: Draw, values: Modelled | None = None
+    table: EncodedTable, law: GibbsLaw, draw: Draw, values: Modelled | None = None
 ) -> Iterator[tuple[Mixture, list[Floats]]]:
     """Each view's mixture, and the statistics behind each of its factors: all, or those that have `values`."""
     values = modelled_values(table, draw) if values is None else values
     return (_mixture(table, law, draw, view, values) for view in range(len(draw.labels)))
 
 
-def log_density_left_out(table: EncodedTable, law: Seating, draw: Draw) -> Floats:
+def log_density_left_out(table: EncodedTable, law: GibbsLaw, draw: Draw) -> Floats:
     """The log density of each of the table's rows given the others, on the scale of the cells.
 
     In each view the row leaves its cluster, and its density is summed over the clusters and a new one.
     """
-    values = modelled_values(table, draw)
-    total = np.zeros(len(table.frame))
-    for view in range(len(draw.labels)):
+    values, total = modelled_values(table, draw), np.zeros(len(table.frame))
+    for view, (mixture, statistics) in enumerate(mixtures_and_statistics(table, law, draw, values)):
         labels = draw.labels[view].astype(np.int64)
-        mixture, statistics = _mixture(table, law, draw, view, values)
         seating = seating_left_out(law, np.bincount(labels), draw.row_parameters[view])
         for tile in mixture.tiles(len(labels)):
-            own = labels[tile]
-            scores, in_own = seating[own], np.zeros(len(own))
+            scores = seating[labels[tile]]
             for factor, held in zip(mixture.factors, statistics, strict=True):
-                number, cells = factor.primitive, table.cells[factor.sources, tile]
-                scores += factor.predictive.log_scores(cells)
-                in_own += table.primitives[number].log_scores_left_out(
-                    held, draw.hypers[number], cells, values[number][tile], own
-                )
-            scores[np.arange(len(own)), own] = seating[own, own] + in_own
+                scores += scores_left_out(table, draw, factor, held, values, tile)
             total[tile] += log_sum(scores)
     return total
 
 
-def cell_log_densities_left_out(table: EncodedTable, law: Seating, draw: Draw) -> Floats:
+def cell_log_densities_left_out(table: EncodedTable, law: GibbsLaw, draw: Draw) -> Floats:
     """The log density of each cell given all others, the row's clusters summed out: (columns, rows)."""
     values = modelled_values(table, draw)
     densities = np.zeros((len(table.columns), len(table.frame)))
@@ -165,7 +159,7 @@ def modelled_values(table: EncodedTable, draw: Draw) -> Modelled:
 
 
 def _mixture(
-    table: EncodedTable, law: Seating, draw: Draw, view: int, values: Modelled
+    table: EncodedTable, law: GibbsLaw, draw: Draw, view: int, values: Modelled
 ) -> tuple[Mixture, list[Floats]]:
     """A view's mixture, and the statistics behind each of its factors."""
     labels = draw.labels[view].astype(np.int64)

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 
+from paintbox.core.checks import check_array, check_law, check_numbers, check_table, check_types, is_partition
 from paintbox.core.model import TableModel
 from paintbox.core.questions.predictor import Predictor
 from paintbox.families import Family
@@ -14,23 +16,35 @@ from paintbox.families.primitives import Primitive
 from paintbox.inference.driver import Execution
 from paintbox.inference.memory import Footprint
 from paintbox.inference.run import Chain, Run
-from paintbox.models.crosscat import footprint, saving
+from paintbox.models.crosscat import footprint
 from paintbox.models.crosscat.grouping import Grouping, as_groups, as_views, resolve_grouping
 from paintbox.models.crosscat.predictor import CrossCatPredictor
-from paintbox.models.crosscat.prior import simulate
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.crosscat.state import Draw
 from paintbox.models.crosscat.variational.fitting import approximate
 from paintbox.models.crosscat.variational.record import Approximation
 from paintbox.models.crosscat.variational.result import VariationalFit
+from paintbox.partitions.labels import canonical
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.partitions.laws.pitman_yor import DirichletProcess
+from paintbox.partitions.laws.urn import NO_BLOCKS
 from paintbox.samplers.arrays import Floats, Ints
+from paintbox.samplers.crosscat.state import State
+from paintbox.samplers.likelihoods.layout import HYPERPARAMETERS
+from paintbox.samplers.partitions.laws import log_eppf
+from paintbox.storage.archive import require
+from paintbox.storage.registry import register
 from paintbox.tables import EncodedTable
 from paintbox.tables.encoded import declared_families, encode_adapted
 from paintbox.tables.reading import read_to_model
 from paintbox.tables.simulation import Simulation
+
+_CANDIDATES = 2_000
+
+register(Draw, tag="crosscat.draw")
+register(Grouping, tag="crosscat.grouping")
+register(State, tag="crosscat.state")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,7 +99,21 @@ class CrossCat(TableModel[CrossCatFit, Simulation]):
     ) -> Simulation:
         encodings = {name: self._adapt(name, family.unfitted()) for name, family in families.items()}
         grouping = self._grouping(list(families), ())
-        return simulate(self.rows, self.columns, encodings, grouping, self._simulate_cells, rows, rng)
+        views = _draw_views(self.columns, grouping, rng)
+        parameters = self.rows._draw_parameters(int(views.max()) + 1, rng)
+        clusters = np.column_stack([self.rows._seat(own, NO_BLOCKS, rows, rng) for own in parameters])
+        primitives = [primitive for encoding in encodings.values() for primitive in encoding.primitives]
+        owners = np.repeat(
+            np.arange(len(views)), [len(encoding.primitives) for encoding in encodings.values()]
+        )
+        values = self._simulate_cells(primitives, clusters.T[views[owners]], rng)
+        table = pd.DataFrame(
+            {name: one.decode(values[owners == place]) for place, (name, one) in enumerate(encodings.items())}
+        )
+        names = pd.RangeIndex(clusters.shape[1], name="view")
+        return Simulation(
+            table, pd.Series(views, table.columns, name="view"), pd.DataFrame(clusters, columns=names)
+        )
 
     def _adapt(self, name: Hashable, encoding: Encoding, column: Column | None = None) -> Encoding:
         """The encoding under which this model takes a column."""
@@ -123,4 +151,71 @@ class CrossCat(TableModel[CrossCatFit, Simulation]):
         return (VariationalFit if isinstance(sampler, Approximation) else CrossCatFit)(self, sampler, run)
 
     def restore(self, parts: Mapping[str, Any], chains: Sequence[Chain[Draw]]) -> CrossCatSampler:
-        return saving.from_saved(self._sampler, parts, chains)
+        table, grouping = parts["table"], parts["grouping"]
+        require(isinstance(grouping, Grouping), "it has no groups of columns")
+        check_table(table)
+        _check_grouping(grouping, len(table.columns))
+        sampler = self._sampler(table, grouping, parts["start"])
+        check_types(chains, State, Draw, "CrossCat")
+        for chain in chains:
+            _check_state(chain.state, sampler)
+            _check_points(chain.kept, len(table.columns), sampler)
+            sampler.check_extras(chain.state, chain.kept)
+        return Approximation.of(sampler, parts["restarts"]) if "restarts" in parts else sampler
+
+
+def _draw_views(law: GibbsLaw, grouping: Grouping, rng: np.random.Generator) -> Ints:
+    """The columns' views given the user's demands: seat the constrained columns first, and then the rest."""
+    sizes = np.bincount(grouping.units)
+    bound = np.union1d(np.flatnonzero(sizes > 1), grouping.apart).astype(np.int64)
+    if len(grouping.apart) < len(bound) * (len(bound) - 1) // 2:
+        raise ValueError(
+            "simulate takes views=, but not together= or apart= that leave groups free to merge."
+        )
+    grouping.nearest_allowed(np.zeros(len(sizes), np.int64), law._most_blocks(int(sizes.sum())))  # or raise
+    parameters = law._draw_parameters(1, rng)[0]
+    if len(bound) and law._learned():  # the fixed views are evidence about the parameters
+        candidates = np.array([law._draw_parameters(1, rng)[0] for _ in range(_CANDIDATES)])
+        packed = law._pack(int(sizes[bound].sum()))
+        scores = np.array([log_eppf(packed, candidate, sizes[bound]) for candidate in candidates])
+        parameters = candidates[np.argmax(scores + rng.gumbel(size=_CANDIDATES))]
+    views = np.zeros(len(sizes), np.int64)
+    views[bound] = np.arange(len(bound))
+    free = np.setdiff1d(np.arange(len(sizes)), bound)
+    views[free] = law._seat(parameters, sizes[bound], len(free), rng)
+    return canonical(views[grouping.units])
+
+
+def _check_grouping(grouping: Grouping, columns: int) -> None:
+    check_array("groups of columns", grouping.units, (columns,), np.int64)
+    check_array("columns kept apart", grouping.apart, (len(grouping.apart), 2), np.int64)
+    require(is_partition(grouping.units), "its groups of columns are misnumbered")
+    require(np.isin(grouping.apart, grouping.units).all(), "its columns kept apart are out of range")
+
+
+def _check_state(state: State, sampler: CrossCatSampler) -> None:
+    require(state.views.dtype == np.int64 and state.labels.dtype == np.int32, "a state has the wrong dtypes")
+    _check_points((state,), sampler.grouping.count, sampler)
+    require(all(is_partition(labels) for labels in state.labels), "a state's clusters are misnumbered")
+    require(sampler.grouping.allows(state.views), "a state joins columns that must be apart")
+
+
+def _check_points(points: tuple[State | Draw, ...], items: int, sampler: CrossCatSampler) -> None:
+    """States or draws, whose views group this many items."""
+    if not points:
+        return
+    primitives, rows = sampler.table.primitives, len(sampler.table.frame)
+    positive = np.zeros((len(primitives), HYPERPARAMETERS), dtype=bool)
+    for row, primitive in zip(positive, primitives, strict=True):
+        row[primitive._signed : len(primitive.parameters)] = True
+    for point in points:
+        views, labels = len(point.labels), point.labels
+        check_array("views", point.views, (items,), np.integer)
+        check_array("clusters", labels, (views, rows), np.integer)
+        check_array("row law's parameters", point.row_parameters, (views, 2), np.float64)
+        check_array("column law's parameters", point.column_parameters, (2,), np.float64)
+        check_numbers("hyperparameters", point.hypers, positive.shape, positive=positive)
+        require(is_partition(point.views) and point.views.max() == views - 1, "its views are misnumbered")
+        require(labels.min() >= 0 and labels.max() < rows, "its clusters are out of range")
+    check_law(sampler.row_law, np.concatenate([point.row_parameters for point in points]))
+    check_law(sampler.column_law, np.stack([point.column_parameters for point in points]))

@@ -3,10 +3,10 @@
 import numpy as np
 
 from paintbox.core.summaries.layout import Section
-from paintbox.core.summaries.sections import size_of, view_section
+from paintbox.core.summaries.sections import group_lines, size_of, view_section
 from paintbox.core.summaries.wording import counted, listed, name, percent
 from paintbox.inference.chains import Chains
-from paintbox.models.crosscat import agreement, segment_summary
+from paintbox.models.crosscat.agreement import SHARE, shared_groups, shared_rows
 from paintbox.models.crosscat.estimate import PointEstimate
 from paintbox.models.crosscat.segmenting import Segmenter
 from paintbox.models.crosscat.state import Draw
@@ -31,6 +31,10 @@ _VIEW = (
     " segment may take several. Sure: how often the draws put a group's rows in it. A range holds the middle"
     " 80% of the group's values; high, mid and low compare it with the other rows."
 )
+_SEGMENTS = 12
+_FACTORS = 5
+_LOADING = 0.3  # the least that is named, beside a factor's two largest
+_LOADED = 8  # columns named for a factor
 
 
 def findings(
@@ -49,13 +53,11 @@ def findings(
     sections = [Section(f"{size_of(table)}: {segmenter.headline}", key)]
     for segments in groupings:
         columns = segmenter.columns(segments.view)
-        sections.append(
-            segment_summary.segments_section(table, segments, columns, first=segments is groupings[0])
-        )
+        sections.append(_segments_section(table, segments, columns, first=segments is groupings[0]))
     if not groupings:
         sections.append(_no_groups(table, estimate, segmenter.segments(), loadings))
     if loadings is not None:
-        sections += segment_summary.factors_section(table, loadings, clustered=bool(shown))
+        sections += _factors_section(table, loadings, clustered=bool(shown))
     described = {segments.view for segments in groupings}
     sections += [_view(table, estimate, view, segmenter.count(view), view in described) for view in shown]
     if len(rest := clustered[_VIEWS:]):
@@ -96,8 +98,10 @@ def _no_groups(
     tied = (np.bincount(estimate.views) > 1) & estimate.clusters.any(axis=0)
     related = bool(tied.any()) or (loadings is not None and loadings.shape[1] > 0)
     finding = "No gap parts the rows, so any segments would be slices of one group."
-    heading = segment_summary.no_groups(len(table.columns), related=related)
-    return Section(heading, (finding, *segment_summary.outliers(whole)), topic="none")
+    heading = f"No groups: these columns {'vary together continuously' if related else 'seem unrelated'}"
+    if len(table.columns) == 1:
+        heading = "No groups: there is no gap in this column's values"
+    return Section(heading, (finding, *outliers(whole)), topic="none")
 
 
 def _shared(
@@ -105,7 +109,7 @@ def _shared(
 ) -> list[Section]:
     if not views and (len(table.columns) == 1 or not estimate.views.any()):
         return []
-    shared = agreement.shared_groups(chains.kept)
+    shared = shared_groups(chains.kept)
     lines = [f"These share a view: {listed(_names(table, group))}." for group in shared[:_GROUPS]]
     if len(shared) > _GROUPS:
         lines.append(f"The same goes for {counted(len(shared) - _GROUPS, 'more group')} of columns.")
@@ -114,11 +118,11 @@ def _shared(
     shares = []
     for view in views:
         columns = np.flatnonzero(estimate.views == view)
-        rows = agreement.shared_rows(chains.kept, columns, estimate.clusters[:, view])
+        rows = shared_rows(chains.kept, columns, estimate.clusters[:, view])
         shares.append(f"{percent(float(rows.mean()))} in view {view}")
     if shares:
         lines.append(f"Rows that are clustered as above: {', '.join(shares)}.")
-    heading = f"What all chains share, each in at least {agreement.SHARE:.0%} of its draws"
+    heading = f"What all chains share, each in at least {SHARE:.0%} of its draws"
     return [Section(heading, tuple(lines))]
 
 
@@ -163,3 +167,50 @@ def _columns(table: EncodedTable, estimate: PointEstimate, columns: Ints) -> str
 
 def _names(table: EncodedTable, columns: Ints) -> list[str]:
     return [name(column) for column in table.columns[columns]]
+
+
+def _segments_section(table: EncodedTable, segments: Segments, columns: Ints, *, first: bool) -> Section:
+    """Each segment's size, and its marks among the view's `columns`. The `first` also counts the outliers."""
+    labels = np.asarray(segments.labels, dtype=np.int64)
+    sure = segments.probabilities.to_numpy()[np.arange(len(labels)), labels]
+    lines, rest = group_lines(table, columns, labels, sure, _SEGMENTS if first else _SEGMENTS // 2, "segment")
+    found = f"{labels.max() + 1} segments, in view {segments.view}"
+    heading = found if first else f"Another way to group the rows: {found}"
+    strays = outliers(segments) if first else ()
+    return Section(heading, strays, lines, rest, noun="segment", topic="segments")
+
+
+def outliers(segments: Segments) -> tuple[str, ...]:
+    """A sentence on them, if there are any."""
+    strays = segments.outliers
+    if not strays.any():
+        return ()
+    where = (
+        "far from every segment, and counted in the nearest" if segments.labels.any() else "far from the rest"
+    )
+    return (
+        f"{counted(int(strays.sum()), 'outlier')} ({percent(float(strays.mean()))} of the rows): {where}.",
+    )
+
+
+def loaded(factor: Floats) -> Ints:
+    """The columns that a factor moves, most first."""
+    order = np.argsort(-np.abs(factor), kind="stable")
+    return order[: max(2, np.count_nonzero(np.abs(factor) >= _LOADING))]
+
+
+def _factors_section(table: EncodedTable, loadings: Floats, *, clustered: bool) -> list[Section]:
+    """A line for each of the largest factors; or no section."""
+    lines = []
+    for number, factor in enumerate(loadings.T[:_FACTORS]):
+        columns = loaded(factor)
+        named = [f"{name(table.columns[column])} ({factor[column]:+.2f})" for column in columns[:_LOADED]]
+        more = [f"and {len(columns) - _LOADED:,} more"] * (len(columns) > _LOADED)
+        lines.append(f"Factor {number}: {listed(named + more)}.")
+    key = (
+        f"A factor's columns rise and fall together{' within a cluster' * clustered}; those of opposite signs move"
+        " against each other. Each number is the column's correlation with the factor."
+    )
+    rest = f"and {counted(loadings.shape[1] - _FACTORS, 'smaller factor')}" * (loadings.shape[1] > _FACTORS)
+    heading = f"Columns that move together: {counted(loadings.shape[1], 'factor')}"
+    return [Section(heading, (key, *lines), footer=rest, topic="factors")] if lines else []

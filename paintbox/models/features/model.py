@@ -7,21 +7,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from paintbox import priors
+from paintbox.core.checks import check_array, check_numbers, check_parameters, check_table, check_types
 from paintbox.core.model import TableModel
 from paintbox.core.summaries.wording import listed
 from paintbox.errors import DataError
 from paintbox.families import Family, Real
 from paintbox.families.numbers import holds_numbers
+from paintbox.families.real import RealEncoding
 from paintbox.inference.memory import Footprint
 from paintbox.inference.run import Chain, Run
-from paintbox.models.features import saving
 from paintbox.models.features.predictor import FeaturePredictor
-from paintbox.models.features.prior import SimulatedFeatures, simulate
 from paintbox.models.features.result import LatentFeaturesFit
 from paintbox.models.features.sampler import FeatureSampler
-from paintbox.models.features.state import Draw
+from paintbox.models.features.state import Draw, State
 from paintbox.partitions.allocations.buffet import IndianBuffet
 from paintbox.priors import LogUniform, Parameter, check_parameter
+from paintbox.samplers.features.evidence import OFFSET_SCALE, SHAPE
+from paintbox.storage.archive import require
+from paintbox.storage.registry import register
 from paintbox.tables import EncodedTable, encode_table
 from paintbox.tables.encoded import declared_families
 from paintbox.tables.guess import guess
@@ -32,6 +36,19 @@ _BUFFET = IndianBuffet(discount=0.0)
 _NOISE, _WEIGHT_SCALE = LogUniform(0.01, 2), LogUniform(0.5, 100)
 _WIDEST = 1e4  # beyond this ratio, rank-one updates lose their precision
 _USUAL_FEATURES = 10
+
+register(Draw, tag="features.draw")
+register(State, tag="features.state")
+
+
+@dataclass(frozen=True, eq=False)
+class SimulatedFeatures:
+    """A `table` that is ``features @ weights + offsets`` and noise. `features` holds zeros and ones."""
+
+    table: pd.DataFrame
+    features: pd.DataFrame
+    weights: pd.DataFrame
+    offsets: "pd.Series[float]"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,7 +109,18 @@ class LatentFeatures(TableModel[LatentFeaturesFit, SimulatedFeatures]):
     def _simulate(
         self, families: Mapping[Hashable, Family], rows: int, rng: np.random.Generator
     ) -> SimulatedFeatures:
-        return simulate(self.features, self.noise, self.weight_scale, list(families), rows, rng)
+        held = self.features._sample(rows, 1, rng)[0]
+        columns, numbers = pd.Index(list(families)), pd.RangeIndex(held.shape[1], name="feature")
+        variances = SHAPE * priors.draw(self.noise, rng) ** 2 / rng.gamma(SHAPE, size=len(columns))
+        scales = np.append(OFFSET_SCALE, np.full(len(numbers), priors.draw(self.weight_scale, rng)))
+        weights = rng.normal(0, np.outer(scales, np.sqrt(variances)))
+        cells = Draw(np.vstack([np.ones(rows, bool), held.T]), weights, variances).replicate(rng)
+        return SimulatedFeatures(
+            pd.DataFrame(cells, columns=columns),
+            pd.DataFrame(held.astype(np.int64), columns=numbers),
+            pd.DataFrame(weights[1:], numbers, columns),
+            pd.Series(weights[0], columns, name="offset"),
+        )
 
     def bind(self, data: object, start: str) -> FeatureSampler:
         declared = declared_families(self.types)
@@ -124,7 +152,25 @@ class LatentFeatures(TableModel[LatentFeaturesFit, SimulatedFeatures]):
 
     def restore(self, parts: Mapping[str, Any], chains: Sequence[Chain[Draw]]) -> FeatureSampler:
         sampler = self._sampler(parts["table"], parts["start"])
-        saving.check(sampler, chains)
+        check_table(sampler.table)
+        require(
+            all(type(encoding) is RealEncoding for encoding in sampler.table.encodings),
+            "a column is not real",
+        )
+        rows, columns = sampler.cells.shape
+        require(rows > 1, "it has no table")
+        check_types(chains, State, Draw, "LatentFeatures")
+        for chain in chains:
+            for point in (chain.state, *chain.kept):
+                check_array("features", point.held, (len(point.held), rows), np.bool_)
+                check_numbers("variances", point.variances, (columns,), positive=True)
+                require(len(point.held) > 0 and point.held[0].all(), "it has no offset")
+                require(point.held.any(axis=1).all(), "no row holds one of its features")
+            for draw in chain.kept:
+                check_numbers("weights", draw.weights, (len(draw.held), columns))
+            check_numbers("imputed cells", chain.state.imputed, (int(sampler.missing.sum()),))
+            check_numbers("parameters", chain.state.parameters, (5,), positive=np.arange(5) < 3)
+            check_parameters("a parameter", sampler.parameters, chain.state.parameters)
         return sampler
 
 

@@ -7,17 +7,21 @@ import numpy as np
 import pandas as pd
 
 from paintbox.core.summaries.layout import Section
-from paintbox.core.summaries.sections import size_of
-from paintbox.core.summaries.wording import counted
+from paintbox.core.summaries.sections import more, size_of
+from paintbox.core.summaries.wording import counted, name, percent, span
 from paintbox.core.table_fit import TableFit
 from paintbox.families.real import RealEncoding
 from paintbox.inference.run import Run
-from paintbox.models.features import estimate
+from paintbox.models.features.estimate import Estimate, point_estimate
 from paintbox.models.features.predictor import FeaturePredictor
 from paintbox.models.features.sampler import FeatureSampler
 from paintbox.models.features.state import Draw
-from paintbox.models.features.summary import findings
 from paintbox.partitions.feature_partition import FeaturePartition
+from paintbox.samplers.arrays import Floats
+
+_FEATURES = 20
+_COLUMNS = 5
+_SURE = 0.9
 
 
 class LatentFeaturesFit(TableFit[Draw]):
@@ -63,12 +67,39 @@ class LatentFeaturesFit(TableFit[Draw]):
         return f"{size_of(self._table)}; {counted(len(self._numbers), 'feature')}"
 
     def _findings(self) -> list[Section]:
-        return findings(self._table, self._chains, self._estimate, self.weights)
+        estimate, found = self._estimate, len(self._numbers)
+        low, high = np.quantile(self._chains.traces["n_features"], [0.05, 0.95], method="nearest")
+        fitted = estimate.offsets + estimate.probabilities.T @ estimate.weights
+        unexplained = float(np.nanmean((self._table.cells.T - fitted) ** 2))
+        lead = (
+            f"They explain {percent(max(0.0, 1 - unexplained))} of the variance of the average column."
+            if found
+            else "No feature is held by much the same rows from draw to draw."
+        )
+        spread = f"Nine draws in ten have {span(low, high)} features, counting those that come and go."
+        sections = [Section(f"{size_of(self._table)}: {counted(found, 'feature')}", (lead, spread))]
+        sections += [self._feature(k) for k in range(min(found, _FEATURES))]
+        return sections + more(found, _FEATURES, "feature", ".features and .weights")
+
+    def _feature(self, k: int) -> Section:
+        estimate, weights = self._estimate, self.weights
+        probabilities: Floats = estimate.probabilities[k]
+        holders = int((probabilities > 0.5).sum())
+        sure = float((np.maximum(probabilities, 1 - probabilities) >= _SURE).mean())
+        strongest = np.argsort(-np.abs(estimate.weights[k]), kind="stable")[:_COLUMNS]
+        effects = [f"{name(weights.columns[d])} {weights.to_numpy()[k, d]:+.3g}" for d in strongest]
+        return Section(
+            f"Feature {k}: {counted(holders, 'row')} ({percent(holders / len(probabilities))})",
+            (
+                f"Strongest effects: {', '.join(effects)}.",
+                f"In {percent(estimate.support[k])} of the draws; {percent(sure)} of the rows are sure either way.",
+            ),
+        )
 
     @property
     def _numbers(self) -> pd.RangeIndex:
         return pd.RangeIndex(len(self._estimate.weights), name="feature")
 
     @cached_property
-    def _estimate(self) -> estimate.Estimate:
-        return estimate.point_estimate(self._chains, self._predictor.completed)
+    def _estimate(self) -> Estimate:
+        return point_estimate(self._chains, self._predictor.completed)

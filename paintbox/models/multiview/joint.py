@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paintbox.core.questions.seating import Seating, seating_left_out
+from paintbox.core.questions.predictor import seating_left_out
 from paintbox.families.predictives import Predictive, StudentT, Values
 from paintbox.models.crosscat import mixtures
 from paintbox.models.crosscat.ensemble import BUDGET
 from paintbox.models.crosscat.state import Draw
 from paintbox.models.multiview.loadings import normal_primitives
 from paintbox.models.multiview.state import FactorDraw
+from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.crosscat.factors.filtering import FEW, filter_rows, room
 from paintbox.samplers.crosscat.factors.particles import Normals, Particles
@@ -33,7 +34,7 @@ class Joint:
     `seed` fixes how particles are thinned. It is the same for all rows, so that no row's answer depends on others.
     """
 
-    def __init__(self, table: EncodedTable, law: Seating, draw: FactorDraw, seed: int) -> None:
+    def __init__(self, table: EncodedTable, law: GibbsLaw, draw: FactorDraw, seed: int) -> None:
         self.table, self.law, self.draw, self.numbers = table, law, draw, normal_primitives(table)
         collapsed = np.setdiff1d(np.arange(len(table.primitives)), self.numbers).tolist()
         self.values = {number: table.cells[table.primitive_sources[number]] for number in collapsed}
@@ -56,17 +57,6 @@ class Joint:
         step = max(1, BUDGET // 4 // max(self.normals.clusters[-1], len(self.table.cells), numbers))
         return (slice(start, min(start + step, rows)) for start in range(0, max(rows, 1), step))
 
-    def scores(self, cells: Floats) -> Floats:
-        """For new rows."""
-        scores = np.tile(
-            np.concatenate([mixture.log_weights for mixture, _ in self.views]), (cells.shape[1], 1)
-        )
-        seen = (~np.isnan(cells)).sum(axis=1)
-        for view, (mixture, _) in enumerate(self.views):
-            for factor in (factor for factor in mixture.factors if seen[factor.sources.start]):
-                scores[:, self.span(view)] += factor.predictive.log_scores(cells[factor.sources])
-        return scores
-
     def seated(self, labels: Ints) -> Floats:
         """The scores of rows whose clusters, (views, rows), are known."""
         scores = np.full((labels.shape[1], self.normals.clusters[-1]), -np.inf)
@@ -87,10 +77,9 @@ class Joint:
     ) -> Filtered:
         """Weigh rows, by default as new ones, and keep at most so many particles of each."""
         known: Floats = np.require(cells, np.float64, ["C", "W"])
-        scores, shape = (
-            self.scores(known) if scores is None else scores,
-            (cells.shape[1], len(self._uniforms)),
-        )
+        if scores is None:
+            scores = np.hstack([mixture.log_joint(known) for mixture, _ in self.views])
+        shape = cells.shape[1], len(self._uniforms)
         uniforms = np.tile(self._uniforms, (shape[0], 1)) if rng is None else rng.random(shape)
         kept = room(self.normals, keep * len(scores))
         density, starts = filter_rows(self.normals, known, scores, uniforms, keep, room(self.normals), kept)

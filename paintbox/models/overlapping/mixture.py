@@ -10,8 +10,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse, special
 
+from paintbox.core.questions.predictor import seating_left_out
 from paintbox.core.questions.sampled import Weighed, resample
-from paintbox.core.questions.seating import seating_left_out
 from paintbox.families.predictives import Values
 from paintbox.models.overlapping.experts import draw_cells, draw_experts, log_scores
 from paintbox.models.overlapping.state import State, slots_of

@@ -6,26 +6,43 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from paintbox.core.checks import check_array, check_law, check_numbers, check_table, check_types, is_partition
 from paintbox.core.model import TableModel
+from paintbox.core.questions.filling import by_view
 from paintbox.families import Family
 from paintbox.inference.memory import Footprint
 from paintbox.inference.run import Chain, Run
 from paintbox.models.crosscat import footprint
-from paintbox.models.overlapping import encoding, saving
+from paintbox.models.overlapping.encoding import PRESENCE, TAKEN, check_families, encode, layout_of
+from paintbox.models.overlapping.experts import PRIOR, draw_cells, draw_experts
 from paintbox.models.overlapping.predictor import OverlappingPredictor
-from paintbox.models.overlapping.prior import SimulatedViews, simulate
 from paintbox.models.overlapping.result import OverlappingViewsFit
 from paintbox.models.overlapping.sampler import OverlappingSampler
-from paintbox.models.overlapping.state import State
+from paintbox.models.overlapping.state import State, slots_of
 from paintbox.partitions.allocations.buffet import IndianBuffet
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.partitions.laws.pitman_yor import DirichletProcess
-from paintbox.samplers.overlapping.state import WIDTH
+from paintbox.partitions.laws.urn import NO_BLOCKS
+from paintbox.samplers.overlapping.state import LEVELS, OFFSET, WIDTH
+from paintbox.storage.archive import require
+from paintbox.storage.registry import register
 from paintbox.tables.encoded import declared_families
 from paintbox.tables.reading import read_to_model
 
 _TYPICAL_CLUSTERS = 8
+
+register(State, tag="overlapping.state")
+
+
+@dataclass(frozen=True, eq=False)
+class SimulatedViews:
+    """A `table`, whether each column is in each view (`memberships`), and each row's `clusters`."""
+
+    table: pd.DataFrame
+    memberships: pd.DataFrame
+    clusters: pd.DataFrame
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,18 +87,30 @@ class OverlappingViews(TableModel[OverlappingViewsFit, SimulatedViews]):
             raise TypeError(
                 f"columns must be a pb.IndianBuffet(), not {self.columns!r}. For disjoint views use pb.CrossCat."
             )
-        encoding.check_families(self._declare())
+        check_families(self._declare())
 
     def _simulate(
         self, families: Mapping[Hashable, Family], rows: int, rng: np.random.Generator
     ) -> SimulatedViews:
-        return simulate(self.rows, self.columns, families, rows, rng)
+        members = self.columns._sample(len(families), 1, rng)[0]
+        clusters = np.empty((rows, members.shape[1]), np.int64)
+        parameters = self.rows._draw_parameters(1 + members.shape[1], rng)[1:]  # the background's come first
+        for labels, own in zip(clusters.T, parameters, strict=True):
+            labels[:] = self.rows._seat(own, NO_BLOCKS, rows, rng)
+        columns = {}
+        for (name, family), held in zip(families.items(), members, strict=True):
+            encoding = PRESENCE if family.name == "count" else family.unfitted()
+            layout = layout_of([encoding])
+            totals = draw_experts(layout, 1, PRIOR, rng).repeat(rows, axis=0)  # the background
+            for labels in clusters.T[held]:
+                totals += draw_experts(layout, labels.max() + 1, PRIOR, rng)[labels]
+            columns[name] = encoding.decode(draw_cells(totals, layout[0, LEVELS], rng)[None])
+        table = pd.DataFrame(columns)
+        return SimulatedViews(table, by_view(members, table.columns), by_view(clusters, table.index))
 
     def bind(self, data: object, start: str) -> OverlappingSampler:
         declared = declared_families(self.types)
-        return OverlappingSampler(
-            encoding.encode(read_to_model(data, declared), declared), self.rows, self.columns
-        )
+        return OverlappingSampler(encode(read_to_model(data, declared), declared), self.rows, self.columns)
 
     def _least_footprint(self, rows: int, columns: int, start: str) -> Footprint:
         return _footprint(rows, columns, columns)
@@ -95,8 +124,22 @@ class OverlappingViews(TableModel[OverlappingViewsFit, SimulatedViews]):
         return OverlappingViewsFit(self, sampler, run)
 
     def restore(self, parts: Mapping[str, Any], chains: Sequence[Chain[State]]) -> OverlappingSampler:
-        sampler = OverlappingSampler(parts["table"], self.rows, self.columns)
-        saving.check(sampler, chains)
+        table = parts["table"]
+        sampler = OverlappingSampler(table, self.rows, self.columns)
+        check_table(table)
+        require(
+            all(e.family.name in TAKEN for e in table.encodings),
+            "a column's family is not one of its model's",
+        )
+        require(len(table.cells) == len(table.columns), "its cells do not match its columns")
+        levels = sampler.problem.layout[:, LEVELS, None]
+        require(
+            not ((levels == 1) | ((levels > 0) & (table.cells >= levels))).any(), "a level is out of range"
+        )
+        check_types(chains, State, State, "OverlappingViews")
+        for chain in chains:
+            for state in (chain.state, *chain.kept):
+                _check_state(state, sampler)
         return sampler
 
 
@@ -109,3 +152,22 @@ def _footprint(rows: int, columns: int, slots: int) -> Footprint:
         state=views * (4.0 * rows + experts),
         draw=4.0 * views * rows + experts + 1_000,
     )
+
+
+def _check_state(state: State, sampler: OverlappingSampler) -> None:
+    layout, views = sampler.problem.layout, len(state.members)
+    check_array("memberships", state.members, (views, len(layout)), np.bool_)
+    check_array("clusters", state.labels, (views, len(sampler.table.frame)), np.int32)
+    check_array("row law's parameters", state.row_parameters, (views, 2), np.float64)
+    check_numbers("buffet's parameters", state.buffet, (3,))
+    require(views > 0 and state.members[0].all() and not state.labels[0].any(), "a state has no background")
+    require(state.members.any(axis=1).all(), "a view has no column")
+    require(all(is_partition(labels) for labels in state.labels), "its clusters are misnumbered")
+    check_law(sampler.row_law, state.row_parameters)
+    mass, concentration, discount = state.buffet
+    require(mass > 0 and 0 <= discount < 1 and concentration > -discount, "its buffet is out of range")
+    held, slots = np.nonzero(slots_of(layout, state.members))
+    precision = np.zeros(layout[:, WIDTH].sum(), dtype=bool)
+    precision[layout[layout[:, LEVELS] == 0, OFFSET]] = True
+    positive = np.repeat(precision[slots], state.clusters[held])
+    check_numbers("experts", state.experts, positive.shape, positive=positive)

@@ -10,10 +10,11 @@ from scipy import special, stats
 import paintbox as pb
 from paintbox.core.search import Search
 from paintbox.extend import Budget
-from paintbox.models.overlapping import changes, saving
+from paintbox.models.overlapping import changes
 from paintbox.models.overlapping.chain import Chain
 from paintbox.models.overlapping.evidence import experts_entropy
 from paintbox.models.overlapping.experts import PRIOR
+from paintbox.models.overlapping.model import _check_state
 from paintbox.models.overlapping.polishing import Polisher, settle
 from paintbox.models.overlapping.search import state_for
 from paintbox.partitions.distances import adjusted_rand_index
@@ -89,7 +90,7 @@ def test_an_awkward_table_gets_a_sound_state_whenever_time_runs_out(rows, law, g
     types = dict.fromkeys(table, "real") | {"name": "category"}
     sampler = pb.OverlappingViews(rows=law, types=types).bind(table.assign(name=range(rows)), "search")
     state = sampler.start(rng, Budget(lambda: next(looked) >= glances))
-    saving._check_state(state, sampler)
+    _check_state(state, sampler)
     assert state.clusters.max() <= law._most_blocks(rows)
     assert np.isfinite(sampler.advance(state, 2, 0, 1, rng)[1]).all()
 

@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from collections.abc import Collection, Hashable
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from typing import Any
@@ -10,6 +11,11 @@ from typing import Any
 import numpy as np
 from scipy.special import entr
 
+from paintbox.core.summaries.wording import listed
+from paintbox.errors import DataError, DataWarning, warn
+from paintbox.families import Category, Count, Family, Ordinal, Overdispersed, Real
+from paintbox.families.base import Column
+from paintbox.families.count import LARGEST_COUNT
 from paintbox.inference.driver import STEP_SECONDS, Execution, chain_generators
 from paintbox.inference.memory import TRACE_COPIES, Footprint, check_memory
 from paintbox.inference.planning import MEMORY_FOR_DRAWS
@@ -28,13 +34,13 @@ from paintbox.models.crosscat.variational.ascent import (
     breaks_sticks,
     draw_states,
 )
-from paintbox.models.crosscat.variational.encoding import without_latents
 from paintbox.models.crosscat.variational.field import Field, Target
 from paintbox.models.crosscat.variational.likelihoods import DENSE_SLOTS
 from paintbox.models.crosscat.variational.record import TRACES, Approximation, Restart
 from paintbox.models.crosscat.variational.result import VariationalFit
 from paintbox.options import check_count
 from paintbox.partitions.distances import adjusted_rand_index
+from paintbox.tables import EncodedTable, encode_table
 
 RESTARTS = 4
 DRAWS, FEWEST_DRAWS = 200, 50
@@ -65,7 +71,7 @@ def approximate(
             )
     _check_memory(model._before_reading(data, start), 1, draws or FEWEST_DRAWS)
     sampler = model.bind(data, start)
-    sampler = replace(sampler, table=without_latents(sampler.table, model.types or ()))
+    sampler = replace(sampler, table=_without_latents(sampler.table, model.types or ()))
     if execution.workers is None and sampler.table.cells.size < THREADED_CELLS:
         execution = replace(execution, workers=1)
     draws = _check_room(sampler, restarts, execution.threads(restarts), draws)
@@ -174,3 +180,40 @@ def _draw(field: Field, sampler: CrossCatSampler, draws: int, rng: np.random.Gen
         kept.append(Draw.of(state, views=views, labels=labels))
     chain = Chain(state, rng, draws, (traces,), tuple(kept))
     return Run(Plan(0, draws, False, draws), TRACES, (chain,), "requested draws")
+
+
+def _without_latents(table: EncodedTable, declared: Collection[Hashable]) -> EncodedTable:
+    """Refuse declared families that have a latent value in each cell, and replace those that were guessed."""
+    families = {name: encoding.family for name, encoding in zip(table.columns, table.encodings, strict=True)}
+    stand_ins = {
+        name: _stand_in(encoding.family, table.frame[name])
+        for name, encoding in zip(table.columns, table.encodings, strict=True)
+        if any(primitive.sources == 2 for primitive in encoding.primitives)
+    }
+    if not stand_ins:
+        return table
+    for name, family in stand_ins.items():
+        if name in declared:
+            raise DataError(
+                f"Column {name!r} is declared {families[name].name!r}, a family with a latent value in each cell,"
+                f" which method='variational' cannot fit. Declare it {family.name!r} in types=, or use"
+                " method='gibbs', which start='variational' can start."
+            )
+    changes = [f"{name!r} as {new.name}, not {families[name].name}" for name, new in stand_ins.items()]
+    warn(
+        f"The variational method takes no family with latent values, so it models {listed(changes, '; ')}."
+        " Declare these columns in types= to choose for yourself, or use method='gibbs'.",
+        DataWarning,
+    )
+    modelled = encode_table(table.frame.loc[:, table.frame.columns.isin(table.columns)], families | stand_ins)
+    return replace(modelled, frame=table.frame, set_aside=table.set_aside)
+
+
+def _stand_in(family: Family, column: Column) -> Family:
+    if isinstance(family, Ordinal):
+        return Category()
+    return (
+        Count()
+        if isinstance(family, Overdispersed) and not (column.dropna() > LARGEST_COUNT).any()
+        else Real()
+    )
