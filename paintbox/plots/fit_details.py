@@ -29,7 +29,7 @@ def groupings(fit: CrossCatFit) -> list[Segments]:
 
 def has_factors(fit: Fit[Any]) -> bool:
     """Whether the model lets columns in different views depend on each other, through factors."""
-    return isinstance(fit, CrossCatFit) and fit._has_factors
+    return isinstance(fit, CrossCatFit) and hasattr(fit.model, "factors")
 
 
 def on_segments(fit: Fit[Any]) -> str:

@@ -195,7 +195,7 @@ def check_shape(frame: pd.DataFrame) -> None:
     check_unique(frame.columns)
 
 
-def check_known(names: Iterable[Hashable], known: "pd.Index[Any]", subject: str) -> None:
+def check_known(names: Iterable[Hashable], known: Iterable[Hashable], subject: str) -> None:
     """Refuse a name that is not a column's. `subject` begins the message."""
     labels = dict.fromkeys(known)
     for name in names:

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paintbox.errors import DataError
-from paintbox.options import suggest
 from paintbox.partitions.labels import canonical
 from paintbox.samplers.arrays import Ints
+from paintbox.tables.encoded import check_known
 
 Groups = tuple[tuple[Hashable, ...], ...]
 
@@ -104,11 +103,8 @@ def resolve_grouping(
     positions, ignored = {name: i for i, name in enumerate(columns)}, set(set_aside)
 
     def located(option: str, groups: Groups) -> list[list[int]]:
-        for name in itertools.chain(*groups):
-            if name not in positions and name not in ignored:
-                raise DataError(
-                    f"{option}= names a column {name!r} that is not in the table. {suggest(name, positions)}"
-                )
+        named = (name for name in itertools.chain(*groups) if name not in ignored)
+        check_known(named, positions, f"{option}= names")
         found = [[positions[name] for name in group if name in positions] for group in groups]
         return [group for group in found if group]
 

@@ -300,11 +300,6 @@ class CrossCatFit(TableFit[Draw]):
         return "; ".join([size_of(self._table), self._segmenter.headline, *factors, views])
 
     @property
-    def _has_factors(self) -> bool:
-        """Whether the model lets columns in different views depend on each other."""
-        return hasattr(self._model, "factors")
-
-    @property
     def _hint(self) -> str:
         fixable = "The model can also be told the groups of columns with views=. "
         shared = "The summary says what all chains share, and whether they find the same segments."
