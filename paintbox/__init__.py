@@ -31,6 +31,7 @@ from paintbox.partitions.factorial import FactorialPaintbox
 from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.partitions.laws.base import Law
 from paintbox.partitions.laws.finite import FiniteDirichlet, Gnedin
+from paintbox.partitions.laws.gibbs_type import GibbsType
 from paintbox.partitions.laws.kingman import Paintbox
 from paintbox.partitions.laws.mixture import MixtureOfFiniteMixtures
 from paintbox.partitions.laws.pitman_yor import DirichletProcess, PitmanYor
@@ -55,6 +56,7 @@ __all__ = [
     "FeaturePartition",
     "FiniteDirichlet",
     "FragmentationChain",
+    "GibbsType",
     "Gnedin",
     "IndianBuffet",
     "LatentAttributes",

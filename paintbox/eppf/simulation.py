@@ -12,6 +12,7 @@ from paintbox.partitions.block_counts import Counts, from_counts
 from paintbox.partitions.factorial import FactorialPaintbox
 from paintbox.partitions.integrand import log_integrand
 from paintbox.partitions.laws.base import Law
+from paintbox.partitions.laws.gibbs_type import GibbsType
 from paintbox.samplers.arrays import Floats, Ints
 
 _CELLS = 2**20  # frequencies held at once
@@ -75,7 +76,7 @@ def monte_carlo(
     ----------
     counts : a list of block sizes per feature, or a FeaturePartition
     law : FactorialPaintbox, or one Law for every feature
-        Parameters that have priors are integrated out.
+        Parameters that have priors are integrated out. A `GibbsType` gives its exact factor.
     draws : int
         The number of draws of each feature's frequencies.
     seed : int or Generator, optional
@@ -105,7 +106,9 @@ def monte_carlo(
     for member, features in box._groups():
         # The function is symmetric, and large blocks tend to appear first: that order wastes fewest draws.
         sizes = [-np.sort(-row[row > 0]) for row in blocks.sizes[features]]
-        if len(sizes) == 1:
+        if isinstance(member, GibbsType):  # it has no frequencies to draw, and needs none
+            factors += [Estimate(float(member._log_eppf(own[None])[0]), 0.0, draws) for own in sizes]
+        elif len(sizes) == 1:
             factors.append(average(_log_terms(member, sizes[0], draws, rng)))
         else:
             factors.append(average(_shared_log_terms(member, sizes, draws, rng)))

@@ -6,6 +6,7 @@ from paintbox.errors import DataError
 from paintbox.inference.run import Run
 from paintbox.inference.sampler import Sampler
 from paintbox.storage.archive import PathLike, open_archive, require, write_archive
+from paintbox.storage.laws import sizes_needed
 from paintbox.storage.registry import is_of_kind
 from paintbox.storage.runs import read_run, write_run
 from paintbox.storage.scalars import Unsavable
@@ -14,7 +15,7 @@ from paintbox.storage.values import Reader, Writer
 
 def write(path: PathLike, model: Any, sampler: Sampler[Any], run: Run[Any]) -> None:
     """Save a run, finished or not."""
-    writer = Writer()
+    writer = Writer(sizes_needed(model, sampler))
     try:
         # The data go first: a fault in a label is then reported with its column.
         data = writer.named(sampler.parts())

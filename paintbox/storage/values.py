@@ -19,9 +19,10 @@ _SCALAR_TAGS = {scalar.cls: tag for tag, scalar in SCALARS.items()}
 
 
 class Writer:
-    """Turns values into JSON, and collects the arrays that it names."""
+    """Turns values into JSON, and collects the arrays that it names. `sizes` are for `laws.stand_ins`."""
 
-    def __init__(self) -> None:
+    def __init__(self, sizes: Mapping[int, set[int]] | None = None) -> None:
+        self._sizes = sizes or {}
         self.arrays: dict[str, Array] = {}
         self._tags = {cls: tag for tag, cls in registered().items()}
 
@@ -37,7 +38,8 @@ class Writer:
             tag = _SCALAR_TAGS[cls]
             return {"type": tag, "parts": self.value(SCALARS[tag].parts(value))}
         if cls in self._tags:
-            fields = {name: getattr(value, name) for name in field_names(cls)} | laws.stand_ins(value)
+            fields = {name: getattr(value, name) for name in field_names(cls)}
+            fields |= laws.stand_ins(value, self._sizes)
             return {"type": self._tags[cls], "fields": self.named(fields)}
         if isinstance(value, Mapping):
             return {"type": "dict", "items": self.value([list(pair) for pair in value.items()])}

@@ -107,7 +107,7 @@ def log_stirling(discount: float, items: int, most: int) -> Floats:
     for seated in range(1, items):
         log_seated = math.log(seated)
         for blocks in range(min(seated + 1, most), 0, -1):
-            joined = sums[blocks] + math.log1p(-blocks * discount / seated)
+            joined = sums[blocks] + math.log1p(-min(blocks, seated) * discount / seated)
             sums[blocks] = np.logaddexp(joined, sums[blocks - 1] - log_seated)
     for blocks in range(most + 1):
         sums[blocks] += math.lgamma(items)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 import pytest
+from gibbs_weights import MIXED, THREE_BLOCKS, as_gibbs_type, two_concentrations
 from places import ROOT
 from scipy import stats
 from test_released import saved_tags
@@ -89,6 +90,28 @@ def test_each_law_continues(law, small, path):
     assert (loaded.model.rows, repr(loaded.model.rows)) == (law, repr(law))
     np.testing.assert_array_equal(loaded.model.rows._log_weights(21), law._log_weights(21))
     assert_same_run(loaded.resume(draws=3)._run, fit.resume(draws=3)._run)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        pb.CrossCat(rows=THREE_BLOCKS, columns=MIXED),
+        pb.Multiview(rows=pb.GibbsType(discount=0.4, log_weight=lambda n, k: two_concentrations(n, k))),
+        pb.OverlappingViews(rows=MIXED),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_a_law_from_weights_answers_and_continues_without_its_code(model, small, path):
+    fit = pb.fit(small, model, checkpoint=path, **SHORT)
+    loaded = pb.load(path)
+    assert loaded.model == model and loaded.model.rows.log_weight is not model.rows.log_weight
+    assert loaded.logpdf(small).equals(fit.logpdf(small))
+    assert_same_run(loaded.resume(draws=3)._run, fit.resume(draws=3)._run)
+    assert_same_run(pb.fit(small, model, checkpoint=path, **SHORT)._run, fit._run)
+    with pytest.raises(pb.DataError, match="of another fit"):
+        pb.fit(small, replace(model, rows=as_gibbs_type(1.0, 0.4)), checkpoint=path, **SHORT)
+    with pytest.raises(ValueError, match="holds no code"):
+        loaded.model.rows.sample(30, seed=0)
 
 
 @pytest.mark.parametrize("sweeps", [(1, 2), (2, 9), (7, 16)])
