@@ -5,6 +5,8 @@
 The data are UCI's Multiple Features: a CSV file with a header for each view, and the column `label`. Each repeat
 trains on a random half and tests on the rest. Stacking has the vote's own voters under a logistic regression, and
 fits them on the whole half, where the vote holds out a fifth. Needs scikit-learn.
+
+The views are Duin's (UCI data set 72), as in the mvlearn package: fou, fac, kar, pix, zer and mor.
 """
 
 import argparse

@@ -1,4 +1,8 @@
-"""LatentFeatures on the four-shapes images and on handwritten digits: python benchmarks/features.py"""
+"""LatentFeatures on the four-shapes images and on handwritten digits: python benchmarks/features.py
+
+The images have 6 x 6 pixels, and hold each of four shapes of height 1 with probability one half. The digits are
+500 of scikit-learn's, with 48 pixels. Imputation hides a fifth of the cells. A fit has two chains of 200 draws.
+"""
 
 import argparse
 import time

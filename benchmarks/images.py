@@ -1,4 +1,8 @@
-"""Tables with several known labellings: for each, their normalised mutual information with each view."""
+"""Tables with several known labellings: for each, their normalised mutual information with each view.
+
+stickfigures/stickfigures.csv.gz   Günnemann et al. (2014), as in the clustpy package: two labels, 400 pixels
+cmu_faces/faces.csv.gz             Tom Mitchell's CMU Face Images at quarter size: four labels, 960 pixels
+"""
 
 import time
 from collections.abc import Iterator

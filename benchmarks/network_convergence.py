@@ -1,4 +1,8 @@
-"""Whether default fits of small networks converge, and after how many draws. Needs NetworkX."""
+"""Whether default fits of small networks converge, and after how many draws. Needs NetworkX.
+
+They are the karate club, and 80 nodes in four equal blocks, linked with probability 0.5 within a block and 0.05
+between.
+"""
 
 import warnings
 

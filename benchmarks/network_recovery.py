@@ -5,6 +5,9 @@
 A fifth of the pairs are held out. Each error is the mean squared distance from their true link probabilities.
 The truth is itself a draw from the posterior, so chains started there need no warm-up and make exact draws.
 They also remember it for a while, which makes their errors too low, if anything.
+
+A network has 70 nodes, with buffet mass 1.5, subcluster concentration 1, bias -2 and scale 3. By default the fit
+and the chains from the truth make 200 draws, the fit after 200 sweeps of warm-up.
 """
 
 import argparse

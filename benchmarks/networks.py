@@ -6,6 +6,11 @@
 The protocol is that of Zhou (AISTATS 2015): each split holds out a fifth of the unordered pairs, with no
 self-pairs, and a link stays in training if a node would otherwise have none. The published figures are from
 that paper, on its own random splits. Each edges.csv has columns i and j, numbered from 0. Needs scikit-learn.
+
+nips234      co-authors at NIPS (Globerson et al. 2007): the 234 of Miller, Griffiths and Jordan (2009), as in
+             the repository davidaknowles/gamma_sgvb
+protein230   protein interactions in E. coli (Butland et al. 2005), as in the repository mingyuanzhou/EPM
+yeast2361    protein interactions in yeast (Bu et al. 2003), as in the same repository
 """
 
 import argparse

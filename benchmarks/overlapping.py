@@ -1,6 +1,17 @@
 """Overlapping views beside CrossCat, k-means and the figures of Niu, Dy and Ghahramani (2012).
 
 Usage: python benchmarks/overlapping.py [planted] [prior] [faces] [webkb] [words] --data DIR
+
+A fit has one seed and one chain of 30 draws. Scores are normalised mutual information, under the best one-to-one
+match of views to labellings. k-means is told the number of clusters.
+
+planted   1,000 x 100, with ten views of three clusters, from this script's own product of experts
+prior     twelve 300 x 24 tables from the prior, by adjusted Rand index, beside a chain started at the truth;
+          views with nine tenths of the rows in one cluster are left out
+faces     the CMU faces, as in images.py
+webkb     webkb/counts.csv.gz, the four-universities pages of Craven et al. (1998): two labels, then counts of
+          the 2,167 words in ten pages or more
+words     100 of WebKB's 400 commonest words are predicted from the rest, on 104 new pages
 """
 
 import argparse
@@ -143,7 +154,7 @@ PARTS = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", default=["planted"], help=f"any of {', '.join(PARTS)}")
     parser.add_argument("--data", type=Path, default=Path("data"), help="holds cmu_faces/ and webkb/")
     for name, default in {"chains": 1, "warmup": None, "draws": 30, "seed": 0}.items():

@@ -1,6 +1,6 @@
 """Measure the figures of docs/performance.md, beside Lace, in one run. Use a quiet machine.
 
-python benchmarks/performance.py --data DIR            # everything: about half an hour on two cores
+python benchmarks/performance.py --data DIR            # everything: over an hour on two cores
 python benchmarks/performance.py race sweep            # some parts
 """
 

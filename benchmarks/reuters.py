@@ -5,8 +5,22 @@
     python benchmarks/reuters.py --data DIR --parts solver
 
 DIR, or DIR/reuters600, holds a sample as en.npz, fr.npz, de.npz, it.npz, es.npz and labels.csv. Or DIR is the
-unpacked UCI corpus (data set 259), with EN/Index_FR-EN and so on. docs/performance.md has the protocol. Needs
+unpacked UCI corpus (data set 259), with EN/Index_FR-EN and so on. That is the collection of Amini, Usunier and
+Goutte (2009), for research only; the sample of 600 is that of the repository zskong/Multi-view-data. Needs
 scikit-learn, and clarabel for the solver's part.
+
+Five languages are the views. There are 20 repeats of each size, and six topics, each against the rest. A sample
+is tested on all that were not trained on, and the full corpus on a fixed 30%.
+
+Mono                     a linear SVM on one view, with C by five-fold accuracy, averaged over the views
+Concat_SVM               the same on all columns
+Aggreg_P, Aggreg_L       the mean of the five SVMs' scores, or of their labels
+Fusion_SVM, Fusion_Cq    LateFusion, with each second level
+Concat_tuned             an SVM on all columns with balanced classes and C = 1, cut at its best out-of-fold accuracy
+MultiviewVote            the defaults; MultiviewVote_all_rows has holdout=0
+
+Where the paper is silent, rows have unit length in each view, samples and folds are stratified, scores go to the
+second level, kernel voters come with their opposites, and CqBoost is solved to its optimum.
 """
 
 import argparse

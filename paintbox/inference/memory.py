@@ -1,4 +1,11 @@
-"""Refuse a fit that cannot fit in memory, before it is tried."""
+"""Refuse a fit that cannot fit in memory, before it is tried.
+
+The parts, in bytes, are roughly: 4 a cell of the encoded table, or 8 where it is an interval; 4 x columns^2 for
+the dependence between columns; a copy of the cells, or 12 x columns^2, for each running search; and 24 for each
+trace, draw and chain. A chain's state takes 4 a row for each view, factor and column with latent values (under
+Multiview, each that takes part in factors), and thrice that while it runs. A kept partition takes 1 a row for
+each view, and under CrossCat 4 for each column with latent values.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,4 +1,10 @@
-"""Where a sampler's work is done: on threads that share it, or in processes that are sent a copy."""
+"""Where a sampler's work is done: on threads that share it, or in processes that are sent a copy.
+
+Dask gives the table to each worker once, and to any that joins later; it is removed when the fit ends. A process
+pool cannot address one process. So it is sent the table when a process reports that it lacks it, which may take
+more than one try, and each process remembers its last two tables. After that only a chain's state and its new
+draws travel, about once a second.
+"""
 
 import io
 import pickle

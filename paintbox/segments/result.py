@@ -13,6 +13,31 @@ _SIZES_SHOWN = 8
 class Segments:
     """The groups that a person would see in a table's rows. Made by `CrossCatFit.segments`.
 
+    Notes
+    -----
+    **Points.** Numbers are on their modelled scale, counts are square roots, and a category has an indicator for
+    each common level. A missing cell takes its mean given the row's other cells. Up to 30 principal components of
+    the view's columns are kept, and 10 of the other columns, which can show what a correlation hides. On a long
+    table, gaps are judged on about 3,000 rows, with more than their share from small clusters.
+
+    **Draws.** Up to 16 are merged, spread over all chains, and four times as many if they differ on the number of
+    segments. For the probabilities, each draw's clusters vote for the segment that holds most of their rows. Where
+    a cluster straddles segments, each row's own values share out its vote.
+
+    **Outliers.** A row is one if its Mahalanobis distance from every segment is more than three interquartile
+    ranges beyond the upper quartile of that segment's own rows, and half as far again as their 95th percentile.
+    Outliers are the same for every k.
+
+    **The view.** By default it has the highest score: the share of each of its columns' variance that lies between
+    its segments, summed over the columns, times the entropy of the segments' sizes. The 12 largest views with
+    clusters compete, and so do the columns without any, together.
+
+    **A given number.** For fewer than the gaps give, the two segments whose joining loses least likelihood are
+    joined, again and again. For more, the cut that gains most is made. The draws' own clusters offer cuts; so do
+    other views' segments, unless ``view=`` was given; and so does 2-means, whose gain counts for less. A twentieth
+    of a segment is the least that is cut off without a gap. Nesting fixes the labels: where that leaves a row with
+    a likelier segment than its own, the two probabilities are made a tie.
+
     Examples
     --------
     >>> import paintbox as pb

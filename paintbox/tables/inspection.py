@@ -64,6 +64,30 @@ def inspect(source: object, types: Mapping[Any, str | Family] | None = None, **o
         `reason` says why. `missing` and `distinct` are counts, `example` is the first value, and `notes`
         holds the choices made in reading. Notes on the whole table come as a `DataWarning`.
 
+    Notes
+    -----
+    The first of these rules that applies gives the guess.
+
+    1. One distinct value or none, labels that hardly ever repeat, or numbers of rows: set aside. Whole numbers
+       number the rows if they never repeat, and many are consecutive or the column is named like an identifier.
+    2. An ordered Categorical with three or more levels in use: `ordinal`. Other labels or booleans: `category`.
+    3. Dates or durations: `date`.
+    4. At most three distinct numbers: `category`.
+    5. Named like an angle ("direction", "bearing", "longitude"), and spanning most of a turn: `angle`.
+    6. Among 64 or more columns of grey levels from 0 to 255: `real`, or `spike` if mostly the darkest.
+    7. Whole numbers from near zero, up to 1,000, that a few Poissons could give: `count`; or `overdispersed` if
+       only strays are near zero and the variance is over three times the mean. On a coarse grid, the best mixture
+       of Poissons must come within 0.03 nats a cell of the frequencies, beyond chance.
+    8. On a grid of at most 40 steps that is coarse, ends abruptly or has 15 rows a value, without outliers:
+       `rounded`.
+    9. One value in a tenth of the cells, far more often than its neighbours: `spike`.
+    10. A fifth of the cells on several values, each far commoner than its neighbours: `tied`.
+    11. Whole numbers from 0 or 1, with ties and a long tail: `overdispersed`.
+    12. Above zero, with a long tail that logarithms even out: `positive`, or `spike` if there are zeros too.
+    13. One long, tapering tail: `skewed`.
+    14. A value beyond the middle 90% by four times their width: `heavy_tailed`.
+    15. Any other numbers: `real`.
+
     Examples
     --------
     >>> found = inspect({"smoker": ["no", "yes", None, "no"], "site": ["north"] * 4})

@@ -47,23 +47,45 @@ def read_table(
         A CSV or TSV file (compressed or not), a Parquet or xlsx file; a pandas, Polars or Arrow table;
         a 2-D NumPy array; a SciPy sparse matrix, whose absent cells are zeros; or a dict of columns.
     delimiter : str, optional
-        The character between a text file's cells.
+        The character between a text file's cells. By default a tab, ";", "," or "|", whichever splits the first
+        rows most evenly; or that of Excel's ``sep=`` line; or spaces between numbers.
     decimal, thousands : str, optional
-        The marks in numbers. Either one settles "1.234" and "1,234".
+        The marks in numbers. Either one settles "1.234" and "1,234". By default the decimal mark is the one that
+        the column's numbers prove, or else the other columns'. Thousands may then be set off by the other mark, a
+        space or an apostrophe.
     encoding : str, optional
-        A text file's encoding.
+        A text file's encoding. By default its byte-order mark's, or UTF-8; failing that Windows-1252, with a notice.
     header_row : int or False, optional
         The file's row that names the columns, counted from 1 as an editor does; False if there is none.
+        By default, the first row below any titles.
     missing : list, optional
-        More spellings of a missing cell, such as ``["-999", "refused"]``.
+        More spellings of a missing cell, such as ``["-999", "refused"]``, for every column.
     dayfirst : bool, optional
-        Whether 01/02/2024 is in February.
+        Whether 01/02/2024 is in February. By default, the order shown by a day above 12 in the column.
     sheet : str or int, optional
-        A workbook's sheet, by name or counted from 1.
+        A workbook's sheet, by name or counted from 1. By default, the first visible one with a table.
     index : label or False, optional
         The column that labels the rows. By default, a file's unnamed first column; False for none.
     text : list, optional
         Columns to keep as written, as categories.
+
+    Notes
+    -----
+    The cells of a CSV file or a sheet are read as follows.
+
+    - NA, N/A, NaN, NULL, #N/A, #DIV/0! and the like are missing, but NA among two-letter codes is a label.
+    - "-", "?" and "." are missing, but among labels "-" stays if there is also "+".
+    - None, missing and unknown are missing among numbers, dates or yes and no, and are otherwise labels.
+    - -99, -999 or -9999 far below the rest stays a number, with a notice.
+    - 00123, or 19 digits and more, is a code, and its column stays text.
+    - Where nothing proves the mark, 1,234 is an error. So is 1.234 with semicolons or as text in a sheet.
+    - $1,200.50, (5.5) and 12% are 1200.5, -5.5 and 12. Mixed units are an error.
+    - A few words among more than ten distinct numbers or dates are an error, unless the column is declared a
+      category. Any other mix that is mostly numbers is read as labels.
+    - Mixed spellings of yes and no, such as Y, TRUE and 1, become the commonest of each. True and false alone are
+      booleans. "male" and "Male" stay two labels.
+    - 2024-02-13, 13.02.2024, 2/13/24 1:05 PM and 13 Feb 2024 are dates, in UTC if any has a zone. 01/02/2024 is an
+      error where no day is above 12. 1:30:00 and 9:30 are durations.
 
     Examples
     --------
