@@ -1,6 +1,7 @@
 """Priors for learned parameters.
 
-Wherever a law or a family takes a parameter, a number fixes it and one of these has it learned.
+Wherever a law or a family takes a parameter, a number fixes it and one of these has it learned. In a program they
+also serve as likelihoods, and their parameters may be arrays.
 
 >>> import paintbox as pb
 >>> pb.DirichletProcess(pb.priors.Gamma(shape=2, rate=1))
@@ -10,16 +11,23 @@ DirichletProcess(concentration=Gamma(shape=2.0, rate=1.0))
 import math
 import numbers
 from abc import ABC, abstractmethod
-from dataclasses import astuple, dataclass, fields
-from typing import ClassVar, TypeAlias
+from dataclasses import astuple, dataclass
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
 
 from paintbox.options import Seed, as_number, generator
 from paintbox.samplers import priors as kinds
 from paintbox.samplers.arrays import Floats
 
 __all__ = ["Beta", "Gamma", "LogNormal", "LogUniform", "Normal", "Prior", "Uniform"]
+
+_Numbers: TypeAlias = Any  # a float, or in a program an array of them
+_Shape: TypeAlias = tuple[int, ...]
+_TINY, _ALMOST_ONE = np.finfo(float).tiny, 1 - np.finfo(float).eps
+_LOG_ROOT_2PI = 0.5 * math.log(2 * math.pi)
 
 
 @dataclass(frozen=True)
@@ -31,10 +39,10 @@ class Prior(ABC):
     _support: ClassVar[tuple[float, float]] = 0.0, math.inf
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            low = 0.0 if field.name in self._positive else -math.inf
-            value = check_number(f"{type(self).__name__}'s {field.name}", getattr(self, field.name), low)
-            object.__setattr__(self, field.name, value)
+        for name, value in vars(self).items():
+            low = 0.0 if name in self._positive else -math.inf
+            if not (type(value) is float and low < value < math.inf):
+                object.__setattr__(self, name, _checked(f"{type(self).__name__}'s {name}", value, low))
 
     @property
     def support(self) -> tuple[float, float]:
@@ -42,15 +50,42 @@ class Prior(ABC):
         return self._support
 
     def sample(self, size: int | tuple[int, ...] = (), *, seed: Seed = None) -> Floats:
-        """Draw an array of this shape.
+        """Draw an array of this shape, or by default of the parameters' own.
 
         >>> Gamma(shape=2, rate=1).sample(3, seed=0).shape
         (3,)
         """
-        return np.asarray(self._draw(generator(seed), size))
+        return np.asarray(self._draw(generator(seed), self._shape if size == () else size))
+
+    def logpdf(self, x: ArrayLike) -> Any:
+        """The log density at `x`, broadcast with the parameters: minus infinity outside the support.
+
+        >>> Normal([0, 1], 1).logpdf(1).round(3)
+        array([-1.419, -0.919])
+        """
+        values, (low, high) = np.asarray(x, dtype=float), self.support
+        with np.errstate(all="ignore"):
+            outside = (values < low) | (values > high) | np.isinf(values)
+            return np.where(outside, -np.inf, self._log_density(values))[()]
+
+    @property
+    def _shape(self) -> _Shape:
+        return np.broadcast(*vars(self).values()).shape
 
     @abstractmethod
-    def _draw(self, rng: np.random.Generator, size: int | tuple[int, ...]) -> Floats: ...
+    def _draw(self, rng: np.random.Generator, size: int | _Shape) -> Floats: ...
+
+    def _log_density(self, x: Floats) -> _Numbers:
+        """Within the support."""
+        raise NotImplementedError
+
+    def _from_normal(self, scores: Floats) -> _Numbers:
+        """The values at the quantiles that these scores have under the standard normal."""
+        raise NotImplementedError
+
+    def _to_normal(self, x: Floats) -> _Numbers:
+        """The inverse of `_from_normal`."""
+        raise NotImplementedError
 
 
 Parameter: TypeAlias = float | Prior
@@ -64,13 +99,25 @@ class Gamma(Prior):
     3.0
     """
 
-    shape: float
-    rate: float
+    shape: _Numbers
+    rate: _Numbers
     _kind = kinds.GAMMA
     _positive = ("shape", "rate")
 
-    def _draw(self, rng: np.random.Generator, size: int | tuple[int, ...]) -> Floats:
-        return np.maximum(rng.gamma(self.shape, 1 / self.rate, size), np.finfo(float).tiny)
+    def _draw(self, rng: np.random.Generator, size: int | _Shape) -> Floats:
+        return np.maximum(rng.gamma(self.shape, 1 / self.rate, size), _TINY)
+
+    def _log_density(self, x: Floats) -> _Numbers:
+        constant = self.shape * np.log(self.rate) - special.gammaln(self.shape)
+        return constant + special.xlogy(self.shape - 1, x) - self.rate * x
+
+    def _from_normal(self, scores: Floats) -> _Numbers:
+        tails = _tails(scores)
+        below, above = special.gammaincinv(self.shape, tails), special.gammainccinv(self.shape, tails)
+        return np.maximum(np.where(scores < 0, below, above) / self.rate, _TINY)
+
+    def _to_normal(self, x: Floats) -> _Numbers:
+        return _scores(special.gammainc(self.shape, self.rate * x), special.gammaincc(self.shape, self.rate * x))
 
 
 @dataclass(frozen=True)
@@ -81,14 +128,25 @@ class Beta(Prior):
     0.2
     """
 
-    a: float
-    b: float
+    a: _Numbers
+    b: _Numbers
     _kind = kinds.BETA
     _positive = ("a", "b")
     _support = 0.0, 1.0
 
-    def _draw(self, rng: np.random.Generator, size: int | tuple[int, ...]) -> Floats:
-        return np.clip(rng.beta(self.a, self.b, size), np.finfo(float).tiny, 1 - np.finfo(float).eps)
+    def _draw(self, rng: np.random.Generator, size: int | _Shape) -> Floats:
+        return np.clip(rng.beta(self.a, self.b, size), _TINY, _ALMOST_ONE)
+
+    def _log_density(self, x: Floats) -> _Numbers:
+        return special.xlogy(self.a - 1, x) + special.xlog1py(self.b - 1, -x) - special.betaln(self.a, self.b)
+
+    def _from_normal(self, scores: Floats) -> _Numbers:
+        low = scores < 0
+        near = special.betaincinv(np.where(low, self.a, self.b), np.where(low, self.b, self.a), _tails(scores))
+        return np.clip(np.where(low, near, 1 - near), _TINY, _ALMOST_ONE)
+
+    def _to_normal(self, x: Floats) -> _Numbers:
+        return _scores(special.betainc(self.a, self.b, x), special.betainc(self.b, self.a, 1 - x))
 
 
 @dataclass(frozen=True)
@@ -99,14 +157,25 @@ class Normal(Prior):
     (-inf, inf)
     """
 
-    mean: float
-    sd: float
+    mean: _Numbers
+    sd: _Numbers
     _kind = kinds.NORMAL
     _positive = ("sd",)
     _support = -math.inf, math.inf
 
-    def _draw(self, rng: np.random.Generator, size: int | tuple[int, ...]) -> Floats:
+    def _draw(self, rng: np.random.Generator, size: int | _Shape) -> Floats:
         return rng.normal(self.mean, self.sd, size)
+
+    def logpdf(self, x: ArrayLike) -> Any:
+        """The log density at `x`, broadcast with the parameters."""
+        scores = self._to_normal(np.asarray(x, dtype=float))
+        return -0.5 * scores * scores - (np.log(self.sd) + _LOG_ROOT_2PI)
+
+    def _from_normal(self, scores: Floats) -> _Numbers:
+        return self.mean + self.sd * scores
+
+    def _to_normal(self, x: Floats) -> _Numbers:
+        return (x - self.mean) / self.sd
 
 
 @dataclass(frozen=True)
@@ -117,23 +186,33 @@ class LogNormal(Prior):
     1.0
     """
 
-    mu: float
-    sigma: float
+    mu: _Numbers
+    sigma: _Numbers
     _kind = kinds.LOG_NORMAL
     _positive = ("sigma",)
 
-    def _draw(self, rng: np.random.Generator, size: int | tuple[int, ...]) -> Floats:
+    def _draw(self, rng: np.random.Generator, size: int | _Shape) -> Floats:
         return rng.lognormal(self.mu, self.sigma, size)
+
+    def _log_density(self, x: Floats) -> _Numbers:
+        inside = -0.5 * self._to_normal(x) ** 2 - np.log(self.sigma * x) - _LOG_ROOT_2PI
+        return np.where(x == 0, -np.inf, inside)
+
+    def _from_normal(self, scores: Floats) -> _Numbers:
+        return np.exp(self.mu + self.sigma * scores)
+
+    def _to_normal(self, x: Floats) -> _Numbers:
+        return (np.log(x) - self.mu) / self.sigma
 
 
 @dataclass(frozen=True)
 class _Interval(Prior):
-    low: float
-    high: float
+    low: _Numbers
+    high: _Numbers
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not self.low < self.high:
+        if np.any(self.low >= self.high):
             raise ValueError(
                 f"{type(self).__name__}'s low must be below its high, not {self.low} and {self.high}."
             )
@@ -154,8 +233,17 @@ class Uniform(_Interval):
 
     _kind = kinds.UNIFORM
 
-    def _draw(self, rng: np.random.Generator, size: int | tuple[int, ...]) -> Floats:
+    def _draw(self, rng: np.random.Generator, size: int | _Shape) -> Floats:
         return rng.uniform(self.low, self.high, size)
+
+    def _log_density(self, x: Floats) -> _Numbers:
+        return 0 * x - np.log(self.high - self.low)
+
+    def _from_normal(self, scores: Floats) -> _Numbers:
+        return self.low + (self.high - self.low) * np.clip(special.ndtr(scores), _TINY, _ALMOST_ONE)
+
+    def _to_normal(self, x: Floats) -> _Numbers:
+        return special.ndtri((x - self.low) / (self.high - self.low))
 
 
 @dataclass(frozen=True)
@@ -169,8 +257,42 @@ class LogUniform(_Interval):
     _kind = kinds.LOG_UNIFORM
     _positive = ("low", "high")
 
-    def _draw(self, rng: np.random.Generator, size: int | tuple[int, ...]) -> Floats:
-        return np.exp(rng.uniform(math.log(self.low), math.log(self.high), size))
+    def _draw(self, rng: np.random.Generator, size: int | _Shape) -> Floats:
+        return np.exp(rng.uniform(np.log(self.low), np.log(self.high), size))
+
+    def _log_density(self, x: Floats) -> _Numbers:
+        return -np.log(x * np.log(self.high / self.low))
+
+    def _from_normal(self, scores: Floats) -> _Numbers:
+        return self.low * (self.high / self.low) ** special.ndtr(scores)
+
+    def _to_normal(self, x: Floats) -> _Numbers:
+        return special.ndtri(np.log(x / self.low) / np.log(self.high / self.low))
+
+
+def _tails(scores: Floats) -> _Numbers:
+    """The standard normal's mass beyond each score, on the side where that keeps its precision."""
+    return np.maximum(special.ndtr(-np.abs(scores)), _TINY)
+
+
+def _scores(below: Floats, above: Floats) -> _Numbers:
+    """The standard normal's quantiles with this much mass on either side."""
+    return np.where(below < above, special.ndtri(below), -special.ndtri(above))
+
+
+def _checked(name: str, value: Any, low: float) -> _Numbers:
+    """An array may hold NaN, as where a covariate is missing: its density is NaN there."""
+    if not (hasattr(value, "shape") or isinstance(value, list | tuple)) or isinstance(value, np.generic):
+        return check_number(name, value, low)
+    array = np.asarray(value)
+    if array.dtype.kind not in "fiu":
+        raise TypeError(f"{name} must be a number or an array of numbers, not {value!r}.")
+    if array.ndim == 0:
+        return check_number(name, float(array), low)
+    if low == 0 and np.count_nonzero(array <= 0):
+        place = np.argwhere(array <= 0)[0]
+        raise ValueError(f"{name} must be above 0, but is {array[tuple(place)]} at {place.tolist()}.")
+    return array.astype(float, copy=False)
 
 
 def check_number(
@@ -188,6 +310,8 @@ def check_parameter(
 ) -> Parameter:
     """Like `check_number`, but also accept a prior whose mass lies within the range."""
     if isinstance(value, Prior):
+        if value._shape:
+            raise TypeError(f"{name} is one number, so its prior needs numbers and not arrays: {value}.")
         if value.support[0] < low or value.support[1] > high:
             raise ValueError(
                 f"{name} must lie between {low:g} and {high:g}, but {value} has mass outside. "

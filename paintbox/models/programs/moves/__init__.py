@@ -1,0 +1,1 @@
+"""The exact moves of a program's chain."""

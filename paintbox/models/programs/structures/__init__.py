@@ -1,0 +1,1 @@
+"""Each kind of law, as the prior of a program's partition."""

@@ -1,0 +1,1 @@
+"""Kernels for programs, whose likelihoods stay in Python."""
