@@ -328,6 +328,8 @@ def check_parameter(
 def pack(parameter: Parameter) -> tuple[float, ...]:
     """The (kind, a, b) triple that kernels take."""
     if isinstance(parameter, Prior):
+        if parameter._shape:
+            raise TypeError(f"Only a program takes a prior with arrays. Give numbers, not {parameter}.")
         return (parameter._kind, *astuple(parameter))
     return (kinds.FIXED, parameter, 0.0)
 

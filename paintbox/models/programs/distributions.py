@@ -4,21 +4,16 @@ A chain holds each value as *scores*, which are standard normal under the prior.
 whatever its support, and a new block's values can be drawn before its prior is known.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy import special
 
+from paintbox.models.programs.statements import Shape, StatementError
 from paintbox.priors import Beta, Prior, _scores, _tails
 from paintbox.samplers.arrays import Floats
 
-Shape: TypeAlias = tuple[int, ...]
-
 _PRECISE = 4.0  # up to this score, the lower tail alone gives a quantile to eleven digits
-
-
-class Unusable(TypeError):
-    """Its message is a clause, for the statement to be named before it."""
 
 
 class Distribution:
@@ -27,6 +22,7 @@ class Distribution:
     event: Shape = ()  # the shape of one value
     width = 1  # the scores of one value
     continuous = False  # whether `to_normal` inverts `from_normal`
+    work = 60e3  # to make and use one, in the units of `Cost.sweep`
 
     def __init__(self, given: Any) -> None:
         self.given = given
@@ -41,12 +37,12 @@ class Distribution:
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Any:
         if not hasattr(self.given, "rvs"):
-            raise Unusable(f"{type(self.given).__name__} cannot be drawn from. Give it rvs(size, random_state)")
+            raise StatementError(f"{type(self.given).__name__} cannot be drawn from. Give it rvs(size, random_state)")
         return self.given.rvs(size=shape or None, random_state=rng)
 
     def from_normal(self, scores: Floats) -> Any:
         """Scores have one more axis than the batch, of length `width`."""
-        raise Unusable(
+        raise StatementError(
             f"{type(self.given).__name__} can be a likelihood, but not a prior. Use pb.priors, any of SciPy's "
             "distributions of one number, dirichlet or multivariate_normal; m.factor can reweight those"
         )
@@ -56,7 +52,7 @@ class Distribution:
 
 
 class _Own(Distribution):
-    continuous = True
+    continuous, work = True, 15e3
 
     @property
     def batch(self) -> Shape:
@@ -79,6 +75,7 @@ class _Frozen(Distribution):
     """Such as ``scipy.stats.norm(0, 1)``."""
 
     _names = "ppf", "isf", "cdf", "sf"
+    work = 500e3  # most of it to write a docstring
 
     def __init__(self, given: Any) -> None:
         self.given, self.continuous = given, hasattr(given.dist, "pdf")
@@ -103,6 +100,7 @@ class _Variable(_Frozen):
     """Such as ``scipy.stats.Normal(mu=0, sigma=1)``."""
 
     _names = "icdf", "iccdf", "cdf", "ccdf"
+    work = 100e3
 
     def __init__(self, given: Any) -> None:
         self.given = given
@@ -176,7 +174,7 @@ def as_distribution(given: Any) -> Distribution:
     if hasattr(given, "dist") and hasattr(given, "ppf"):
         return _Frozen(given)
     if isinstance(given, type) or hasattr(given, "freeze") or type(given).__name__.endswith("_gen"):
-        raise Unusable("the distribution has no parameters yet. Call it with them, as in scipy.stats.norm(0, 1)")
+        raise StatementError("the distribution has no parameters yet. Call it with them, as in scipy.stats.norm(0, 1)")
     if hasattr(given, "iccdf"):
         return _Variable(given)
     match type(given).__name__:
@@ -190,7 +188,7 @@ def as_distribution(given: Any) -> Distribution:
             return _Multinomial(given, np.shape(given.p)[-1])
     if hasattr(given, "logpdf") or hasattr(given, "logpmf"):
         return Distribution(given)
-    raise Unusable(
+    raise StatementError(
         f"a {type(given).__name__} is no distribution. Give one such as pb.priors.Normal(0, 1) or "
         "scipy.stats.poisson(3)"
     )

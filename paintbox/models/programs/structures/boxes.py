@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from paintbox.models.programs.statements import StatementError
 from paintbox.partitions.laws.base import Law
 from paintbox.partitions.laws.factorials import log_rising
 from paintbox.partitions.laws.gibbs import GibbsLaw
@@ -202,4 +203,4 @@ def seater(law: Law) -> Seater:
         return GivenSticks(law)
     if isinstance(law, StickBreaking):
         return BrokenSticks(law)
-    raise TypeError(f"a program cannot sample {law!r}. Write it as a pb.GibbsType or a pb.StickBreaking")
+    raise StatementError(f"a program cannot sample {law!r}. Write it as a pb.GibbsType or a pb.StickBreaking")

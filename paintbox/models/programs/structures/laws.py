@@ -1,5 +1,6 @@
 """Which structure serves which law."""
 
+from paintbox.models.programs.statements import StatementError
 from paintbox.models.programs.structures.base import Structure
 from paintbox.models.programs.structures.buffet import Buffet
 from paintbox.models.programs.structures.layers import Layers
@@ -13,7 +14,6 @@ from paintbox.partitions.laws.base import Law
 
 
 def structure_of(law: object) -> Structure:
-    """A TypeError's message is a clause, for the statement to be named before it."""
     match law:
         case Law():
             return Layers([law])
@@ -29,7 +29,7 @@ def structure_of(law: object) -> Structure:
             return Frequencies(law)
         case FeaturePaintbox():
             return Sets(law)
-    raise TypeError(
+    raise StatementError(
         f"{law!r} is no law of a partition. Give one such as pb.DirichletProcess(1.0), "
         "pb.FactorialPaintbox(law, features=2) or pb.IndianBuffet()"
     )

@@ -1,0 +1,96 @@
+"""A program with its data, to be run again and again."""
+
+import pickle
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from paintbox.models.programs.forward import Forward
+from paintbox.models.programs.handles import Partition
+from paintbox.models.programs.replay import SAME_STATEMENTS, Replay
+from paintbox.models.programs.statements import Outline, StatementError, Trace
+from paintbox.models.programs.structures.base import Seating
+from paintbox.samplers.arrays import Floats, Ints
+
+
+class PriorDraw(NamedTuple):
+    outline: Outline
+    seatings: dict[str, Seating]
+    trace: Trace
+    work: float  # of one run, in the units of `Cost.sweep`
+    returned: object
+
+
+@dataclass(frozen=True)
+class Bound:
+    """`observed` stands in for the data of some statements. The function is None in a fit opened without it."""
+
+    name: str
+    function: Callable[..., Any] | None
+    arguments: Mapping[str, Any]
+    outline: Outline = field(default_factory=lambda: Outline(()))
+    observed: Mapping[str, Any] = field(default_factory=dict)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """By value, since a function from a notebook or a script cannot be imported by another process."""
+        import cloudpickle
+
+        return _unpickled, (cloudpickle.dumps(vars(self)),)
+
+    def forward(self, rng: np.random.Generator, *, spread: float = 1.0, simulating: bool = False) -> PriorDraw:
+        m = Forward(rng, spread, self.observed, simulating)
+        returned = self._call(m)
+        for ours, theirs in zip([*self.outline.statements, None], [*m._statements, None], strict=False):
+            if self.outline.statements and ours != theirs:
+                raise StatementError(f"{ours or theirs} differs from one run to another. {SAME_STATEMENTS}.")
+        returned = None if isinstance(returned, Partition) else returned
+        return PriorDraw(Outline(m._statements), m._seatings, m._trace, m._work, returned)
+
+    def outlined(self, rng: np.random.Generator, *, simulating: bool = False) -> tuple["Bound", PriorDraw]:
+        """With the outline of a first run, to which every later one is held."""
+        first = self.forward(rng, spread=0.5, simulating=simulating)
+        return replace(self, outline=first.outline), first
+
+    def run(
+        self,
+        blocks: dict[str, Ints],
+        scores: dict[str, Floats],
+        *,
+        held: Mapping[str, Any] | None = None,
+        simulating: np.random.Generator | None = None,
+    ) -> Trace:
+        statements, trace = self.outline.statements, Trace(blocks, scores)
+        m = Replay(statements, trace, held=held, observed=self.observed, simulating=simulating)
+        self._call(m)
+        if m._made < len(statements):
+            raise StatementError(f"A run ended without {statements[m._made]}. {SAME_STATEMENTS}.")
+        return trace
+
+    def code(self) -> Callable[..., Any]:
+        if self.function is None:
+            raise ValueError(
+                f"This needs the program {self.name!r}, and a saved fit holds no code. Open the file with "
+                f"pb.load(path, model={self.name})."
+            )
+        return self.function
+
+    def _call(self, m: Replay) -> object:
+        function = self.code()
+        try:
+            with np.errstate(all="ignore"):  # proposals overflow; what comes of that is checked
+                return function(m, **self.arguments)
+        except Exception as error:
+            latest = "m.{}({!r})".format(*m._current) if m._current else "its start"
+            place = f"{'in' if m._within else 'after'} {latest}"
+            if isinstance(error, StatementError):
+                error.args = (f"Program {self.name!r}, {place}: {error}.",)
+            else:
+                shapes = ", ".join(f"{name} {np.shape(value)}" for name, value in m._trace.values.items())
+                error.add_note(f"Raised in program {self.name!r}, {place}. Shapes so far: {shapes or 'none'}.")
+            raise
+
+
+def _unpickled(parcel: bytes) -> Bound:
+    return Bound(**pickle.loads(parcel))
