@@ -24,6 +24,8 @@ from paintbox.models.features.result import LatentFeaturesFit
 from paintbox.models.multiview.model import Multiview
 from paintbox.models.overlapping.model import OverlappingViews
 from paintbox.models.overlapping.result import OverlappingViewsFit
+from paintbox.models.programs.model import Program, program
+from paintbox.models.programs.result import ProgramFit
 from paintbox.partitions.allocations.buffet import IndianBuffet
 from paintbox.partitions.allocations.finite import FeatureFrequencies, FeaturePaintbox
 from paintbox.partitions.dependent.chains import DependentPaintbox, FragmentationChain
@@ -70,6 +72,8 @@ __all__ = [
     "OverlappingViewsFit",
     "Paintbox",
     "PitmanYor",
+    "Program",
+    "ProgramFit",
     "StickBreaking",
     "datasets",
     "eppf",
@@ -81,6 +85,7 @@ __all__ = [
     "load",
     "plots",
     "priors",
+    "program",
     "read_table",
     "vote",
 ]

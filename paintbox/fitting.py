@@ -45,7 +45,8 @@ def fit(  # type: ignore[misc]  # the overloads give the result's type; the opti
     Parameters
     ----------
     table : DataFrame, 2-D array or path
-        The data, which are not changed. `LatentAttributes` takes a network in its place.
+        The data, which are not changed. `LatentAttributes` takes a network in its place, and a program takes its
+        arguments, as a dict or a DataFrame.
     model : Model, optional
         By default `Multiview()`; but `CrossCat()` for the variational method, and to continue a `checkpoint` of it.
     method : {"gibbs", "variational"}
@@ -73,7 +74,7 @@ def fit(  # type: ignore[misc]  # the overloads give the result's type; the opti
     max_clusters : int, optional
         The same for each view's clusters, by default 50.
     workers : int, optional
-        Threads; by default one per core. The draws do not depend on it.
+        Threads, or for a program processes; by default one per core. The draws do not depend on it.
     executor : concurrent.futures.Executor or distributed.Client, optional
         Runs the chains, in place of `workers`, and is left open. The draws do not depend on it.
     checkpoint : path, optional

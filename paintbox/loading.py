@@ -2,19 +2,27 @@
 
 from typing import Any
 
+from paintbox.errors import DataError
+from paintbox.models.programs.model import Program
 from paintbox.storage.archive import PathLike
 from paintbox.storage.fits import read
 
 
-def load(path: PathLike) -> Any:
+def load(path: PathLike, *, model: Program | None = None) -> Any:
     """Open a fit that `fit.save` or ``paintbox fit`` wrote, in this release or any earlier one.
 
     It gives the same answers as the fit that was saved. Opening a file runs no code from it.
 
+    Parameters
+    ----------
+    path : path
+    model : program, optional
+        The program that was fitted, since no file holds code. With it the fit can resume, simulate and impute.
+
     Raises
     ------
     DataError
-        If the file is damaged, is not a saved fit, or needs a newer release.
+        If the file is damaged, is not a saved fit, needs a newer release, or is not a fit of `model`.
 
     Examples
     --------
@@ -25,5 +33,14 @@ def load(path: PathLike) -> Any:
     ...     pb.load(f"{folder}/run.paintbox").clusters.equals(fit.clusters)
     True
     """
-    model, sampler, run = read(path)
-    return model.result(sampler, run)
+    if not isinstance(model, Program | None):
+        raise TypeError(f"model= is for a program, whose code no file holds. Leave out {model!r}.")
+    saved, sampler, run = read(path)
+    if model is None:
+        return saved.result(sampler, run)
+    try:
+        return model.result(model._adopt(saved, sampler, run), run)
+    except DataError as error:
+        raise DataError(
+            f"{path} does not suit model=: {error}. Give the program as it was fitted, or none."
+        ) from None

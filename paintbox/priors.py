@@ -117,7 +117,9 @@ class Gamma(Prior):
         return np.maximum(np.where(scores < 0, below, above) / self.rate, _TINY)
 
     def _to_normal(self, x: Floats) -> _Numbers:
-        return _scores(special.gammainc(self.shape, self.rate * x), special.gammaincc(self.shape, self.rate * x))
+        return _scores(
+            special.gammainc(self.shape, self.rate * x), special.gammaincc(self.shape, self.rate * x)
+        )
 
 
 @dataclass(frozen=True)
@@ -142,7 +144,9 @@ class Beta(Prior):
 
     def _from_normal(self, scores: Floats) -> _Numbers:
         low = scores < 0
-        near = special.betaincinv(np.where(low, self.a, self.b), np.where(low, self.b, self.a), _tails(scores))
+        near = special.betaincinv(
+            np.where(low, self.a, self.b), np.where(low, self.b, self.a), _tails(scores)
+        )
         return np.clip(np.where(low, near, 1 - near), _TINY, _ALMOST_ONE)
 
     def _to_normal(self, x: Floats) -> _Numbers:

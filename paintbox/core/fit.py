@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Generic, Self
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from paintbox.core import upward
 from paintbox.core.draws import FeatureDraws
+from paintbox.core.rescue import keeping_draws
 from paintbox.core.summaries.layout import Section, Summary
 from paintbox.core.summaries.sections import verdict
 from paintbox.core.summaries.wording import counted, listed
@@ -135,8 +136,9 @@ class Fit(Generic[DrawT]):
             file = Checkpoint(checkpoint, self._model, self._sampler)
             file.check_precedes(self._sampler, self._run)
             save = file.write
-        run = driver.resume(self._sampler, self._run, execution, draws=draws, save=save)
-        longer = type(self)(self._model, self._sampler, run)
+        result = partial(type(self), self._model, self._sampler)
+        with keeping_draws(result, save) as record:
+            longer = result(driver.resume(self._sampler, self._run, execution, draws=draws, save=record))
         longer._warn_unless_converged()
         return longer
 
@@ -161,6 +163,8 @@ class Fit(Generic[DrawT]):
         `posterior` has the traces that do not depend on labels. One that never moves goes to `sample_stats`,
         beside `lp`. Traces are whole, unless either option is on: then they are those of the kept draws.
 
+        A program's `posterior` has every named value, at the kept draws, and its `observed_data` are by name too.
+
         A table's cells are in `observed_data`: `numbers` in their own units (times in seconds), and `levels`
         as positions among a column's levels, NaN where missing. Their dimensions are `row`, and
         `number_column` or `level_column`. ArviZ pools columns unless told otherwise: for a panel each, use
@@ -174,6 +178,7 @@ class Fit(Generic[DrawT]):
             row's own clusters or features are summed out, so that its inverse is a valid importance weight.
             `LatentFeatures` thins the draws to bound the work, and raises ValueError if it has too many features.
             `Multiview` also sums out the row's factors, and on a large table thins to no fewer than 400 draws.
+            So does a program, as `items`; where its items interact, each statement has its own terms in their place.
         posterior_predictive : bool
             Add a new value for each observed cell, drawn given the row's clusters. On a large table these
             are for an evenly spaced subset of the draws.
@@ -188,7 +193,7 @@ class Fit(Generic[DrawT]):
         (4, 20, 40)
         """
         groups = self._groups(log_likelihood, posterior_predictive, generator(seed))
-        thinned = log_likelihood or posterior_predictive
+        thinned = log_likelihood or posterior_predictive or "posterior" in groups
         return export(self._exported(log_likelihood), groups, thinned=thinned, method=self.method)
 
     def report(self, path: str | os.PathLike[str], *, title: str | None = None, seed: Seed = 0) -> Path:

@@ -1,9 +1,11 @@
 """From data and a model to a fit, for any model."""
 
 import os
+from functools import partial
 from typing import Any
 
 from paintbox.core.model import FitT, Model
+from paintbox.core.rescue import keeping_draws
 from paintbox.inference import driver
 from paintbox.options import Seed, check_choice, check_count, generator, suggest
 from paintbox.storage.checkpoint import Checkpoint, check_writable
@@ -54,17 +56,18 @@ def fit_model(
     driver.check_room(model._footprint(sampler), execution, chains=chains, draws=draws, keep=keep)
 
     file = None if checkpoint is None else Checkpoint(checkpoint, model, sampler)
-    save = None if file is None else file.write
-    if file is None or file.found is None:
-        run = driver.sample(
-            sampler, execution, chains=chains, warmup=warmup, draws=draws, rng=rng, keep=keep, save=save
-        )
-    else:
-        rngs = None if seed is None else driver.chain_generators(rng, chains)
-        file.check_options(rngs, chains=chains, warmup=warmup, draws=draws, keep=keep)
-        sampler, run = file.sampler, file.found
-        if not run.finished:
-            run = driver.resume(sampler, run, execution, draws=None, save=save)
+    sampler = sampler if file is None else file.sampler
+    with keeping_draws(partial(model.result, sampler), None if file is None else file.write) as save:
+        if file is None or file.found is None:
+            run = driver.sample(
+                sampler, execution, chains=chains, warmup=warmup, draws=draws, rng=rng, keep=keep, save=save
+            )
+        else:
+            rngs = None if seed is None else driver.chain_generators(rng, chains)
+            file.check_options(rngs, chains=chains, warmup=warmup, draws=draws, keep=keep)
+            run = file.found
+            if not run.finished:
+                run = driver.resume(sampler, run, execution, draws=None, save=save)
     result = model.result(sampler, run)
     result._warn_unless_converged()
     return result

@@ -74,6 +74,10 @@ class Model(ABC, Generic[FitT]):
             "other models, score rows that they were not fitted to, with fit.logpdf(rows)."
         )
 
+    def _adopt(self, saved: "Model[Any]", sampler: Any, run: Run[Any]) -> Sampler[Any]:
+        """The sampler from a file, with what no file holds of this model. A DataError's message is a clause."""
+        return cast(Sampler[Any], sampler)
+
     def _before_reading(self, data: object, start: str) -> Footprint:
         """The memory that the data are known to need before `bind`. By default only traces count."""
         return Footprint()

@@ -23,6 +23,7 @@ from paintbox.inference.planning import (
     out_of_work,
 )
 from paintbox.inference.progress import compile_notice, progress_bar
+from paintbox.inference.python_workers import PythonWorkers
 from paintbox.inference.run import Chain, Run, Step, take_step
 from paintbox.inference.sampler import Budget, Cost, Sampler
 from paintbox.inference.workers import RemoteWorkers, Workers, is_dask_client, is_remote
@@ -148,17 +149,20 @@ class _Driver(Generic[DrawT]):
     def __init__(self, sampler: Sampler[DrawT], execution: Execution, chains: int, save: Save | None) -> None:
         with compile_notice(execution.progress):
             sampler.compile()
-        load_arviz()  # before the clock starts, since it takes seconds
+        if execution.time_limit is not None:
+            load_arviz()  # before the clock starts, since it takes seconds
         self.sampler, self.save, self.save_due = sampler, save, -math.inf
         self.began, self.time_limit = time.monotonic(), execution.time_limit or math.inf
         self.deadline = self.began + self.time_limit
         self.at_once = execution.threads(chains) or chains
         self.workers: Workers
+        self.step_seconds = STEP_SECONDS
         if is_remote(execution.executor):
             self.workers, self.step_seconds = RemoteWorkers(sampler, execution.executor), REMOTE_STEP_SECONDS
+        elif sampler._holds_the_gil and execution.executor is None:
+            self.workers = PythonWorkers(sampler, execution.threads(chains))
         else:
             self.workers = Workers(sampler, execution.executor, execution.threads(chains))
-            self.step_seconds = STEP_SECONDS
         self.bar = progress_bar(execution.progress)
         self.step_sweeps = 1
 

@@ -3,7 +3,7 @@
 import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Generic, NamedTuple
+from typing import Any, ClassVar, Generic, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -41,6 +41,8 @@ class Sampler(ABC, Generic[DrawT]):
     each is a dict of arrays, or a registered named tuple or dataclass of them.
     """
 
+    _holds_the_gil: ClassVar[bool] = False  # if so, chains share the cores as processes
+
     @property
     @abstractmethod
     def items(self) -> "pd.Index[Any]":
@@ -73,6 +75,7 @@ class Sampler(ABC, Generic[DrawT]):
         """Make many sweeps: the last state, a row of traces for each sweep, and the draws that are kept.
 
         Sweeps `first_kept`, `first_kept + stride`, ... are kept. Two calls must equal one of their total length.
+        Those before `first_kept` are warm-up if `stride` is 1, and only they may tune the moves.
         A sampler whose loop is compiled defines this in place of `sweep`.
         """
         traces, kept = np.empty((sweeps, len(self.trace_names))), []

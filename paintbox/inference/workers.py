@@ -7,6 +7,7 @@ draws travel, about once a second.
 """
 
 import io
+import math
 import pickle
 import secrets
 import sys
@@ -15,7 +16,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
-from functools import partial
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -38,6 +39,14 @@ def is_remote(executor: object) -> bool:
     return executor is not None and not isinstance(executor, ThreadPoolExecutor)
 
 
+@dataclass
+class _Deadline:
+    time: float  # by the clock that machines share
+
+    def __call__(self) -> bool:
+        return time.time() > self.time
+
+
 class Workers:
     """Runs calls of `function(sampler, *arguments)`, each under a number, on threads."""
 
@@ -48,7 +57,7 @@ class Workers:
             self._cleanup.callback(executor.shutdown, wait=False)  # calls change nothing, so none is awaited
         self._sampler, self._executor = sampler, executor
         self._pending: dict[Future[Any], int] = {}
-        self._closed = threading.Event()
+        self._deadlines: list[_Deadline] = []
 
     @property
     def busy(self) -> set[int]:
@@ -57,7 +66,8 @@ class Workers:
 
     def out_of_time(self, deadline: float) -> Callable[[], bool]:
         """What tells a call that `time.monotonic` has passed the deadline here."""
-        return lambda: self._closed.is_set() or time.monotonic() > deadline
+        self._deadlines.append(_Deadline(time.time() + deadline - time.monotonic()))
+        return self._deadlines[-1]
 
     def submit(self, number: int, function: Callable[..., Any], *arguments: Any) -> None:
         self._pending[self._executor.submit(function, self._sampler, *arguments)] = number
@@ -72,7 +82,8 @@ class Workers:
             self._pending.popitem()[0].cancel()
 
     def close(self) -> None:
-        self._closed.set()
+        for deadline in self._deadlines:
+            deadline.time = -math.inf
         self.abandon()
         self._cleanup.close()
 
@@ -88,9 +99,6 @@ class RemoteWorkers(Workers):
             from paintbox.inference.dask_executor import serving
 
             self._executor = self._cleanup.enter_context(serving(executor, self._token, self._parcel))
-
-    def out_of_time(self, deadline: float) -> Callable[[], bool]:
-        return partial(_is_past, time.time() + deadline - time.monotonic())  # the clock that machines share
 
     def submit(self, number: int, function: Callable[..., Any], *arguments: Any) -> None:
         self._calls[number] = pickle.dumps((function, arguments), protocol=5)
@@ -128,10 +136,6 @@ class _FramelessPickler(pickle.Pickler):
             return NotImplemented
         blank = pd.DataFrame(index=pd.RangeIndex(len(value.frame)))
         return EncodedTable, (blank, value.columns, value.encodings, {}, value.cells)
-
-
-def _is_past(deadline: float) -> bool:
-    return time.time() > deadline
 
 
 def _serve(token: str, parcel: bytes | None, call: bytes) -> bytes | None:

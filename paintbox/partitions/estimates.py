@@ -75,6 +75,31 @@ def minimise_vi(draws: ArrayLike, *, most: int | None = None) -> Ints:
     return by_size(best.labels[groups])
 
 
+def typical_partition(labels: NDArray[np.integer]) -> Ints:
+    """The partition of least expected VI among those with no more blocks than the median draw.
+
+    Left free, the search gives each doubtful item a block of its own: more than any draw has, or the law allows.
+    For the same reason it keeps only as many lone items as the median draw has, and seats the rest.
+    """
+    sizes = [np.bincount(draw) for draw in labels]
+    counts = [(np.count_nonzero(size), np.count_nonzero(size == 1)) for size in sizes]
+    blocks, lone = np.sort(counts, axis=0)[len(counts) // 2].tolist()
+    estimate = minimise_vi(labels, most=blocks)
+    found = np.bincount(estimate)
+    if (surplus := np.count_nonzero(found == 1) - lone) > 0 and (crowds := np.count_nonzero(found > 1)):
+        items = np.flatnonzero(estimate >= crowds)
+        company, alone = np.zeros((len(items), crowds)), np.zeros(len(items))
+        for draw, size in zip(labels, sizes, strict=True):
+            cells = draw.astype(np.int64) * len(found) + estimate
+            overlaps = np.bincount(cells, minlength=len(size) * len(found)).reshape(len(size), -1)
+            company += overlaps[draw[items], :crowds] / size[draw[items], None]
+            alone += size[draw[items]] == 1
+        seated = np.argsort(alone, kind="stable")[:surplus]
+        seated = seated[company[seated].max(axis=1) > 0]
+        estimate[items[seated]] = company[seated].argmax(axis=1)
+    return by_size(estimate)
+
+
 def certainty(draws: ArrayLike, estimate: ArrayLike) -> Floats:
     """Return, for each item, the share of draws in which it sits in the block matched to its estimated one.
 

@@ -1,6 +1,5 @@
 """A saved fit that is kept up to date as the run goes on, and that belongs to that run alone."""
 
-import dataclasses
 import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,6 +14,7 @@ from paintbox.inference.run import Run
 from paintbox.inference.sampler import Sampler
 from paintbox.storage import fits
 from paintbox.storage.archive import PathLike, as_path, open_archive
+from paintbox.storage.registry import field_names
 from paintbox.storage.scalars import Unsavable
 from paintbox.storage.values import Reader, Writer
 from paintbox.tables import EncodedTable
@@ -71,7 +71,10 @@ class Checkpoint:
                 self._refuse(["it was made by another method"])
             given = {name: part for name, part in data.items() if name not in model.derived}
             self._refuse(list(islice(_data_differences(given, saved_sampler.parts()), 1)))
-            self.sampler = saved_sampler
+            try:
+                self.sampler = model._adopt(saved_model, saved_sampler, self.found)
+            except DataError as error:
+                self._refuse([str(error)])
 
     def check_options(self, rngs: Sequence[np.random.Generator] | None, **options: int | None) -> None:
         """Refuse a run that was begun otherwise. Generators and options that are None agree with any."""
@@ -122,10 +125,10 @@ def _model_differences(model: Any, saved: Any) -> Iterator[str]:
     if type(model) is not type(saved):
         yield f"its model is {type(saved).__name__}, not {type(model).__name__}"
         return
-    for field in dataclasses.fields(model):
-        ours, theirs = getattr(model, field.name), getattr(saved, field.name)
+    for name in field_names(type(model)):
+        ours, theirs = getattr(model, name), getattr(saved, name)
         if not _same(ours, theirs):
-            yield f"its model has {field.name}={theirs!r}, not {ours!r}"
+            yield f"its model has {name}={theirs!r}, not {ours!r}"
 
 
 def _data_differences(data: Mapping[str, Any], saved: Mapping[str, Any]) -> Iterator[str]:
@@ -139,7 +142,7 @@ def _data_differences(data: Mapping[str, Any], saved: Mapping[str, Any]) -> Iter
             yield (
                 f"it has {name}={theirs!r}, not {ours!r}"
                 if isinstance(ours, str)
-                else f"it has another {name}"
+                else f"it differs in its {name}"
             )
 
 

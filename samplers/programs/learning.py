@@ -14,5 +14,7 @@ def step_law(law: PackedLaw, parameters: Floats, sizes: Ints, rng: np.random.Gen
 
 
 @kernel
-def step_buffet(priors: Floats, parameters: Floats, counts: Ints, items: int, rng: np.random.Generator) -> None:
+def step_buffet(
+    priors: Floats, parameters: Floats, counts: Ints, items: int, rng: np.random.Generator
+) -> None:
     learn_buffet(priors, parameters, counts, items, rng)

@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from paintbox.models.crosscat.state import Draw
-from paintbox.partitions.estimates import MAX_DRAWS, certainty, minimise_vi
-from paintbox.partitions.labels import by_size, evenly_spaced
+from paintbox.partitions.estimates import MAX_DRAWS, certainty, typical_partition
+from paintbox.partitions.labels import evenly_spaced
 from paintbox.samplers.arrays import Floats, Ints
 
 _MEMBERSHIP_CELLS = 1 << 22
@@ -31,40 +30,15 @@ def point_estimate(kept: list[list[Draw]]) -> PointEstimate:
     pooled = _pool(kept)
     draws = [pooled[number] for number in evenly_spaced(len(pooled), MAX_DRAWS)]
     groupings = np.stack([draw.views for draw in draws])
-    views = _central(groupings)
+    views = typical_partition(groupings)
     shape = (draws[0].labels.shape[1], int(views.max()) + 1)
     clusters, row_certainty = np.empty(shape, dtype=np.int64), np.empty(shape)
     for view in range(shape[1]):
         columns = np.flatnonzero(views == view)
         labels = np.stack([draw.labels[matching_view(draw, columns)] for draw in draws])
-        clusters[:, view] = _central(labels)
+        clusters[:, view] = typical_partition(labels)
         row_certainty[:, view] = certainty(labels, clusters[:, view])
     return PointEstimate(views, clusters, certainty(groupings, views), row_certainty)
-
-
-def _central(labels: NDArray[np.integer]) -> Ints:
-    """The partition of least expected VI among those with no more blocks than the median draw.
-
-    Left free, the search gives each doubtful item a block of its own: more than any draw has, or the law allows.
-    For the same reason it keeps only as many lone items as the median draw has, and seats the rest.
-    """
-    sizes = [np.bincount(draw) for draw in labels]
-    counts = [(np.count_nonzero(size), np.count_nonzero(size == 1)) for size in sizes]
-    blocks, lone = np.sort(counts, axis=0)[len(counts) // 2].tolist()
-    estimate = minimise_vi(labels, most=blocks)
-    found = np.bincount(estimate)
-    if (surplus := np.count_nonzero(found == 1) - lone) > 0 and (crowds := np.count_nonzero(found > 1)):
-        items = np.flatnonzero(estimate >= crowds)
-        company, alone = np.zeros((len(items), crowds)), np.zeros(len(items))
-        for draw, size in zip(labels, sizes, strict=True):
-            cells = draw.astype(np.int64) * len(found) + estimate
-            overlaps = np.bincount(cells, minlength=len(size) * len(found)).reshape(len(size), -1)
-            company += overlaps[draw[items], :crowds] / size[draw[items], None]
-            alone += size[draw[items]] == 1
-        seated = np.argsort(alone, kind="stable")[:surplus]
-        seated = seated[company[seated].max(axis=1) > 0]
-        estimate[items[seated]] = company[seated].argmax(axis=1)
-    return by_size(estimate)
 
 
 def matching_view(draw: Draw, columns: Ints) -> int:

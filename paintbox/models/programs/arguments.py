@@ -22,10 +22,13 @@ def parameters_of(function: Callable[..., Any]) -> list[inspect.Parameter]:
     return parameters[1:]
 
 
-def arguments_for(function: Callable[..., Any], data: object) -> tuple[dict[str, Any], "pd.Index[Any] | None"]:
+def arguments_for(
+    function: Callable[..., Any], data: object, settings: Mapping[str, Any] | None = None
+) -> tuple[dict[str, Any], "pd.Index[Any] | None"]:
     """Copies that no run can change, and the labels of their rows if they have any.
 
     A table may have more columns than the program takes. A dict may not, since a misspelt option would be lost.
+    `settings` stand in for what the data leave out.
     """
     data = read_table(data) if isinstance(data, str | os.PathLike) else data
     parameters = parameters_of(function)
@@ -38,13 +41,13 @@ def arguments_for(function: Callable[..., Any], data: object) -> tuple[dict[str,
     for name in data if isinstance(data, Mapping) else ():
         if name not in names:
             raise DataError(f"The program has no argument {name!r}. {suggest(name, names)}")
+    given = {**(settings or {}), **{name: data[name] for name in names if name in data}}
     for parameter in parameters:
-        if parameter.name not in data and parameter.default is parameter.empty:
+        if parameter.name not in given and parameter.default is parameter.empty:
             raise DataError(
                 f"The data have no {parameter.name!r}, which the program takes. Give it, or None for "
                 "observations that are to be simulated."
             )
-    given = {name: data[name] for name in names if name in data}
     return {name: as_argument(value) for name, value in given.items()}, _shared_index(given)
 
 

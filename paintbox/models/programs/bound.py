@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from paintbox.models.programs.forward import Forward
-from paintbox.models.programs.handles import Partition
 from paintbox.models.programs.replay import SAME_STATEMENTS, Replay
 from paintbox.models.programs.statements import Outline, StatementError, Trace
 from paintbox.models.programs.structures.base import Seating
@@ -20,7 +19,6 @@ class PriorDraw(NamedTuple):
     seatings: dict[str, Seating]
     trace: Trace
     work: float  # of one run, in the units of `Cost.sweep`
-    returned: object
 
 
 @dataclass(frozen=True)
@@ -39,18 +37,23 @@ class Bound:
 
         return _unpickled, (cloudpickle.dumps(vars(self)),)
 
-    def forward(self, rng: np.random.Generator, *, spread: float = 1.0, simulating: bool = False) -> PriorDraw:
+    def forward(
+        self, rng: np.random.Generator, *, spread: float = 1.0, simulating: bool = False
+    ) -> PriorDraw:
         m = Forward(rng, spread, self.observed, simulating)
-        returned = self._call(m)
+        self._call(m)
         for ours, theirs in zip([*self.outline.statements, None], [*m._statements, None], strict=False):
             if self.outline.statements and ours != theirs:
                 raise StatementError(f"{ours or theirs} differs from one run to another. {SAME_STATEMENTS}.")
-        returned = None if isinstance(returned, Partition) else returned
-        return PriorDraw(Outline(m._statements), m._seatings, m._trace, m._work, returned)
+        return PriorDraw(Outline(m._statements), m._seatings, m._trace, m._work)
 
     def outlined(self, rng: np.random.Generator, *, simulating: bool = False) -> tuple["Bound", PriorDraw]:
         """With the outline of a first run, to which every later one is held."""
         first = self.forward(rng, spread=0.5, simulating=simulating)
+        if not (first.outline.partitions or first.outline.values):
+            raise StatementError(
+                f"Program {self.name!r} has no unknowns. Give it an m.partition or an m.sample."
+            )
         return replace(self, outline=first.outline), first
 
     def run(
@@ -60,9 +63,12 @@ class Bound:
         *,
         held: Mapping[str, Any] | None = None,
         simulating: np.random.Generator | None = None,
+        filling: bool = False,
     ) -> Trace:
         statements, trace = self.outline.statements, Trace(blocks, scores)
-        m = Replay(statements, trace, held=held, observed=self.observed, simulating=simulating)
+        m = Replay(
+            statements, trace, held=held, observed=self.observed, simulating=simulating, filling=filling
+        )
         self._call(m)
         if m._made < len(statements):
             raise StatementError(f"A run ended without {statements[m._made]}. {SAME_STATEMENTS}.")
@@ -76,11 +82,11 @@ class Bound:
             )
         return self.function
 
-    def _call(self, m: Replay) -> object:
+    def _call(self, m: Replay) -> None:
         function = self.code()
         try:
             with np.errstate(all="ignore"):  # proposals overflow; what comes of that is checked
-                return function(m, **self.arguments)
+                function(m, **self.arguments)
         except Exception as error:
             latest = "m.{}({!r})".format(*m._current) if m._current else "its start"
             place = f"{'in' if m._within else 'after'} {latest}"
@@ -88,7 +94,9 @@ class Bound:
                 error.args = (f"Program {self.name!r}, {place}: {error}.",)
             else:
                 shapes = ", ".join(f"{name} {np.shape(value)}" for name, value in m._trace.values.items())
-                error.add_note(f"Raised in program {self.name!r}, {place}. Shapes so far: {shapes or 'none'}.")
+                error.add_note(
+                    f"Raised in program {self.name!r}, {place}. Shapes so far: {shapes or 'none'}."
+                )
             raise
 
 

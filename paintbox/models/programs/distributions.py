@@ -37,7 +37,9 @@ class Distribution:
 
     def draw(self, shape: Shape, rng: np.random.Generator) -> Any:
         if not hasattr(self.given, "rvs"):
-            raise StatementError(f"{type(self.given).__name__} cannot be drawn from. Give it rvs(size, random_state)")
+            raise StatementError(
+                f"{type(self.given).__name__} cannot be drawn from. Give it rvs(size, random_state)"
+            )
         return self.given.rvs(size=shape or None, random_state=rng)
 
     def from_normal(self, scores: Floats) -> Any:
@@ -90,7 +92,11 @@ class _Frozen(Distribution):
     def from_normal(self, scores: Floats) -> Any:
         scores, (below, above) = scores[..., 0], (getattr(self.given, name) for name in self._names[:2])
         values = below(np.maximum(special.ndtr(np.minimum(scores, _PRECISE)), np.finfo(float).tiny))
-        return np.where(scores > _PRECISE, above(_tails(scores)), values) if (scores > _PRECISE).any() else values
+        return (
+            np.where(scores > _PRECISE, above(_tails(scores)), values)
+            if (scores > _PRECISE).any()
+            else values
+        )
 
     def to_normal(self, values: Floats) -> Any:
         return _scores(*(getattr(self.given, name)(values) for name in self._names[2:]))[..., None]
@@ -174,7 +180,9 @@ def as_distribution(given: Any) -> Distribution:
     if hasattr(given, "dist") and hasattr(given, "ppf"):
         return _Frozen(given)
     if isinstance(given, type) or hasattr(given, "freeze") or type(given).__name__.endswith("_gen"):
-        raise StatementError("the distribution has no parameters yet. Call it with them, as in scipy.stats.norm(0, 1)")
+        raise StatementError(
+            "the distribution has no parameters yet. Call it with them, as in scipy.stats.norm(0, 1)"
+        )
     if hasattr(given, "iccdf"):
         return _Variable(given)
     match type(given).__name__:

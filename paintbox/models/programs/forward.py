@@ -15,7 +15,7 @@ from paintbox.models.programs.structures.base import Seating
 from paintbox.models.programs.structures.laws import structure_of
 from paintbox.samplers.arrays import Ints
 
-_RESERVED = ("chain", "draw", "item", "log_joint", "log_likelihood")
+_RESERVED = ("chain", "draw", "item", "items", "certainty", "log_joint", "log_likelihood")
 _STATEMENT_WORK, _NUMBER_WORK = 5e3, 8.0  # in the units of `Cost.sweep`
 
 
@@ -79,13 +79,21 @@ class Forward(Replay):
                     "its prior has parameters item by item, which serves one feature at a time. Give it z[f]; or, "
                     f"for a vector in each block, shape={batch}"
                 )
-            statement = statement._replace(owner=given._statement.name, feature=given._feature, by_item=by_item)
+            statement = statement._replace(
+                owner=given._statement.name, feature=given._feature, by_item=by_item
+            )
             batch = batch[by_item:]
         shape = batch if shape is None else tuple(map(int, shape))
-        if len(batch) > len(shape) or any(a not in (1, b) for a, b in zip(batch[::-1], shape[::-1], strict=False)):
-            raise StatementError(f"its prior has shape {prior.batch}, which does not fit shape={shape}. Make them agree")
+        if len(batch) > len(shape) or any(
+            a not in (1, b) for a, b in zip(batch[::-1], shape[::-1], strict=False)
+        ):
+            raise StatementError(
+                f"its prior has shape {prior.batch}, which does not fit shape={shape}. Make them agree"
+            )
         if statement.by_item and len(batch) < len(shape):
-            raise StatementError(f"its prior has shape {prior.batch}. Give it an axis for each of shape={shape}")
+            raise StatementError(
+                f"its prior has shape {prior.batch}. Give it an axis for each of shape={shape}"
+            )
         scores, width = self._trace.scores[statement.owner], math.prod(shape) * prior.width
         drawn = self._spread * self._rng.standard_normal((len(scores), width))
         self._trace.scores[statement.owner] = np.hstack([scores, drawn])
@@ -101,7 +109,9 @@ class Forward(Replay):
         self._work += _NUMBER_WORK * terms.size
         super()._add(name, terms)
 
-    def _values(self, statement: Statement, prior: Distribution, asked: int | Shape | None, blocks: Ints) -> Any:
+    def _values(
+        self, statement: Statement, prior: Distribution, asked: int | Shape | None, blocks: Ints
+    ) -> Any:
         values = super()._values(statement, prior, asked, blocks)
         check_within_blocks(statement, values, blocks)
         return values

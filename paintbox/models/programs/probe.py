@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from paintbox.models.programs.bound import Bound, PriorDraw
+from paintbox.models.programs.moves.splitting import splittable
 from paintbox.models.programs.moves.walker import State, Strategy, Walker
 from paintbox.models.programs.statements import GLOBAL, Statement, StatementError, Trace
 from paintbox.samplers.arrays import Bools, Floats, Ints
@@ -23,15 +24,21 @@ _SPREAD = 0.5  # of the scores, so that a vague prior does not overflow
 
 def untuned(drawn: PriorDraw) -> State:
     tuning = {owner: np.zeros((2, width)) for owner, width in drawn.outline.widths.items()}
-    return {"seatings": drawn.seatings, "scores": drawn.trace.scores, "tuning": tuning, "information": np.zeros((0, 0))}
+    return {
+        "seatings": drawn.seatings,
+        "scores": drawn.trace.scores,
+        "tuning": tuning,
+        "information": np.zeros((0, 0)),
+    }
 
 
 def choose_strategy(bound: Bound, first: PriorDraw, itemwise: bool, rng: np.random.Generator) -> Strategy:
-    strategy = Strategy({}, {}, {}, {}, first.work)
+    strategy = Strategy({}, {}, {}, {}, {}, first.work)
     for drawn in (first, *(bound.forward(rng, spread=_SPREAD) for _ in range(3))):
         walker = Walker(bound, strategy, untuned(drawn), rng)
         _check_repeats(walker, drawn.trace)
     for partition in bound.outline.partitions:
+        strategy.split[partition.name] = splittable(walker, partition.name)
         strategy.interchangeable[partition.name] = [[f] for f in range(partition.features or 0)]
     try:
         others = _spread_out(walker)
@@ -56,7 +63,9 @@ def _check_repeats(walker: Walker, first: Trace) -> None:
     again = walker.trace
     for statement in walker.outline.statements:
         name = statement.name
-        same = _same(first.values.get(name), again.values.get(name)) and _same(first.terms.get(name), again.terms.get(name))
+        same = _same(first.values.get(name), again.values.get(name)) and _same(
+            first.terms.get(name), again.terms.get(name)
+        )
         if statement.kind == "partition":
             same = not walker.law_gain(Trace({}, {}, {name: first.laws[name]}))
         if not same:
@@ -76,7 +85,9 @@ def _spread_out(walker: Walker) -> dict[str, Ints]:
             held = rng.random(shape) < 0.5
             blocks[name], others[name] = np.where(held, starts, -1), np.where(held, -1, starts)
         else:
-            blocks[name], others[name] = (starts + low + rng.integers(_BLOCKS, size=shape) for low in (0, _BLOCKS))
+            blocks[name], others[name] = (
+                starts + low + rng.integers(_BLOCKS, size=shape) for low in (0, _BLOCKS)
+            )
         scores[name] = _SPREAD * rng.standard_normal((2 * _BLOCKS * shape[1], walker.outline.widths[name]))
     walker.run(others, scores)
     walker.move(walker.run(blocks, scores))
@@ -92,9 +103,14 @@ def _halves(count: int, rng: np.random.Generator) -> Iterator[Bools]:
 def _item_axes(walker: Walker, name: str, others: Ints) -> dict[str, int] | None:
     """Each term's axis along which an entry depends on that item's blocks alone. None if some term has none."""
     own, base, moved = walker.blocks[name], walker.trace, walker.run({name: others})
-    if walker.law_gain(moved) or any(one.shape != moved.terms[term].shape for term, one in base.terms.items()):
+    if walker.law_gain(moved) or any(
+        one.shape != moved.terms[term].shape for term, one in base.terms.items()
+    ):
         return None
-    axes = {term: [a for a, length in enumerate(one.shape) if length == len(own)] for term, one in base.terms.items()}
+    axes = {
+        term: [a for a, length in enumerate(one.shape) if length == len(own)]
+        for term, one in base.terms.items()
+    }
     steady = {term for term, one in base.terms.items() if _same(one, moved.terms[term])}
     for half in _halves(len(own), walker.rng):
         mixed = walker.run({name: np.where(half[:, None], others, own)})
@@ -103,7 +119,9 @@ def _item_axes(walker: Walker, name: str, others: Ints) -> dict[str, int] | None
         for term, found in mixed.terms.items():
             ends = moved.terms[term], base.terms[term]
             along = [np.expand_dims(half, [b for b in range(ends[0].ndim) if b != a]) for a in axes[term]]
-            axes[term] = [a for a, mask in zip(axes[term], along, strict=True) if _same(found, np.where(mask, *ends))]
+            axes[term] = [
+                a for a, mask in zip(axes[term], along, strict=True) if _same(found, np.where(mask, *ends))
+            ]
             steady -= set() if _same(found, ends[1]) else {term}
     if any(not found and term not in steady for term, found in axes.items()):
         return None
@@ -143,9 +161,13 @@ def _cellwise(walker: Walker, statement: Statement, other: Floats, moved: Trace)
             return None
     own = walker.scores[owner][:, statement.columns]
     for half in _halves(cells, walker.rng):
-        mixed = _with_scores(walker, statement, np.where(np.repeat(half, statement.width // cells), other, own))
+        mixed = _with_scores(
+            walker, statement, np.where(np.repeat(half, statement.width // cells), other, own)
+        )
         for term, one in base.terms.items():
-            expected = np.where(half.reshape(statement.shape), moved.terms[term], one) if term in terms else one
+            expected = (
+                np.where(half.reshape(statement.shape), moved.terms[term], one) if term in terms else one
+            )
             if not _same(mixed.terms[term], expected):
                 return None
     return terms or None

@@ -34,8 +34,13 @@ class Replay:
         held: Mapping[str, Any] | None = None,
         observed: Mapping[str, Any] | None = None,
         simulating: np.random.Generator | None = None,
+        filling: bool = False,
     ) -> None:
-        """`held` values are kept and their scores rewritten. `observed` ones stand in for the program's own."""
+        """`held` values are kept and their scores rewritten. `observed` ones stand in for the program's own.
+
+        With `simulating` it draws the observations: all of them, or with `filling` those that are missing.
+        """
+        self._filling = filling
         self._statements, self._trace, self._simulating = statements, trace, simulating
         self._held, self._observed = held or {}, observed or {}
         self._made = 0
@@ -55,7 +60,9 @@ class Replay:
         blocks = blocks if len(statement.shape) > 1 else occupied(blocks)
         return Partition(statement, blocks, self._trace, 0 if isinstance(law, Law) else None)
 
-    def per_block(self, name: str, partition: Partition, prior: Any, *, shape: int | Shape | None = None) -> Any:
+    def per_block(
+        self, name: str, partition: Partition, prior: Any, *, shape: int | Shape | None = None
+    ) -> Any:
         """A value from `prior` for each block, handed back item by item: shape (items, *shape).
 
         For all the features of a partition at once it is (items, features, *shape), with 0 where an item lacks
@@ -67,7 +74,9 @@ class Replay:
         blocks = partition._blocks if statement.feature is None else partition._blocks[:, statement.feature]
         values = self._values(statement, as_distribution(prior), shape, blocks)
         if partition._statement.binary:
-            values = np.where((blocks >= 0).reshape(blocks.shape + (1,) * (values.ndim - blocks.ndim)), values, 0)
+            values = np.where(
+                (blocks >= 0).reshape(blocks.shape + (1,) * (values.ndim - blocks.ndim)), values, 0
+            )
         return self._leave(name, values)
 
     def sample(self, name: str, prior: Any, *, shape: int | Shape | None = None) -> Any:
@@ -85,7 +94,10 @@ class Replay:
         values = None if value is None else _numbers(value)
         if self._simulating is not None:
             shape = given.batch if values is None else _leading(given, values)
-            return self._leave(name, np.asarray(given.draw(shape, self._simulating))[()])
+            drawn = np.asarray(given.draw(shape, self._simulating))
+            if self._filling and values is not None:
+                drawn = np.where(np.isnan(values), drawn, values)
+            return self._leave(name, drawn[()])
         self._add(name, np.zeros(()) if values is None else _log_likelihood(given, values))
         return self._leave(name, values)
 
@@ -109,7 +121,9 @@ class Replay:
             return values.copy()  # so that the program may write in it
         return values
 
-    def _values(self, statement: Statement, prior: Distribution, asked: int | Shape | None, blocks: Ints) -> Any:
+    def _values(
+        self, statement: Statement, prior: Distribution, asked: int | Shape | None, blocks: Ints
+    ) -> Any:
         shape, owner = statement.shape, statement.owner
         if asked is not None and as_shape(asked) != shape:
             raise StatementError(f"its shape was {shape}, and is now {asked}. {SAME_STATEMENTS}")
@@ -124,7 +138,9 @@ class Replay:
         except StatementError:
             raise
         except ValueError as error:
-            raise StatementError(f"its prior, of shape {prior.batch}, failed ({error}). {SAME_STATEMENTS}") from error
+            raise StatementError(
+                f"its prior, of shape {prior.batch}, failed ({error}). {SAME_STATEMENTS}"
+            ) from error
         if values.shape != scores.shape[:-1] + statement.event:
             raise StatementError(f"its prior now has shape {prior.batch}. {SAME_STATEMENTS}")
         if math.isnan(values.sum()) and np.isnan(values).any() and not self._is_far():
@@ -190,7 +206,11 @@ def _leading(given: Distribution, values: Floats) -> Shape:
     """The shape of the observations, each of which may itself be a vector."""
     shape = values.shape[: values.ndim - len(given.event)]
     pairs = zip(given.batch[::-1], shape[::-1], strict=False)
-    if shape + given.event != values.shape or len(given.batch) > len(shape) or any(a not in (1, b) for a, b in pairs):
+    if (
+        shape + given.event != values.shape
+        or len(given.batch) > len(shape)
+        or any(a not in (1, b) for a, b in pairs)
+    ):
         raise StatementError(
             f"the data have shape {values.shape}, but the distribution gives {given.batch + given.event}. Make "
             "them agree, as with [:, None] or .ravel()"
@@ -213,7 +233,9 @@ def _log_likelihood(given: Distribution, values: Floats) -> Floats:
         values[missing] = values[~missing][0]  # not every distribution can take NaN
     terms = np.asarray(given.log_density(values), dtype=float)
     if terms.shape != shape and (type(given) is not Distribution or terms.shape != shape[: terms.ndim]):
-        raise StatementError(f"the data have shape {values.shape}, but their density {terms.shape}. Make them agree")
+        raise StatementError(
+            f"the data have shape {values.shape}, but their density {terms.shape}. Make them agree"
+        )
     if some_missing:
         terms = np.where(missing.reshape(*terms.shape, -1).all(axis=-1), 0.0, terms)
     return terms

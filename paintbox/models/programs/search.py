@@ -11,7 +11,7 @@ from paintbox.inference.sampler import Budget
 from paintbox.models.programs.bound import Bound
 from paintbox.models.programs.moves.levers import TUNING_RANGE, Lever, levers
 from paintbox.models.programs.moves.reseating import reseat
-from paintbox.models.programs.moves.splitting import Pair, splittable
+from paintbox.models.programs.moves.splitting import Pair
 from paintbox.models.programs.moves.sweep import learn_laws
 from paintbox.models.programs.moves.walker import PLAIN, State, Strategy, Walker
 from paintbox.models.programs.probe import untuned
@@ -104,7 +104,9 @@ def _climb(lever: Lever) -> None:
     slope, bend = (heights[1] - heights[2]) / 2, 2 * middle - heights[1] - heights[2]
     smooth = (bend > 0) & (bend < -IMPOSSIBLE / 2)
     leap = np.where(smooth, slope / bend, 4 * np.sign(slope))[..., None] * stride
-    leap /= np.maximum(np.abs(leap).max(axis=2, keepdims=True) / (1 + np.abs(start).max(axis=2, keepdims=True)), 1)
+    leap /= np.maximum(
+        np.abs(leap).max(axis=2, keepdims=True) / (1 + np.abs(start).max(axis=2, keepdims=True)), 1
+    )
     points.append(start + leap)
     heights.append(lever.heights(points[-1]))
     if not (lever.statement.continuous and walker.trace.possible):  # it has no slope to follow
@@ -125,7 +127,7 @@ def _kicks(walker: Walker) -> Iterator[Kick]:
         if isinstance(structure, Buffet):
             yield from (partial(kick, name=name) for kick in (_add_feature, _mix_features, _drop_feature) * 2)
         for feature in range(structure.features or 0):
-            kicks = (_split, _merge) if feature in splittable(walker, name) else (_reseed,)
+            kicks = (_split, _merge) if feature in walker.strategy.split[name] else (_reseed,)
             yield from (partial(kick, name=name, feature=feature) for kick in kicks)
 
 
@@ -139,7 +141,9 @@ def _misfit(walker: Walker, name: str) -> int:
 
 def _split(walker: Walker, name: str, feature: int) -> None:
     first, column = _misfit(walker, name), walker.blocks[name][:, feature]
-    pair = Pair(walker, name, feature, (first, int(walker.rng.choice(np.flatnonzero(column == column[first])))))
+    pair = Pair(
+        walker, name, feature, (first, int(walker.rng.choice(np.flatnonzero(column == column[first]))))
+    )
     if pair.anchors[0] != pair.anchors[1]:
         parts = pair.own[0] + np.outer([0.7, -0.7], pair.reach * walker.rng.standard_normal(len(pair.reach)))
         sides = pair.take_sides(parts, 0.5)[0]
@@ -169,7 +173,9 @@ def _reseed(walker: Walker, name: str, feature: int) -> None:
     if target >= 0:
         scores[target] = noise + (scores[source] if source not in (-1, target) else 0.0)
         walker.move(walker.run(scores={name: scores}))
-        reseat(walker, name, walker.structures[name].windows(walker.seatings[name], walker.rng)[-1], _SHARPNESS)
+        reseat(
+            walker, name, walker.structures[name].windows(walker.seatings[name], walker.rng)[-1], _SHARPNESS
+        )
 
 
 def _add_feature(walker: Walker, name: str) -> None:
@@ -179,7 +185,9 @@ def _add_feature(walker: Walker, name: str) -> None:
     walker.make_room(name, number)
     _set_features(walker, name, np.column_stack([blocks, np.where(places == item, number, -1)]))
     for statement in walker.outline.values:
-        for lever in levers(walker, statement._replace(feature=blocks.shape[1])) if statement.owner == name else ():
+        for lever in (
+            levers(walker, statement._replace(feature=blocks.shape[1])) if statement.owner == name else ()
+        ):
             _climb(lever)
     if name in walker.strategy.axes:
         held = walker.by_item(walker.run({name: np.column_stack([blocks, 0 * places + number])}), name)
@@ -193,7 +201,9 @@ def _mix_features(walker: Walker, name: str) -> None:
     if blocks.shape[1] > 1:
         first, second = walker.rng.choice(blocks.shape[1], 2, replace=False)
         join = (np.logical_xor, np.logical_or)[walker.rng.integers(2)]
-        blocks[:, first] = np.where(join(blocks[:, first] >= 0, blocks[:, second] >= 0), numbers(blocks)[first], -1)
+        blocks[:, first] = np.where(
+            join(blocks[:, first] >= 0, blocks[:, second] >= 0), numbers(blocks)[first], -1
+        )
         _set_features(walker, name, blocks)
 
 

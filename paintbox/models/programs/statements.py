@@ -1,6 +1,6 @@
 """The statements that a program makes, which are the same in every run, and what one run records."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
@@ -92,3 +92,12 @@ class Trace:
     @property
     def possible(self) -> bool:
         return self.total > IMPOSSIBLE
+
+
+def by_item(trace: Trace, axes: Mapping[str, int], items: int) -> Floats:
+    """Each item's log likelihood, given each term's axis of items."""
+    total = np.zeros(items)
+    for term, axis in axes.items():
+        terms = trace.terms[term]
+        total += terms if terms.ndim == 1 else terms.swapaxes(0, axis).reshape(items, -1).sum(axis=1)
+    return total

@@ -22,7 +22,12 @@ class Lever:
     """
 
     def __init__(
-        self, walker: Walker, statement: Statement, group: tuple[Ints | None, Ints, Ints], columns: Ints, held: bool
+        self,
+        walker: Walker,
+        statement: Statement,
+        group: tuple[Ints | None, Ints, Ints],
+        columns: Ints,
+        held: bool,
     ) -> None:
         """`group` has the items' blocks, if those are judged apart; the blocks to move; and their sizes."""
         self.walker, self.statement, self.columns, self.held = walker, statement, columns, held
@@ -39,11 +44,15 @@ class Lever:
     def reversible(self) -> bool:
         """Whether the children's values still tell their scores, which far in a tail they do not."""
         found = self._latest[1].scores
-        return not self.held or all(np.abs(found[o] - s).max(initial=0) < 1e-6 for o, s in self.walker.scores.items())
+        return not self.held or all(
+            np.abs(found[o] - s).max(initial=0) < 1e-6 for o, s in self.walker.scores.items()
+        )
 
     def spreads(self) -> Floats:
         """The standard deviations that the tuning expects."""
-        precisions = np.exp(self.walker.tuning[self.statement.owner][HELD if self.held else PLAIN, self.columns])
+        precisions = np.exp(
+            self.walker.tuning[self.statement.owner][HELD if self.held else PLAIN, self.columns]
+        )
         evidence = np.ones(len(self.sizes)) if self.held else self.walker.heat * self.sizes
         return np.asarray((1 + evidence[:, None, None] * precisions) ** -0.5)
 
@@ -70,10 +79,15 @@ class Lever:
         walker, name, cells = self.walker, self.statement.name, len(self.columns)
         if cells > 1:
             items = 1 if self._blocks is None else len(self._blocks)
-            terms = [trace.terms[term].reshape(items, -1, cells).sum(axis=1) for term in walker.strategy.cellwise[name]]
+            terms = [
+                trace.terms[term].reshape(items, -1, cells).sum(axis=1)
+                for term in walker.strategy.cellwise[name]
+            ]
             return self._by_block(walker.heat * sum(terms, np.zeros((items, cells)))), 0.0
         if self._blocks is None:
-            return np.array([[walker.height(trace)]]), math.fsum(shares.sum() for shares in trace.held.values())
+            return np.array([[walker.height(trace)]]), math.fsum(
+                shares.sum() for shares in trace.held.values()
+            )
         held = self._by_block(np.sum([*trace.held.values()], axis=0)[:, None]) if self.held else 0.0
         return self._by_block(walker.by_item(trace, self.statement.owner)[:, None]), held
 
@@ -81,7 +95,11 @@ class Lever:
         if self._blocks is None:
             return terms
         cells = terms.shape[1]
-        places = self._blocks + 1 if cells == 1 else ((self._blocks[:, None] + 1) * cells + np.arange(cells)).ravel()
+        places = (
+            self._blocks + 1
+            if cells == 1
+            else ((self._blocks[:, None] + 1) * cells + np.arange(cells)).ravel()
+        )
         return np.bincount(places, terms.ravel()).reshape(-1, cells)[self._rows + 1]
 
 
@@ -97,7 +115,9 @@ def levers(walker: Walker, statement: Statement, *, held: bool = False) -> Itera
     for blocks, rows, sizes in walker.groups(statement):
         # In random order, since a block's number tells of the chain's past.
         singles = () if apart or statement.owner == GLOBAL else walker.rng.permutation(len(rows))[:, None]
-        for group in [(None, rows[one], sizes[one]) for one in singles] or [(blocks if apart else None, rows, sizes)]:
+        for group in [(None, rows[one], sizes[one]) for one in singles] or [
+            (blocks if apart else None, rows, sizes)
+        ]:
             for columns in cuts:
                 yield Lever(walker, statement, group, columns, held)
 

@@ -26,8 +26,12 @@ def reseat(walker: Walker, name: str, window: Window, sharpness: float = 1.0) ->
     walker.make_room(name, int(offer.candidates.max()))
     allowed = offer.log_weights > -np.inf
     if not allowed.all():  # the program need not be defined where the law forbids
-        offer = offer._replace(candidates=np.where(allowed[..., None], offer.candidates, offer.candidates[:, :1]))
-    choices, log_probability, trace = (_all_at_once if at_once else _one_by_one)(walker, name, offer, sharpness)
+        offer = offer._replace(
+            candidates=np.where(allowed[..., None], offer.candidates, offer.candidates[:, :1])
+        )
+    choices, log_probability, trace = (_all_at_once if at_once else _one_by_one)(
+        walker, name, offer, sharpness
+    )
     seating = offer.settle(choices)
     trace.blocks, trace.scores = walker.blocks | {name: seating["blocks"]}, walker.scores
     walker.move(trace, {name: seating})

@@ -38,7 +38,9 @@ class Shifts:
         self.places: list[tuple[str, Ints, Ints]] = []
         for statement, feature in shifted(walker.outline):
             rows = [rows for _, rows, _ in walker.groups(statement._replace(feature=feature))]
-            self.places.append((statement.owner, np.concatenate([np.zeros(0, np.int64), *rows]), statement.columns))
+            self.places.append(
+                (statement.owner, np.concatenate([np.zeros(0, np.int64), *rows]), statement.columns)
+            )
         self.counts = np.array([len(rows) for _, rows, columns in self.places for _ in columns])
 
     def run(self, shift: Floats) -> tuple[Trace, float]:
@@ -53,7 +55,9 @@ class Shifts:
     def information(self) -> Floats:
         """The likelihood's precision: the outer product of many terms' gradients, or the curvature of a few."""
         size, base = len(self.counts), self.walker.trace.terms
-        many = {name: evenly_spaced(one.size, _MOST_TERMS) for name, one in base.items() if one.size > 2 * size}
+        many = {
+            name: evenly_spaced(one.size, _MOST_TERMS) for name, one in base.items() if one.size > 2 * size
+        }
         gradients, curvatures = [], []
         for nudge in _NUDGE * np.eye(size):
             up, down = self.run(nudge)[0].terms, self.run(-nudge)[0].terms
@@ -64,7 +68,9 @@ class Shifts:
             gradients.append(np.concatenate([[], *slopes]) / (2 * _NUDGE))
             bends = [2 * one.sum() - up[n].sum() - down[n].sum() for n, one in base.items() if n not in many]
             curvatures.append(max(sum(bends), 0.0) / _NUDGE**2)
-        slope, bend = (np.where(np.abs(found) < 1e20, found, 0.0) for found in (gradients, curvatures))  # or an edge
+        slope, bend = (
+            np.where(np.abs(found) < 1e20, found, 0.0) for found in (gradients, curvatures)
+        )  # or an edge
         return np.asarray(slope @ slope.T + np.diag(bend))
 
     def step(self) -> None:
@@ -72,7 +78,9 @@ class Shifts:
         walker, rng = self.walker, self.walker.rng
         if not len(self.counts):
             return
-        precisions, axes = np.linalg.eigh(walker.heat * walker.information + np.diag(np.maximum(self.counts, 1)))
+        precisions, axes = np.linalg.eigh(
+            walker.heat * walker.information + np.diag(np.maximum(self.counts, 1))
+        )
         for axis in rng.permutation(len(precisions))[:_MOST_STEPS]:
             # Now and then far shorter, for a ridge that bends.
             length = 3.5 * math.exp(-0.7 * rng.standard_exponential()) / math.sqrt(max(precisions[axis], 1.0))

@@ -23,7 +23,9 @@ _WORK = 150e3  # beside the runs, in the units of `Cost.sweep`
 def splittable(walker: Walker, name: str) -> list[int]:
     """The features whose blocks can be split and merged."""
     structure = walker.structures[name]
-    return [f for f in range(structure.features) if structure.splits(f)] if isinstance(structure, Layers) else []
+    return (
+        [f for f in range(structure.features) if structure.splits(f)] if isinstance(structure, Layers) else []
+    )
 
 
 class Pair:
@@ -67,7 +69,9 @@ class Pair:
         free = np.ones(self.count, dtype=bool)
         free[self.anchors] = False
         if self.name in walker.strategy.axes:
-            first, second = (walker.by_item(self.run(np.full(self.count, side), scores), self.name) for side in (0, 1))
+            first, second = (
+                walker.by_item(self.run(np.full(self.count, side), scores), self.name) for side in (0, 1)
+            )
             odds = leaning + np.bincount(self.units, (second - first)[self.members])
             sides = walker.rng.random(self.count) < expit(odds) if target is None else target.copy()
             sides[self.anchors] = False, True
@@ -82,7 +86,11 @@ class Pair:
                 other = walker.height(self.run(flipped, scores))
                 odds = other - height + (leaning if flipped[unit] else -leaning)
                 forced = target is not None and scan == _SCANS
-                flips = target[unit] != sides[unit] if forced and target is not None else walker.rng.random() < expit(odds)
+                flips = (
+                    target[unit] != sides[unit]
+                    if forced and target is not None
+                    else walker.rng.random() < expit(odds)
+                )
                 log_probability += float(log_expit(odds if flips else -odds))
                 sides, height = (flipped, other) if flips else (sides, height)
         return sides, log_probability
@@ -130,7 +138,9 @@ def _merge(pair: Pair, spread: Floats, drift: Floats) -> None:
     share = rng.beta(np.count_nonzero(~sides), np.count_nonzero(sides))
     whole = np.array([share, 1 - share]) @ pair.own - drift
     trace, seating = pair.run(none, np.stack([whole, whole])), pair.seated(none)
-    room = pair.gain(trace, seating) - _jump(whole, pair.own, spread, share, sides) + rng.standard_exponential()
+    room = (
+        pair.gain(trace, seating) - _jump(whole, pair.own, spread, share, sides) + rng.standard_exponential()
+    )
     if room > 0 and room + pair.take_sides(pair.own, share, sides)[1] > 0:  # the second term is never above 0
         pair.walker.move(trace, {pair.name: seating})
 
@@ -138,5 +148,7 @@ def _merge(pair: Pair, spread: Floats, drift: Floats) -> None:
 def _jump(whole: Floats, parts: Floats, spread: Floats, share: float, sides: Bools) -> float:
     """A split's log ratio of the scores' priors, and of the densities of what the two moves draw."""
     first, second = np.count_nonzero(~sides), np.count_nonzero(sides)
-    log_share = (first - 1) * math.log(share) + (second - 1) * math.log1p(-share) - float(betaln(first, second))
+    log_share = (
+        (first - 1) * math.log(share) + (second - 1) * math.log1p(-share) - float(betaln(first, second))
+    )
     return log_normal(parts) - log_normal(whole) - log_normal(parts[0] - parts[1], spread) + log_share

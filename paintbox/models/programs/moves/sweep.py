@@ -5,7 +5,7 @@ import numpy as np
 from paintbox.models.programs.moves.levers import levers, step
 from paintbox.models.programs.moves.reseating import reseat
 from paintbox.models.programs.moves.shifts import Shifts
-from paintbox.models.programs.moves.splitting import split_or_merge, splittable
+from paintbox.models.programs.moves.splitting import split_or_merge
 from paintbox.models.programs.moves.walker import Walker
 
 _STEPS = 2  # of each value
@@ -24,7 +24,7 @@ def reseat_items(walker: Walker) -> None:
 
 def split_and_merge(walker: Walker) -> None:
     for name in walker.seatings:
-        for feature in splittable(walker, name):
+        for feature in walker.strategy.split[name]:
             split_or_merge(walker, name, feature)
 
 
@@ -36,7 +36,9 @@ def step_values(walker: Walker) -> None:
 
 def step_parents(walker: Walker) -> None:
     for statement in walker.outline.values:
-        for lever in levers(walker, statement, held=True) if statement.name in walker.strategy.children else ():
+        for lever in (
+            levers(walker, statement, held=True) if statement.name in walker.strategy.children else ()
+        ):
             step(lever, _STEPS)
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from paintbox.models.programs.bound import Bound
-from paintbox.models.programs.statements import GLOBAL, Statement, StatementError, Trace, features_of
+from paintbox.models.programs.statements import GLOBAL, Statement, StatementError, Trace, by_item, features_of
 from paintbox.models.programs.structures.base import Seating, Structure
 from paintbox.models.programs.structures.laws import structure_of
 from paintbox.samplers.arrays import Floats, Ints
@@ -21,10 +21,15 @@ _LOG_ROOT_2PI = 0.5 * math.log(2 * math.pi)
 class Strategy(NamedTuple):
     """What trial runs have shown of a program."""
 
-    axes: dict[str, dict[str, int]]  # for each partition whose items can move at once: each term's axis of items
-    cellwise: dict[str, list[str]]  # for each array whose entries can move at once: the terms that it bears on
+    axes: dict[
+        str, dict[str, int]
+    ]  # for each partition whose items can move at once: each term's axis of items
+    cellwise: dict[
+        str, list[str]
+    ]  # for each array whose entries can move at once: the terms that it bears on
     children: dict[str, list[str]]  # for each value: those whose priors depend on it
     interchangeable: dict[str, list[list[int]]]  # for each partition: groups of features that can swap places
+    split: dict[str, list[int]]  # for each partition: the features whose blocks are split and merged
     work: float  # of one run, in the units of `Cost.sweep`
 
 
@@ -58,7 +63,12 @@ class Walker:
     def state(self) -> State:
         tops = {GLOBAL: 0} | {name: blocks.max(initial=0) for name, blocks in self.blocks.items()}
         scores = {owner: self.scores[owner][: top + 1].copy() for owner, top in tops.items()}
-        return {"seatings": self.seatings, "scores": scores, "tuning": self.tuning, "information": self.information}
+        return {
+            "seatings": self.seatings,
+            "scores": scores,
+            "tuning": self.tuning,
+            "information": self.information,
+        }
 
     def run(
         self,
@@ -91,13 +101,11 @@ class Walker:
 
     def by_item(self, trace: Trace, name: str) -> Floats:
         """The tempered log likelihood of each item of a partition whose items can move at once."""
-        total = np.zeros(len(self.blocks[name]))
-        for term, axis in self.strategy.axes[name].items():
-            terms = trace.terms[term]
-            total += terms if terms.ndim == 1 else terms.swapaxes(0, axis).reshape(len(total), -1).sum(axis=1)
-        return self.heat * total
+        return self.heat * by_item(trace, self.strategy.axes[name], len(self.blocks[name]))
 
-    def check_apart(self, trace: Trace, found: Floats, foreseen: Floats, gain: float, moved: Statement) -> None:
+    def check_apart(
+        self, trace: Trace, found: Floats, foreseen: Floats, gain: float, moved: Statement
+    ) -> None:
         """Parts that were judged apart must come out together as foreseen, and be all of the likelihood's `gain`."""
         if not (self.trace.possible and trace.possible):
             return
@@ -127,7 +135,9 @@ class Walker:
 
     def log_joint(self) -> float:
         """With each value measured by its scores."""
-        total = self.trace.total + sum(_log_law(one, self.seatings[name]) for name, one in self.structures.items())
+        total = self.trace.total + sum(
+            _log_law(one, self.seatings[name]) for name, one in self.structures.items()
+        )
         for statement in self.outline.values:
             for _, rows, _ in self.groups(statement):
                 total += log_normal(self.scores[statement.owner][rows[:, None], statement.columns])
@@ -140,7 +150,9 @@ class Walker:
     def _structure(self, name: str, law: object) -> Structure:
         structure, statement = structure_of(law), self.outline.named[name]
         if (structure.features, structure.binary) != (statement.features, statement.binary):
-            raise StatementError(f"{statement} now has a law of other features. Vary only the law's parameters.")
+            raise StatementError(
+                f"{statement} now has a law of other features. Vary only the law's parameters."
+            )
         return structure
 
 

@@ -126,7 +126,9 @@ class _OnSticks(Seater):
                 continue
             there = sticks == target
             before, after = self._log_weights(hidden, np.array([own, target]))
-            if (after - before) * (box.sizes[block] - box.sizes[there].sum() - 1) > -rng.standard_exponential():
+            if (after - before) * (
+                box.sizes[block] - box.sizes[there].sum() - 1
+            ) > -rng.standard_exponential():
                 sticks[there], sticks[block] = own, target
         return Box(hidden, box.sizes, sticks)
 

@@ -26,12 +26,17 @@ class Buffet(Structure):
         mass, concentration, discount = self._parameters(seating)[:, None]
         return np.asarray(mass * _opening_rates(concentration, discount, items)[0])
 
-    def _frequencies(self, seating: Seating, holders: Ints, items: Ints | int, rng: np.random.Generator) -> Floats:
+    def _frequencies(
+        self, seating: Seating, holders: Ints, items: Ints | int, rng: np.random.Generator
+    ) -> Floats:
         _, concentration, discount = self._parameters(seating)
         return np.asarray(rng.beta(holders - discount, concentration + discount + items - holders))
 
     def draw(self, items: int, rng: np.random.Generator) -> Seating:
-        seating: Seating = {"blocks": np.zeros((0, 0), np.int64), "parameters": self.law._draw_parameters(rng)}
+        seating: Seating = {
+            "blocks": np.zeros((0, 0), np.int64),
+            "parameters": self.law._draw_parameters(rng),
+        }
         return seating | {"blocks": self.further(seating, items, rng)}
 
     def further(self, seating: Seating, items: int, rng: np.random.Generator) -> Ints:
@@ -104,7 +109,11 @@ def occupied(blocks: Ints) -> Ints:
 
 def _offer(seating: Seating, blocks: Ints, window: Window, candidates: Ints, log_weights: Floats) -> Offer:
     offer: Offer = Offer(
-        blocks, window, candidates, log_weights, lambda chosen: seating | {"blocks": occupied(offer.after(chosen))}
+        blocks,
+        window,
+        candidates,
+        log_weights,
+        lambda chosen: seating | {"blocks": occupied(offer.after(chosen))},
     )
     return offer
 

@@ -135,7 +135,10 @@ class Layers(Structure):
         def settle(choices: Ints) -> Seating:
             moved = {"blocks": seating["blocks"].copy(), "pieces": seating["pieces"].copy()}
             copy = chosen[every, choices]
-            moved["blocks"][:, reached], moved["pieces"][:, reached] = blocks[every, copy], pieces[every, copy]
+            moved["blocks"][:, reached], moved["pieces"][:, reached] = (
+                blocks[every, copy],
+                pieces[every, copy],
+            )
             return self._trimmed(extended | moved)
 
         candidates = blocks[every[:, None], chosen, : len(window)]
@@ -206,7 +209,9 @@ def _learns(shelf: Shelf) -> bool:
     return isinstance(shelf.seater, Urn) and bool(shelf.seater.learned)
 
 
-def _seat_on(shelf: Shelf, seating: Seating, parents: Ints, taken: list[Ints], rng: np.random.Generator) -> Ints:
+def _seat_on(
+    shelf: Shelf, seating: Seating, parents: Ints, taken: list[Ints], rng: np.random.Generator
+) -> Ints:
     """Seat as many as `parents`. `seating` gets new sticks and boxes, and `taken` the numbers that were handed out."""
     in_use = {row: (numbers, box) for row, numbers, box in shelf.boxes(seating)}
     arriving = np.arange(len(parents))

@@ -128,7 +128,9 @@ class Colours(IndependentRows):
 
     def _listed(self, seating: Seating, window: Window) -> Ints:
         start, width = self.starts[window[0]], self.widths[window[0]]
-        return np.asarray(start + (seating["blocks"][:, window] - start + np.arange(width)) % width)[..., None]
+        return np.asarray(start + (seating["blocks"][:, window] - start + np.arange(width)) % width)[
+            ..., None
+        ]
 
     def further(self, seating: Seating, items: int, rng: np.random.Generator) -> Ints:
         colours, columns = np.zeros(items, np.int64), []
