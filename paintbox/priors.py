@@ -41,7 +41,9 @@ class Prior(ABC):
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             low = 0.0 if name in self._positive else -math.inf
-            if not (type(value) is float and low < value < math.inf):
+            if type(value) in (float, int) and low < value < 1e300:  # quickly, since every run of a program makes some
+                vars(self)[name] = float(value)
+            else:
                 object.__setattr__(self, name, _checked(f"{type(self).__name__}'s {name}", value, low))
 
     @property
@@ -286,7 +288,7 @@ def _scores(below: Floats, above: Floats) -> _Numbers:
 
 def _checked(name: str, value: Any, low: float) -> _Numbers:
     """An array may hold NaN, as where a covariate is missing: its density is NaN there."""
-    if not (hasattr(value, "shape") or isinstance(value, list | tuple)) or isinstance(value, np.generic):
+    if not (hasattr(value, "shape") or isinstance(value, (list, tuple))) or isinstance(value, np.generic):
         return check_number(name, value, low)
     array = np.asarray(value)
     if array.dtype.kind not in "fiu":
@@ -313,6 +315,8 @@ def check_parameter(
     name: str, value: object, low: float = 0.0, high: float = math.inf, *, include_low: bool = False
 ) -> Parameter:
     """Like `check_number`, but also accept a prior whose mass lies within the range."""
+    if type(value) is float and low < value < high:
+        return value
     if isinstance(value, Prior):
         if value._shape:
             raise TypeError(f"{name} is one number, so its prior needs numbers and not arrays: {value}.")

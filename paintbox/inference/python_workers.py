@@ -49,7 +49,7 @@ class PythonWorkers(Workers):
             self._send_waiting()
             wait([*self._pending, *(self._remote._pending if self._remote else ())], timeout, FIRST_COMPLETED)
             results = self._remote.collect(0) if self._remote else {}
-        except Exception as error:  # whatever it was, this process can do the work
+        except Exception as error:  # noqa: BLE001  # whatever it was, this process can do the work
             self._waiting.extendleft(self._sent.values())
             self._trouble, self._sent, self._remote, self._processes = error, {}, None, 0
         results = {number: result for number, result in results.items() if self._sent.pop(number, None)}

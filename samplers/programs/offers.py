@@ -56,3 +56,40 @@ def choose(scores: Floats, uniforms: Floats) -> tuple[Ints, float]:
             left -= weights[candidate]
         log_probability += math.log(weights[choices[item]] / total)
     return choices, log_probability
+
+
+@kernel
+def rescan(
+    heights: Floats, seats: Ints, discount: float, openings: Floats, scans: int, rng: np.random.Generator
+) -> Ints:
+    """Gibbs scans of items over a pool of blocks, some of them empty, given each item's log likelihood in each.
+
+    A block of n others weighs n - `discount`, and an empty one ``openings[k]`` when k are in use.
+    """
+    items, pool = heights.shape
+    seats, sizes, used = seats.copy(), np.zeros(pool, np.int64), 0
+    chances, ends = np.empty((items, pool)), np.empty(pool)
+    for item in range(items):
+        used += sizes[seats[item]] == 0
+        sizes[seats[item]] += 1
+        top = -math.inf
+        for block in range(pool):
+            top = max(top, heights[item, block])
+        for block in range(pool):
+            chances[item, block] = math.exp(heights[item, block] - top)
+    for _ in range(scans):
+        for item in range(items):
+            sizes[seats[item]] -= 1
+            used -= sizes[seats[item]] == 0
+            total = 0.0
+            for block in range(pool):
+                total += chances[item, block] * (sizes[block] - discount if sizes[block] else openings[used])
+                ends[block] = total
+            if total > 1e-200:  # or else its likeliest block is forbidden, and the others' chances have underflowed
+                point, block = rng.random() * total, 0
+                while ends[block] <= point and block < pool - 1:
+                    block += 1
+                seats[item] = block
+            used += sizes[seats[item]] == 0
+            sizes[seats[item]] += 1
+    return seats

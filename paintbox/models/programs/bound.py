@@ -1,7 +1,7 @@
 """A program with its data, to be run again and again."""
 
 import pickle
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -12,6 +12,8 @@ from paintbox.models.programs.replay import SAME_STATEMENTS, Replay
 from paintbox.models.programs.statements import Outline, StatementError, Trace
 from paintbox.models.programs.structures.base import Seating
 from paintbox.samplers.arrays import Floats, Ints
+
+_RUN_WORK, _ARGUMENT_WORK = 40e3, 4.0  # for the program's own code, in the units of `Cost.sweep`
 
 
 class PriorDraw(NamedTuple):
@@ -45,7 +47,8 @@ class Bound:
         for ours, theirs in zip([*self.outline.statements, None], [*m._statements, None], strict=False):
             if self.outline.statements and ours != theirs:
                 raise StatementError(f"{ours or theirs} differs from one run to another. {SAME_STATEMENTS}.")
-        return PriorDraw(Outline(m._statements), m._seatings, m._trace, m._work)
+        numbers = sum(getattr(value, "size", 0) for value in self.arguments.values())
+        return PriorDraw(Outline(m._statements), m._seatings, m._trace, m._work + _RUN_WORK + _ARGUMENT_WORK * numbers)
 
     def outlined(self, rng: np.random.Generator, *, simulating: bool = False) -> tuple["Bound", PriorDraw]:
         """With the outline of a first run, to which every later one is held."""
@@ -73,6 +76,23 @@ class Bound:
         if m._made < len(statements):
             raise StatementError(f"A run ended without {statements[m._made]}. {SAME_STATEMENTS}.")
         return trace
+
+    def repeated(self, names: Iterable[str], times: int) -> "Bound":
+        """With the items of these partitions, and whatever is as long as they are many, so many times over."""
+        names = list(names)
+        items = self.outline.named[names[0]].shape[0]
+
+        def longer(value: Any) -> Any:
+            if isinstance(value, np.ndarray) and value.shape[:1] == (items,):
+                return np.concatenate([value] * times)
+            return value * times if isinstance(value, int) and value == items else value
+
+        arguments, observed = ({key: longer(one) for key, one in given.items()} for given in (self.arguments, self.observed))
+        statements = (
+            one._replace(shape=(items * times, *one.shape[1:])) if one.name in names else one
+            for one in self.outline.statements
+        )
+        return Bound(self.name, self.function, arguments, Outline(statements), observed)
 
     def code(self) -> Callable[..., Any]:
         if self.function is None:

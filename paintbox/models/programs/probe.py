@@ -7,6 +7,7 @@ those whose number has a given binary digit. Any two differ in some digit, so ab
 import itertools
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,7 @@ def untuned(drawn: PriorDraw) -> State:
 
 
 def choose_strategy(bound: Bound, first: PriorDraw, itemwise: bool, rng: np.random.Generator) -> Strategy:
-    strategy = Strategy({}, {}, {}, {}, {}, first.work)
+    strategy = Strategy({}, {}, {}, {}, {}, {}, first.work)
     for drawn in (first, *(bound.forward(rng, spread=_SPREAD) for _ in range(3))):
         walker = Walker(bound, strategy, untuned(drawn), rng)
         _check_repeats(walker, drawn.trace)
@@ -49,6 +50,8 @@ def choose_strategy(bound: Bound, first: PriorDraw, itemwise: bool, rng: np.rand
         if itemwise and not numbered and (axes := _item_axes(walker, name, others[name])) is not None:
             strategy.axes[name] = axes
         strategy.interchangeable[name] = _interchangeable(walker, partition)
+    for name in strategy.axes:
+        _try_batches(walker, name, others[name])
     for statement in bound.outline.values:
         other = _SPREAD * rng.standard_normal((len(walker.scores[statement.owner]), statement.width))
         trace = _with_scores(walker, statement, other)
@@ -126,6 +129,19 @@ def _item_axes(walker: Walker, name: str, others: Ints) -> dict[str, int] | None
     if any(not found and term not in steady for term, found in axes.items()):
         return None
     return {term: found[0] for term, found in axes.items() if found}
+
+
+def _try_batches(walker: Walker, name: str, others: Ints) -> None:
+    """Record it if the program, given its items several times over, scores each as it does alone."""
+    strategy, ways = walker.strategy, [others, walker.blocks[name], others]
+    alone = walker.each_by_item(name, ways)
+    strategy.batched[name] = [
+        one for one, axes in strategy.axes.items() if axes == strategy.axes[name] and len(walker.blocks[one]) == len(others)
+    ]
+    with suppress(Exception):  # whatever the program makes of data that are not its own
+        if walker.batch(name) > 1 and _same(walker.each_by_item(name, ways), alone):
+            return
+    del strategy.batched[name]
 
 
 def _with_scores(walker: Walker, statement: Statement, scores: Floats) -> Trace:

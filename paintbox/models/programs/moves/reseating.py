@@ -4,12 +4,15 @@ import numpy as np
 
 from paintbox.models.programs.moves.walker import Walker
 from paintbox.models.programs.statements import Trace
-from paintbox.models.programs.structures.base import Offer, Window
+from paintbox.models.programs.structures.base import Offer, Window, unused
+from paintbox.models.programs.structures.layers import Layers
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.programs.offers import choose
+from paintbox.samplers.programs.offers import choose, rescan
 
 _FEWEST_COPIES, _MOST_COPIES, _COPIES_IN_ALL = 8, 32, 100_000
-_OFFER_WORK, _COPY_WORK = 200e3, 60.0  # in the units of `Cost.sweep`
+_FEWEST_EMPTY, _MOST_EMPTY = 2.0, 20.0
+_SCANNED, _MOST_SCANS = 4_000, 30  # items in all; and scans
+_OFFER_WORK, _COPY_WORK, _SCAN_WORK = 200e3, 60.0, 2.0  # in the units of `Cost.sweep`
 
 
 def reseat(walker: Walker, name: str, window: Window, sharpness: float = 1.0) -> float:
@@ -38,12 +41,42 @@ def reseat(walker: Walker, name: str, window: Window, sharpness: float = 1.0) ->
     return log_probability
 
 
+def is_pooled(walker: Walker, name: str, window: Window) -> bool:
+    structure = walker.structures[name]
+    return len(window) == 1 and name in walker.strategy.axes and isinstance(structure, Layers) and structure.stands_alone(window[0])
+
+
+def reseat_in_pool(walker: Walker, name: str, feature: int) -> None:
+    """Score all items in every block and in some empty ones, and then scan them many times at no further cost.
+
+    The empty blocks are Poisson in number, with mean r and values from the prior. Given the pool, each then has
+    1 / r of the weight of a new block, however many are left: the pool is no truncation.
+    """
+    structure, seating, rng = walker.structures[name], walker.seatings[name], walker.rng
+    assert isinstance(structure, Layers)
+    own, mean = seating["blocks"], min(max(walker.batch(name) / 2, _FEWEST_EMPTY), _MOST_EMPTY)
+    numbers, seats = np.unique(own[:, feature], return_inverse=True)
+    pool = np.append(numbers, unused(rng.poisson(mean), own))
+    walker.make_room(name, int(pool.max()))
+    ways = np.repeat(own[None], len(pool), axis=0)
+    ways[:, :, feature] = pool[:, None]
+    heights, scans = walker.each_by_item(name, list(ways)), min(max(_SCANNED // len(own), 1), _MOST_SCANS)
+    discount, openings = structure.urn_weights(seating, feature, len(pool))
+    chosen = rescan(heights, seats, discount, openings / mean, scans, rng)
+    walker.work += _OFFER_WORK + (_SCAN_WORK * scans + _COPY_WORK) * heights.size
+    seating = structure.regrouped(seating, feature, pool[chosen])
+    trace, foreseen = walker.run({name: seating["blocks"]}), heights[np.arange(len(own)), chosen]
+    gain = float((foreseen - walker.by_item(walker.trace, name)).sum())
+    walker.check_apart(trace, walker.by_item(trace, name), foreseen, gain, walker.outline.named[name])
+    walker.move(trace, {name: seating})
+
+
 def _all_at_once(walker: Walker, name: str, offer: Offer, sharpness: float) -> tuple[Ints, float, Trace]:
-    """One run scores every item for its first candidate, the next for its second, and so on."""
+    """Every item is scored for its first candidate, then for its second, and so on."""
     heights = np.empty(offer.log_weights.shape)
     heights[:, 0] = walker.by_item(walker.trace, name)
-    for candidate in range(1, heights.shape[1]):
-        heights[:, candidate] = walker.by_item(walker.run({name: offer.after(candidate)}), name)
+    if others := [offer.after(candidate) for candidate in range(1, heights.shape[1])]:
+        heights[:, 1:] = walker.each_by_item(name, others)
     choices, log_probability = _choose(walker, offer.log_weights, heights, sharpness)
     trace, foreseen = walker.run({name: offer.after(choices)}), heights[np.arange(len(choices)), choices]
     gain = float((foreseen - heights[:, 0]).sum())

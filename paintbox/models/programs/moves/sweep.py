@@ -3,7 +3,7 @@
 import numpy as np
 
 from paintbox.models.programs.moves.levers import levers, step
-from paintbox.models.programs.moves.reseating import reseat
+from paintbox.models.programs.moves.reseating import is_pooled, reseat, reseat_in_pool
 from paintbox.models.programs.moves.shifts import Shifts
 from paintbox.models.programs.moves.splitting import split_or_merge
 from paintbox.models.programs.moves.walker import Walker
@@ -19,7 +19,10 @@ def learn_laws(walker: Walker) -> None:
 def reseat_items(walker: Walker) -> None:
     for name in walker.seatings:
         for window in walker.structures[name].windows(walker.seatings[name], walker.rng):
-            reseat(walker, name, window)
+            if is_pooled(walker, name, window):
+                reseat_in_pool(walker, name, window[0])
+            else:
+                reseat(walker, name, window)
 
 
 def split_and_merge(walker: Walker) -> None:

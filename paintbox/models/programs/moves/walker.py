@@ -1,7 +1,7 @@
 """A chain's position within one sweep, and what every move asks of the program."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,6 +15,8 @@ from paintbox.samplers.arrays import Floats, Ints
 State: TypeAlias = dict[str, Any]  # "seatings" and "scores" by owner, and the "tuning"
 
 PLAIN, HELD = 0, 1  # the rows of an owner's tuning
+_BATCH_NUMBERS = 16_000  # terms in one run, past which NumPy's work outweighs Python's
+_NUMBER_WORK = 20.0  # in the units of `Cost.sweep`
 _LOG_ROOT_2PI = 0.5 * math.log(2 * math.pi)
 
 
@@ -30,6 +32,7 @@ class Strategy(NamedTuple):
     children: dict[str, list[str]]  # for each value: those whose priors depend on it
     interchangeable: dict[str, list[list[int]]]  # for each partition: groups of features that can swap places
     split: dict[str, list[int]]  # for each partition: the features whose blocks are split and merged
+    batched: dict[str, list[str]]  # for each partition whose items can be repeated in one run: all that divide them
     work: float  # of one run, in the units of `Cost.sweep`
 
 
@@ -102,6 +105,25 @@ class Walker:
     def by_item(self, trace: Trace, name: str) -> Floats:
         """The tempered log likelihood of each item of a partition whose items can move at once."""
         return self.heat * by_item(trace, self.strategy.axes[name], len(self.blocks[name]))
+
+    def each_by_item(self, name: str, candidates: Sequence[Ints], scores: Floats | None = None) -> Floats:
+        """`by_item` for each of several ways to seat a partition, shape (items, ways), in as few runs as may be."""
+        items, given = len(self.blocks[name]), {} if scores is None else {name: scores}
+        if name not in self.strategy.batched:
+            return np.column_stack([self.by_item(self.run({name: one}, given), name) for one in candidates])
+        names, found, most = self.strategy.batched[name], [], self.batch(name)
+        for start in range(0, len(candidates), most):
+            some = candidates[start : start + most]
+            blocks = {one: np.concatenate(some if one == name else [self.blocks[one]] * len(some)) for one in names}
+            trace = self.bound.repeated(names, len(some)).run(self.blocks | blocks, self.scores | given)
+            self.work += self.strategy.work + _NUMBER_WORK * sum(terms.size for terms in trace.terms.values())
+            found.append(by_item(trace, self.strategy.axes[name], len(some) * items))
+        return np.ascontiguousarray(self.heat * np.concatenate(found).reshape(-1, items).T)
+
+    def batch(self, name: str) -> int:
+        """How many ways to seat a partition one run can score."""
+        numbers = sum(terms.size for terms in self.trace.terms.values())
+        return max(_BATCH_NUMBERS // max(numbers, 1), 1) if name in self.strategy.batched else 1
 
     def check_apart(
         self, trace: Trace, found: Floats, foreseen: Floats, gain: float, moved: Statement

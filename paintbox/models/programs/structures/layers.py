@@ -144,6 +144,16 @@ class Layers(Structure):
         candidates = blocks[every[:, None], chosen, : len(window)]
         return Offer(seating["blocks"], window, candidates, log_weights, settle)
 
+    def stands_alone(self, feature: int) -> bool:
+        """Whether this feature has a Gibbs-type law, and bears on no other."""
+        return not self.dependent and isinstance(self.pieces[feature].seater, Urn)
+
+    def urn_weights(self, seating: Seating, feature: int, most: int) -> tuple[float, Floats]:
+        """Of a feature that stands alone."""
+        shelf = self.pieces[feature]
+        assert isinstance(shelf.seater, Urn)
+        return shelf.seater.weights(Box(seating[shelf.key][0], _NONE, _NONE), len(seating["blocks"]), most)
+
     def splits(self, feature: int) -> bool:
         """Whether this feature's blocks can be split and merged: by moving items, pieces, or what refines them."""
         shelves = [self.colours.get(feature, self.pieces[feature]), *self._refining(feature)]
@@ -176,7 +186,8 @@ class Layers(Structure):
         changed = {key: seating[key].copy() for key in ["blocks", "pieces"][: 2 - (feature in self.colours)]}
         for array in changed.values():
             array[:, feature] = column
-        return seating | changed
+        lacking = max(column.max() + 1 - len(seating["sticks"]), 0)
+        return seating | changed | {"sticks": np.append(seating["sticks"], np.zeros(lacking, np.int64))}
 
     def _refining(self, feature: int) -> list[Shelf]:
         return self.pieces[feature + 1 : feature + 2] if self.dependent else []
