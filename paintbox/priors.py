@@ -41,7 +41,9 @@ class Prior(ABC):
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             low = 0.0 if name in self._positive else -math.inf
-            if type(value) in (float, int) and low < value < 1e300:  # quickly, since every run of a program makes some
+            if (
+                type(value) in (float, int) and low < value < 1e300
+            ):  # quickly, since every run of a program makes some
                 vars(self)[name] = float(value)
             else:
                 object.__setattr__(self, name, _checked(f"{type(self).__name__}'s {name}", value, low))

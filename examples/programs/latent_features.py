@@ -8,7 +8,9 @@ import paintbox as pb
 @pb.program
 def shapes(m, images):
     z = m.partition("z", pb.IndianBuffet(1.0), items=len(images))
-    pixels = m.per_block("pixels", z, pb.priors.Normal(0, 1), shape=images.shape[1])  # 0 where one is not held
+    pixels = m.per_block(
+        "pixels", z, pb.priors.Normal(0, 1), shape=images.shape[1]
+    )  # 0 where one is not held
     noise = m.sample("noise", pb.priors.LogNormal(-1, 1))
     m.observe("images", pb.priors.Normal(pixels.sum(axis=1), noise), images)
 

@@ -31,4 +31,6 @@ if __name__ == "__main__":
     print(pb.fit(data, panel(DEPENDENT), seed=0).summary())
     dependent, independent = (pb.evidence(data, panel(law), seed=0) for law in (DEPENDENT, INDEPENDENT))
     error = np.hypot(dependent.relative_error, independent.relative_error)
-    print(f"\nLog Bayes factor for dependence: {dependent.log_value - independent.log_value:.1f} +- {error:.1f}")
+    print(
+        f"\nLog Bayes factor for dependence: {dependent.log_value - independent.log_value:.1f} +- {error:.1f}"
+    )

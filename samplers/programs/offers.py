@@ -85,7 +85,9 @@ def rescan(
             for block in range(pool):
                 total += chances[item, block] * (sizes[block] - discount if sizes[block] else openings[used])
                 ends[block] = total
-            if total > 1e-200:  # or else its likeliest block is forbidden, and the others' chances have underflowed
+            if (
+                total > 1e-200
+            ):  # or else its likeliest block is forbidden, and the others' chances have underflowed
                 point, block = rng.random() * total, 0
                 while ends[block] <= point and block < pool - 1:
                     block += 1

@@ -61,7 +61,7 @@ def as_argument(value: Any) -> Any:
     if isinstance(value, pd.Series | pd.Index):
         value = np.asarray(value)
     if isinstance(value, np.ma.MaskedArray):
-        value = np.where(np.ma.getmaskarray(value), None, value.data)
+        value = np.where(np.ma.getmaskarray(value), np.nan, value.data.astype(object))
     if not isinstance(value, np.ndarray):
         return value
     array = np.array(value)

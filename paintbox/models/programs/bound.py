@@ -48,7 +48,9 @@ class Bound:
             if self.outline.statements and ours != theirs:
                 raise StatementError(f"{ours or theirs} differs from one run to another. {SAME_STATEMENTS}.")
         numbers = sum(getattr(value, "size", 0) for value in self.arguments.values())
-        return PriorDraw(Outline(m._statements), m._seatings, m._trace, m._work + _RUN_WORK + _ARGUMENT_WORK * numbers)
+        return PriorDraw(
+            Outline(m._statements), m._seatings, m._trace, m._work + _RUN_WORK + _ARGUMENT_WORK * numbers
+        )
 
     def outlined(self, rng: np.random.Generator, *, simulating: bool = False) -> tuple["Bound", PriorDraw]:
         """With the outline of a first run, to which every later one is held."""
@@ -87,7 +89,9 @@ class Bound:
                 return np.concatenate([value] * times)
             return value * times if isinstance(value, int) and value == items else value
 
-        arguments, observed = ({key: longer(one) for key, one in given.items()} for given in (self.arguments, self.observed))
+        arguments, observed = (
+            {key: longer(one) for key, one in given.items()} for given in (self.arguments, self.observed)
+        )
         statements = (
             one._replace(shape=(items * times, *one.shape[1:])) if one.name in names else one
             for one in self.outline.statements

@@ -68,7 +68,7 @@ def stacked(arrays: Sequence[Any]) -> NDArray[Any]:
     shape = np.max([np.shape(array) for array in arrays], axis=0).astype(int)
     whole = np.zeros((len(arrays), *shape), np.result_type(*{np.asarray(array).dtype for array in arrays}))
     for number, array in enumerate(arrays):
-        whole[(number, *map(slice, np.shape(array)))] = array
+        whole[(slice(number, number + 1), *(slice(length) for length in np.shape(array)))] = array
     return whole
 
 

@@ -98,7 +98,11 @@ def _check_same_priors(
     for one in new.outline.values:
         before, after = (run.values[one.name] for run in (old, trace))
         if one.owner in names:
-            before, after = before[0], after[0]
+            unheld_are_dropped = new.outline.named[one.owner].features is None
+            before, after = (
+                before[0, old.blocks[one.owner][0] >= 0] if unheld_are_dropped else before[0],
+                after[0],
+            )
         if np.shape(before) != np.shape(after) or not np.allclose(before, after):
             raise ValueError(
                 f"In program {new.name!r}, the prior of {one} changes with the data, so the draws do not carry over "

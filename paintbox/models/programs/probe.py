@@ -136,7 +136,9 @@ def _try_batches(walker: Walker, name: str, others: Ints) -> None:
     strategy, ways = walker.strategy, [others, walker.blocks[name], others]
     alone = walker.each_by_item(name, ways)
     strategy.batched[name] = [
-        one for one, axes in strategy.axes.items() if axes == strategy.axes[name] and len(walker.blocks[one]) == len(others)
+        one
+        for one, axes in strategy.axes.items()
+        if axes == strategy.axes[name] and len(walker.blocks[one]) == len(others)
     ]
     with suppress(Exception):  # whatever the program makes of data that are not its own
         if walker.batch(name) > 1 and _same(walker.each_by_item(name, ways), alone):

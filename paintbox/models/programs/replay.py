@@ -226,7 +226,7 @@ def _log_likelihood(given: Distribution, values: Floats) -> Floats:
                 f"the vector{place_of(partly)} is partly missing. Set all of it to NaN, or observe its entries "
                 "one by one"
             )
-        missing = missing.all(axis=-1) if given.event else missing
+        missing = np.asarray(missing.all(axis=-1) if given.event else missing)
         if missing.all():
             return np.zeros(shape)
         values = values.copy()

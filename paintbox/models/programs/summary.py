@@ -79,7 +79,7 @@ def _of_partition(sampler: ProgramSampler, estimate: PointEstimate) -> Iterator[
                 percent(size / items),
                 percent(sure) if size else "-",
             )
-            found.append(ClusterLine(figures, tuple(marks) or ("no values",)))
+            found.append(ClusterLine(figures, tuple(marks) or ("-",)))
         return tuple(found)
 
     def rest(count: int, noun: str) -> str:

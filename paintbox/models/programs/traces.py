@@ -34,7 +34,7 @@ def _of_partition(walker: Walker, partition: Statement) -> dict[str, float]:
     elif partition.binary:
         found = {("n_holders", f): count for f, count in enumerate((blocks >= 0).sum(axis=0))}
     else:
-        found = {("n_blocks", f): np.count_nonzero(np.bincount(column)) for f, column in enumerate(blocks.T)}
+        found = {("n_blocks", f): len(np.unique(column)) for f, column in enumerate(blocks.T)}
     found |= walker.structures[name].learned(walker.seatings[name])
     for group in walker.strategy.interchangeable[name]:
         for key in {key for key, _ in found}:
@@ -74,7 +74,7 @@ def watched(outline: Outline, strategy: Strategy) -> list[Statement]:
 
 def _at_some_items(draw: Draw, statement: Statement) -> Floats:
     values = value_of(draw, statement)
-    return values.reshape(len(values), -1)[evenly_spaced(len(values), _WATCHED_ITEMS), 0]
+    return np.asarray(values.reshape(len(values), -1)[evenly_spaced(len(values), _WATCHED_ITEMS), 0])
 
 
 def _distances(kept: list[list[Draw]], partition: Statement, groups: list[list[int]]) -> dict[str, Floats]:

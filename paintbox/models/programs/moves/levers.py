@@ -100,7 +100,7 @@ class Lever:
             if cells == 1
             else ((self._blocks[:, None] + 1) * cells + np.arange(cells)).ravel()
         )
-        return np.bincount(places, terms.ravel()).reshape(-1, cells)[self._rows + 1]
+        return np.asarray(np.bincount(places, terms.ravel()), float).reshape(-1, cells)[self._rows + 1]
 
 
 def levers(walker: Walker, statement: Statement, *, held: bool = False) -> Iterator[Lever]:
@@ -113,11 +113,12 @@ def levers(walker: Walker, statement: Statement, *, held: bool = False) -> Itera
     else:
         cuts = [cut[None] for cut in np.array_split(walker.rng.permutation(statement.columns), _MOST_GROUPS)]
     for blocks, rows, sizes in walker.groups(statement):
-        # In random order, since a block's number tells of the chain's past.
-        singles = () if apart or statement.owner == GLOBAL else walker.rng.permutation(len(rows))[:, None]
-        for group in [(None, rows[one], sizes[one]) for one in singles] or [
-            (blocks if apart else None, rows, sizes)
-        ]:
+        groups: list[tuple[Ints | None, Ints, Ints]] = [(blocks if apart else None, rows, sizes)]
+        if (
+            not apart and statement.owner != GLOBAL
+        ):  # in random order, since a block's number tells of the past
+            groups = [(None, rows[one], sizes[one]) for one in walker.rng.permutation(len(rows))[:, None]]
+        for group in groups:
             for columns in cuts:
                 yield Lever(walker, statement, group, columns, held)
 

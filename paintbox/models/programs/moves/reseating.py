@@ -43,7 +43,12 @@ def reseat(walker: Walker, name: str, window: Window, sharpness: float = 1.0) ->
 
 def is_pooled(walker: Walker, name: str, window: Window) -> bool:
     structure = walker.structures[name]
-    return len(window) == 1 and name in walker.strategy.axes and isinstance(structure, Layers) and structure.stands_alone(window[0])
+    return (
+        len(window) == 1
+        and name in walker.strategy.axes
+        and isinstance(structure, Layers)
+        and structure.stands_alone(window[0])
+    )
 
 
 def reseat_in_pool(walker: Walker, name: str, feature: int) -> None:
@@ -75,7 +80,7 @@ def _all_at_once(walker: Walker, name: str, offer: Offer, sharpness: float) -> t
     """Every item is scored for its first candidate, then for its second, and so on."""
     heights = np.empty(offer.log_weights.shape)
     heights[:, 0] = walker.by_item(walker.trace, name)
-    if others := [offer.after(candidate) for candidate in range(1, heights.shape[1])]:
+    if others := [offer.after(candidate) for candidate in range(1, offer.log_weights.shape[1])]:
         heights[:, 1:] = walker.each_by_item(name, others)
     choices, log_probability = _choose(walker, offer.log_weights, heights, sharpness)
     trace, foreseen = walker.run({name: offer.after(choices)}), heights[np.arange(len(choices)), choices]

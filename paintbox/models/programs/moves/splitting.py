@@ -84,14 +84,14 @@ class Pair:
             for unit in walker.rng.permutation(np.flatnonzero(free)):
                 flipped = sides ^ (np.arange(self.count) == unit)
                 other = walker.height(self.run(flipped, scores))
-                odds = other - height + (leaning if flipped[unit] else -leaning)
+                gain = other - height + (leaning if flipped[unit] else -leaning)
                 forced = target is not None and scan == _SCANS
                 flips = (
                     target[unit] != sides[unit]
                     if forced and target is not None
-                    else walker.rng.random() < expit(odds)
+                    else walker.rng.random() < expit(gain)
                 )
-                log_probability += float(log_expit(odds if flips else -odds))
+                log_probability += float(log_expit(gain if flips else -gain))
                 sides, height = (flipped, other) if flips else (sides, height)
         return sides, log_probability
 

@@ -32,7 +32,9 @@ class Strategy(NamedTuple):
     children: dict[str, list[str]]  # for each value: those whose priors depend on it
     interchangeable: dict[str, list[list[int]]]  # for each partition: groups of features that can swap places
     split: dict[str, list[int]]  # for each partition: the features whose blocks are split and merged
-    batched: dict[str, list[str]]  # for each partition whose items can be repeated in one run: all that divide them
+    batched: dict[
+        str, list[str]
+    ]  # for each partition whose items can be repeated in one run: all that divide them
     work: float  # of one run, in the units of `Cost.sweep`
 
 
@@ -114,7 +116,9 @@ class Walker:
         names, found, most = self.strategy.batched[name], [], self.batch(name)
         for start in range(0, len(candidates), most):
             some = candidates[start : start + most]
-            blocks = {one: np.concatenate(some if one == name else [self.blocks[one]] * len(some)) for one in names}
+            blocks = {
+                one: np.concatenate(some if one == name else [self.blocks[one]] * len(some)) for one in names
+            }
             trace = self.bound.repeated(names, len(some)).run(self.blocks | blocks, self.scores | given)
             self.work += self.strategy.work + _NUMBER_WORK * sum(terms.size for terms in trace.terms.values())
             found.append(by_item(trace, self.strategy.axes[name], len(some) * items))

@@ -83,7 +83,10 @@ class Urn(Seater):
     def weights(self, box: Box, items: int, most: int) -> tuple[float, Floats]:
         """The discount; and the last item's weight for a new block, if the others have 0, 1, ... `most` - 1."""
         parameters, possible = self._parameters(box), min(most, self.law._most_blocks(items), items)
-        logs, openings = self.law._log_v(np.asarray(items), np.arange(1, possible + 1), parameters), np.zeros(most)
+        logs, openings = (
+            self.law._log_v(np.asarray(items), np.arange(1, possible + 1), parameters),
+            np.zeros(most),
+        )
         openings[0], openings[1:possible] = 1.0, np.exp(np.diff(logs))
         return float(self.law._discount(parameters)), np.nan_to_num(openings)
 
