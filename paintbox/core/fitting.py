@@ -36,7 +36,12 @@ def fit_model(
 ) -> FitT:
     """`paintbox.fit`, once the model is chosen."""
     if not isinstance(model, Model):
-        raise TypeError(f"model must be a model such as pb.Multiview(), not {model!r}.")
+        remedy = (
+            " To fit a function, put @pb.program above it."
+            if callable(model) and not isinstance(model, type)
+            else ""
+        )
+        raise TypeError(f"model must be a model such as pb.Multiview(), not {model!r}.{remedy}")
     gibbs = {"chains": chains, "warmup": warmup, "keep": keep, "executor": executor, "checkpoint": checkpoint}
     variational = {"restarts": restarts, "max_views": max_views, "max_clusters": max_clusters}
     _check_method(method, model, start, variational if method == "gibbs" else gibbs)

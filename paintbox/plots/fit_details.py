@@ -6,9 +6,13 @@ from typing import Any
 from paintbox.core.fit import Fit
 from paintbox.core.questions.conditions import position_of
 from paintbox.core.summaries.layout import Section
+from paintbox.core.summaries.wording import counted
 from paintbox.core.table_fit import TableFit
 from paintbox.families.base import Encoding
 from paintbox.models.crosscat.result import CrossCatFit
+from paintbox.models.programs.result import ProgramFit
+from paintbox.options import check_count
+from paintbox.samplers.arrays import Ints
 from paintbox.segments.result import Segments
 
 
@@ -40,3 +44,23 @@ def on_segments(fit: Fit[Any]) -> str:
 def findings(fit: Fit[Any]) -> tuple[Section, ...]:
     """The summary without its verdict: an overview, and then the details."""
     return fit.summary()._findings
+
+
+def feature_of(fit: ProgramFit, name: str | None, feature: int) -> tuple[str, Ints, Ints]:
+    """One feature of a program's partition: its name, its estimate, and the draws that were matched to it."""
+    estimate = fit._estimate(name)
+    name, features = estimate.partition.name, estimate.labels.shape[1]
+    if check_count("view", feature, minimum=0) >= features:
+        raise ValueError(
+            f"{name!r} has {counted(features, 'feature')}, numbered from 0, and none is {feature}."
+        )
+    return (
+        f"{name}{[feature] if features > 1 else ''}",
+        estimate.labels[:, feature],
+        estimate.columns(feature),
+    )
+
+
+def partitions(fit: ProgramFit) -> dict[str, int]:
+    """The number of features in the estimate of each of a program's partitions."""
+    return {name: estimate.labels.shape[1] for name, estimate in fit._estimates.items()}

@@ -5,9 +5,10 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from paintbox.models.crosscat.result import CrossCatFit
+from paintbox.models.programs.result import ProgramFit
 from paintbox.options import check_count
 from paintbox.partitions.labels import evenly_spaced
-from paintbox.plots import lettering, style
+from paintbox.plots import fit_details, lettering, style
 from paintbox.plots.style import PALETTE
 from paintbox.plots.views import check_fit, choose_view
 from paintbox.samplers.arrays import Floats, Ints
@@ -49,7 +50,12 @@ def dependence(fit: CrossCatFit, *, ax: Axes | None = None) -> Axes:
 
 
 def coclustering(
-    fit: CrossCatFit, view: int | None = None, *, rows: int = 200, ax: Axes | None = None
+    fit: CrossCatFit | ProgramFit,
+    view: int | None = None,
+    *,
+    rows: int = 200,
+    name: str | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw the probability that two rows share a cluster, with the estimated clusters outlined.
 
@@ -58,9 +64,11 @@ def coclustering(
     Parameters
     ----------
     view : int, optional
-        By default, the first that has clusters.
+        By default, the first that has clusters. For a program it is a feature, by default the first.
     rows : int
         The most rows to show. They are evenly spaced, so clusters keep their shares.
+    name : str, optional
+        Which of a program's partitions, by default its first.
 
     Examples
     --------
@@ -69,25 +77,39 @@ def coclustering(
     >>> pb.plots.coclustering(fit, 0, rows=30).images[0].get_array().shape
     (30, 30)
     """
-    check_fit(fit)
-    view, rows = choose_view(fit, view), check_count("rows", rows)
-    members = np.flatnonzero(fit.views == view)
-    typical = members[fit.dependence().to_numpy()[np.ix_(members, members)].sum(axis=1).argmax()]
-    labels = fit.clusters[view].to_numpy()
-    chosen = np.argsort(labels, kind="stable")[evenly_spaced(len(labels), rows)]
-    draws = fit.draws.clusters(fit.views.index[typical], positions=chosen).reshape(-1, len(chosen))
+    rows = check_count("rows", rows)
+    if isinstance(fit, ProgramFit):
+        title, labels, blocks = fit_details.feature_of(fit, name, 0 if view is None else view)
+        chosen, (item, cluster) = _sample(labels, rows), ("item", "block")
+        draws = blocks[:, chosen]
+    else:
+        check_fit(fit)
+        if name is not None:
+            raise ValueError(
+                "name= chooses among a program's partitions. For a table, give the view's number."
+            )
+        view = choose_view(fit, view)
+        members = np.flatnonzero(fit.views == view)
+        typical = members[fit.dependence().to_numpy()[np.ix_(members, members)].sum(axis=1).argmax()]
+        title, labels = f"View {view}", fit.clusters[view].to_numpy()
+        chosen, (item, cluster) = _sample(labels, rows), ("row", "cluster")
+        draws = fit.draws.clusters(fit.views.index[typical], positions=chosen).reshape(-1, len(chosen))
     draws = draws[evenly_spaced(len(draws), _DRAWS)]
     together = np.zeros((len(chosen), len(chosen)))
     for draw in draws:
         together += draw[:, None] == draw
 
     ax = style.axes(ax, size=(5.4, 4.6))
-    _matrix(ax, together / len(draws), labels[chosen], "cluster")
+    _matrix(ax, together / len(draws), labels[chosen], cluster)
     sample = f"{len(chosen):,} of " if len(chosen) < len(labels) else ""
-    ax.set_xlabel(f"{sample}{len(labels):,} rows, sorted by cluster", fontsize=9)
-    ax.set_ylabel("cluster", fontsize=9)
-    lettering.title(ax, f"View {view}: which rows belong together")
+    ax.set_xlabel(f"{sample}{len(labels):,} {item}s, sorted by {cluster}", fontsize=9)
+    ax.set_ylabel(cluster, fontsize=9)
+    lettering.title(ax, f"{lettering.short(title)}: which {item}s belong together")
     return ax
+
+
+def _sample(labels: Ints, rows: int) -> Ints:
+    return np.argsort(labels, kind="stable")[evenly_spaced(len(labels), rows)]
 
 
 def _matrix(ax: Axes, shares: Floats, groups: Ints, noun: str) -> Ints:

@@ -14,6 +14,7 @@ import numpy as np
 from paintbox import plots
 from paintbox.core.fit import Fit
 from paintbox.models.crosscat.result import CrossCatFit
+from paintbox.models.programs.result import ProgramFit
 from paintbox.options import Seed
 from paintbox.plots import fit_details
 from paintbox.plots.clusters import typical_values
@@ -24,6 +25,10 @@ from paintbox.plots.views import WithViews, clustered_views
 _VIEWS = 6
 _SEGMENTS = 15
 _SOLID = 0.75
+_COCLUSTERING = (
+    "A solid dark square is a firm cluster. A patchy one may be two, and colour outside the squares marks rows"
+    " that could as well go elsewhere."
+)
 
 # Text stays text, so that the browser draws scripts that matplotlib's font lacks. The salt fixes the ids.
 _STYLE = {"svg.fonttype": "none", "svg.hashsalt": "paintbox", "savefig.dpi": 150}
@@ -69,6 +74,14 @@ def structure(fit: Fit[Any]) -> Iterator[Picture]:
             "Each view sorts the rows in its own way, with a box for each cluster. A cluster is clear"
             " where a column keeps one shade inside its box, and changes in the next.",
         )
+    elif isinstance(fit, ProgramFit):
+        for name, features in fit_details.partitions(fit).items():
+            for feature in range(min(features, _VIEWS)):
+                yield _picture(
+                    partial(plots.coclustering, fit, feature, name=name),
+                    f"Which items belong together in {name}{[feature] if features > 1 else ''}",
+                    _COCLUSTERING.replace("cluster", "block").replace("rows", "items"),
+                )
     elif fit.feature_partition().shape[1]:
         yield _picture(
             partial(plots.feature_partition, fit, sort=True),
@@ -116,8 +129,7 @@ def _view(fit: WithViews, number: int) -> Iterator[Picture]:
         yield _picture(
             partial(plots.coclustering, fit, number),
             f"Which rows belong together in view {number}",
-            "A solid dark square is a firm cluster. A patchy one may be two, and colour outside the"
-            " squares marks rows that could as well go elsewhere.",
+            _COCLUSTERING,
         )
 
 

@@ -19,7 +19,7 @@ from paintbox.models.programs.replay import place_of
 from paintbox.models.programs.statements import IMPOSSIBLE, StatementError
 from paintbox.models.programs.structures.base import unused
 from paintbox.models.programs.structures.buffet import Buffet, numbers, occupied
-from paintbox.samplers.arrays import Ints
+from paintbox.samplers.arrays import Floats, Ints
 
 _STARTS, _MOST_STARTS = 2, 30  # the second, while none has been possible
 _FIRST_CYCLES, _CYCLES = 5, 3
@@ -75,9 +75,7 @@ def _check_possible(walker: Walker) -> None:
 
 def _cycle(walker: Walker, sharpness: float) -> float:
     """Improve the values and then the blocks. The score is roughly the log probability of the data near them."""
-    for statement in walker.outline.values:
-        for lever in levers(walker, statement):
-            _climb(lever)
+    _climb_values(walker)
     learn_laws(walker)
     entropy = 0.0
     for name in walker.seatings:
@@ -92,6 +90,12 @@ def _cycle(walker: Walker, sharpness: float) -> float:
         for _, _, sizes in walker.groups(statement):
             volume += 0.5 * float(np.log(2 * math.pi / (1 + np.outer(sizes, precisions))).sum())
     return walker.log_joint() + entropy + volume
+
+
+def _climb_values(walker: Walker) -> None:
+    for statement in walker.outline.values:
+        for lever in levers(walker, statement):
+            _climb(lever)
 
 
 def _climb(lever: Lever) -> None:
@@ -125,7 +129,9 @@ def _climb(lever: Lever) -> None:
 def _kicks(walker: Walker) -> Iterator[Kick]:
     for name, structure in walker.structures.items():
         if isinstance(structure, Buffet):
-            yield from (partial(kick, name=name) for kick in (_add_feature, _mix_features, _drop_feature) * 2)
+            repeats = max(walker.blocks[name].shape[1] // 2, 2)
+            kinds = _add_feature, _drop_feature, _merge_features, _mix_features
+            yield from (partial(kick, name=name) for kick in kinds * repeats)
         for feature in range(structure.features or 0):
             kicks = (_split, _merge) if feature in walker.strategy.split[name] else (_reseed,)
             yield from (partial(kick, name=name, feature=feature) for kick in kicks)
@@ -183,7 +189,7 @@ def _add_feature(walker: Walker, name: str) -> None:
     blocks, item = walker.blocks[name], _misfit(walker, name)
     number, places = int(unused(1, blocks)[0]), np.arange(len(blocks))
     walker.make_room(name, number)
-    _set_features(walker, name, np.column_stack([blocks, np.where(places == item, number, -1)]))
+    _set_features(walker, name, np.column_stack([blocks, np.where(places == item, number, -1)]), refit=False)
     for statement in walker.outline.values:
         for lever in (
             levers(walker, statement._replace(feature=blocks.shape[1])) if statement.owner == name else ()
@@ -196,23 +202,44 @@ def _add_feature(walker: Walker, name: str) -> None:
 
 
 def _mix_features(walker: Walker, name: str) -> None:
-    """One feature often stands for the sum or the difference of two."""
+    """One feature often stands for the sum or the difference of two, whose holders then overlap too much or too little."""
     blocks = walker.blocks[name].copy()
     if blocks.shape[1] > 1:
-        first, second = walker.rng.choice(blocks.shape[1], 2, replace=False)
-        join = (np.logical_xor, np.logical_or)[walker.rng.integers(2)]
-        blocks[:, first] = np.where(
-            join(blocks[:, first] >= 0, blocks[:, second] >= 0), numbers(blocks)[first], -1
-        )
+        held = blocks >= 0
+        first, second = _related(np.abs(np.nan_to_num(np.corrcoef(held.T))), walker.rng)
+        join = np.logical_xor if (held[:, first] & held[:, second]).any() else np.logical_or
+        blocks[:, first] = np.where(join(held[:, first], held[:, second]), numbers(blocks)[first], -1)
         _set_features(walker, name, blocks)
 
 
+def _merge_features(walker: Walker, name: str) -> None:
+    """A feature takes the holders of another whose values are alike."""
+    blocks = walker.blocks[name].copy()
+    if blocks.shape[1] > 1:
+        scores = walker.scores[name][numbers(blocks)]
+        distances = ((scores[:, None] - scores) ** 2).sum(axis=2)
+        first, second = _related(1 / (distances + 1e-9), walker.rng)
+        blocks[blocks[:, second] >= 0, first] = numbers(blocks)[first]
+        _set_features(walker, name, np.delete(blocks, second, axis=1))
+
+
+def _related(closeness: Floats, rng: np.random.Generator) -> tuple[int, int]:
+    """Two that differ, the closer the likelier."""
+    weights = (closeness**2 + 1e-12) * (1 - np.eye(len(closeness)))
+    return divmod(int(rng.choice(weights.size, p=weights.ravel() / weights.sum())), len(weights))
+
+
 def _drop_feature(walker: Walker, name: str) -> None:
+    """The fewer hold it, the likelier."""
     blocks = walker.blocks[name]
     if blocks.shape[1]:
-        _set_features(walker, name, np.delete(blocks, walker.rng.integers(blocks.shape[1]), axis=1))
+        weights = 1 / (blocks >= 0).sum(axis=0)
+        dropped = walker.rng.choice(len(weights), p=weights / weights.sum())
+        _set_features(walker, name, np.delete(blocks, dropped, axis=1), refit=False)
 
 
-def _set_features(walker: Walker, name: str, blocks: Ints) -> None:
+def _set_features(walker: Walker, name: str, blocks: Ints, refit: bool = True) -> None:
     blocks = occupied(blocks)
     walker.move(walker.run({name: blocks}), {name: walker.seatings[name] | {"blocks": blocks}})
+    for _ in range(2 * refit):  # before any item judges them
+        _climb_values(walker)
