@@ -199,4 +199,5 @@ def posterior(prior, cells, hypers, log_law, samples, rng):
         world=world,
         shares=shares,
         effective=1 / (shares @ shares),
+        log_evidence=np.log(evidence.mean()),
     )

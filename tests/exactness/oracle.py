@@ -166,7 +166,8 @@ class Posterior:
                 logs[:, y, views == view] = (scores - total[:, None])[:, None]
                 evidence = evidence + total
             logs[:, y] += evidence[:, None, None]
-        by_node = np.exp(logs - logsumexp(logs[:, :, 0]))
+        self.log_evidence = logsumexp(logs[:, :, 0])
+        by_node = np.exp(logs - self.log_evidence)
         self.joint = by_node.sum(axis=0)
         self.groupings, self.clusterings = self.joint[:, 0].sum(axis=1), self.joint.sum(axis=0)
         # The row law's nodes, in the view of the first column.

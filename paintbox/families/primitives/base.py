@@ -55,7 +55,10 @@ class Primitive(ABC):
 
     @abstractmethod
     def predictive(self, statistics: Floats, hypers: Floats) -> Predictive:
-        """The distribution of a new cell in each cluster. Zero statistics give the prior predictive."""
+        """The distribution of a new cell in each cluster. Zero statistics give the prior predictive.
+
+        Each of `hypers` is one number, or has one for each cluster.
+        """
 
     @abstractmethod
     def _sample_together(

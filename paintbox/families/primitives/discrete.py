@@ -118,7 +118,7 @@ class CategoricalPrimitive(Primitive):
         return counts.astype(np.float64)
 
     def predictive(self, statistics: Floats, hypers: Floats) -> Categorical:
-        weights = statistics[:, 1:] + hypers[0] * np.array(self.shares)
+        weights = statistics[:, 1:] + np.multiply.outer(hypers[0], self.shares)
         return Categorical(weights / weights.sum(axis=1, keepdims=True), self.unseen)
 
     def log_scores_left_out(

@@ -10,6 +10,7 @@ import pandas as pd
 from paintbox.core.checks import check_array, check_law, check_numbers, check_table, check_types, is_partition
 from paintbox.core.model import TableModel
 from paintbox.core.questions.predictor import Predictor
+from paintbox.eppf.simulation import Estimate
 from paintbox.families import Family
 from paintbox.families.base import Column, Encoding
 from paintbox.families.primitives import Primitive
@@ -17,6 +18,7 @@ from paintbox.inference.driver import Execution
 from paintbox.inference.memory import Footprint
 from paintbox.inference.run import Chain, Run
 from paintbox.models.crosscat import footprint
+from paintbox.models.crosscat.evidence.particles import evidence
 from paintbox.models.crosscat.grouping import Grouping, as_groups, as_views, resolve_grouping
 from paintbox.models.crosscat.predictor import CrossCatPredictor
 from paintbox.models.crosscat.result import CrossCatFit
@@ -140,6 +142,11 @@ class CrossCat(TableModel[CrossCatFit, Simulation]):
         self, data: object, execution: Execution, rng: np.random.Generator, **options: Any
     ) -> VariationalFit:
         return approximate(self, data, execution, rng, **options)
+
+    def _evidence(
+        self, data: object, *, particles: int | None, steps: int | None, rng: np.random.Generator
+    ) -> Estimate:
+        return evidence(self.bind(data, "search"), particles, steps, rng)
 
     def _least_footprint(self, rows: int, columns: int, start: str) -> Footprint:
         return footprint.before_encoding(rows, columns, start, grouped=bool(self.views or self.together))

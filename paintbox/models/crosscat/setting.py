@@ -46,12 +46,22 @@ class Setting:
             affinity(data, grouping.count),
         )
 
+    @property
+    def log_jacobian(self) -> float:
+        """What takes a log density of the cells to the columns' own units."""
+        pairs = zip(self.table.columns, self.table.encodings, strict=True)
+        return float(sum(encoding.encode(self.table.frame[name])[1].sum() for name, encoding in pairs))
+
     def allowed(self, views: Ints) -> Ints:
         """The nearest views to these that the user and the column law allow."""
         return self.grouping.nearest_allowed(views, self.column_law._most_blocks(len(self.table.columns)))
 
     def blank(self, state: State) -> State:
         """A state of no rows, completed by whatever this model adds to it."""
+        return state
+
+    def with_prior_extras(self, state: State, rng: np.random.Generator) -> State:
+        """As `blank`, with what is added drawn from its prior."""
         return state
 
     def new_latent(self, problem: Problem, state: State) -> Cells:

@@ -67,14 +67,19 @@ def factor_prior(factors: int | None, primitives: Sequence[Primitive]) -> Factor
     return FactorPrior(fewest, most, LOG_ODDS, *packed)
 
 
+def draw_scales_and_tails(prior: FactorPrior, rng: np.random.Generator) -> tuple[Floats, float]:
+    """The standard deviation of each factor's loadings, for a random number of factors; and the degrees of freedom."""
+    odds = np.exp(prior.log_odds * np.arange(prior.most - prior.fewest + 1))
+    scales = SCALE.sample(prior.fewest + int(rng.choice(len(odds), p=odds / odds.sum())), seed=rng)
+    return scales, priors.draw(TAILS, rng)
+
+
 def simulate_cells(
     factors: int | None, primitives: Sequence[Primitive], labels: Ints, rng: np.random.Generator
 ) -> Floats:
     """Each primitive's values, given its rows' clusters; both are (primitives, rows)."""
     prior, rows = factor_prior(factors, primitives), labels.shape[1]
-    odds = np.exp(prior.log_odds * np.arange(prior.most - prior.fewest + 1))
-    scales = SCALE.sample(prior.fewest + int(rng.choice(len(odds), p=odds / odds.sum())), seed=rng)
-    tails = priors.draw(TAILS, rng)
+    scales, tails = draw_scales_and_tails(prior, rng)
     spreads, scores = rng.gamma(tails / 2, 2 / tails, rows) ** -0.5, rng.standard_normal((len(scales), rows))
     values = np.empty(labels.shape)
     for place, (primitive, own) in enumerate(zip(map(under_factors, primitives), labels, strict=True)):

@@ -96,6 +96,17 @@ class MultiviewSampler(CrossCatSampler):
     def blank(self, state: State) -> State:
         return first_states.without_rows(self.problem, state) if self.weighted else state
 
+    def with_prior_extras(self, state: State, rng: np.random.Generator) -> State:
+        if not self.weighted:
+            return state
+        scales, tails = priors.draw_scales_and_tails(self._prior, rng)
+        return state._replace(
+            latent=np.zeros((1 + self.weighted + len(scales), 0), np.float32),
+            loadings=scales * rng.standard_normal((self.weighted, len(scales))),
+            scales=scales,
+            tails=np.array([tails]),
+        )
+
     def explore(self, problem: Problem, state: State, rng: np.random.Generator, budget: Budget) -> State:
         state = super().explore(problem, state, rng, budget)
         return search.explore(self, problem, state, rng, budget) if self.weighted else state

@@ -80,7 +80,7 @@ def approximate(
     *rngs, drawing = chain_generators(rng, restarts + 1)
     ascents, interrupted = _run_restarts(sampler, target, rngs, execution)
     best = max(ascents, key=lambda ascent: ascent.bounds[-1]).field
-    constant = sampler._log_constant + _log_jacobian(sampler)
+    constant = sampler._log_constant + sampler.log_jacobian
     records = tuple(_record(ascent, best, constant, sampler, interrupted) for ascent in ascents)
     run = _draw(best, sampler, draws, drawing)
     return VariationalFit(
@@ -130,13 +130,6 @@ def _run_restarts(
         except KeyboardInterrupt:
             stop.set()
     return [ascent for future in futures if (ascent := future.result())], stop.is_set()
-
-
-def _log_jacobian(sampler: CrossCatSampler) -> float:
-    """What takes a log density of the cells to the columns' own units."""
-    table = sampler.table
-    pairs = zip(table.columns, table.encodings, strict=True)
-    return float(sum(encoding.encode(table.frame[name])[1].sum() for name, encoding in pairs))
 
 
 def _record(
