@@ -161,9 +161,9 @@ class Walker:
 
     def log_joint(self) -> float:
         """With each value measured by its scores."""
-        total = self.trace.total + sum(
-            _log_law(one, self.seatings[name]) for name, one in self.structures.items()
-        )
+        with np.errstate(divide="ignore"):  # a law may have weights of 0, where no item lies
+            laws = sum(_log_law(one, self.seatings[name]) for name, one in self.structures.items())
+        total = self.trace.total + laws
         for statement in self.outline.values:
             for _, rows, _ in self.groups(statement):
                 total += log_normal(self.scores[statement.owner][rows[:, None], statement.columns])

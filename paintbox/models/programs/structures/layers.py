@@ -176,7 +176,7 @@ class Layers(Structure):
     def opened(self, seating: Seating, feature: int, rng: np.random.Generator) -> tuple[Seating, int]:
         """A number for one more block, and the seating with a box from the prior ready for it."""
         number = int(unused(1, seating["blocks"], seating["pieces"])[0])
-        seating = seating | {"sticks": np.append(seating["sticks"], 0)}
+        seating = dict(seating)
         for shelf in self._refining(feature):
             seating[shelf.key] = _with_rows(seating[shelf.key], {number: shelf.seater.fresh(1, rng)[0]})
         return seating, number
