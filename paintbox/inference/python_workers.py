@@ -68,7 +68,8 @@ class PythonWorkers(Workers):
             for number in range(self._processes):  # so that no chain waits for one to start
                 self._remote.submit(-1 - number, _get_ready)
         while self._remote and self._waiting and len(self._remote.busy) < self._processes:
-            call = self._sent[self._waiting[0][0]] = self._waiting.popleft()
+            call = self._waiting.popleft()
+            self._sent[call[0]] = call
             self._remote.submit(*call)
 
     def abandon(self) -> None:

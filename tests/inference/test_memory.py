@@ -52,7 +52,7 @@ def test_a_tables_fixed_limits_come_before_memory(model, method, monkeypatch):
 def test_a_file_is_refused_before_its_affinities(tmp_path, monkeypatch):
     TABLE.to_csv(tmp_path / "table.csv", index=False)
     monkeypatch.setattr(memory, "available_memory", lambda: 1e3)
-    monkeypatch.setattr("paintbox.models.crosscat.sampler.affinity", None)
+    monkeypatch.setattr("paintbox.models.crosscat.setting.affinity", None)
     with pytest.raises(MemoryError, match="1 kB is available"):
         pb.fit(tmp_path / "table.csv")
 

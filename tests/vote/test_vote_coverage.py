@@ -66,7 +66,7 @@ UNIFORM_BOUNDS = [name for name in BOUNDS if name != "holdout"]
 @pytest.fixture(scope="module", autouse=True)
 def each_moment_once():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(bounds, "Deviation", cache(Deviation))
+        patch.setattr(expected, "Deviation", cache(Deviation))
         yield
 
 

@@ -140,7 +140,8 @@ def test_the_log_likelihood_is_thinned_to_bounded_work_or_refused(holed, monkeyp
     assert whole.shape == (2, 30, 100)
     np.testing.assert_allclose(whole[..., -1], 0, atol=1e-8)  # the empty row
     monkeypatch.setattr(left_out, "FEWEST_DRAWS", 10)
-    monkeypatch.setattr(left_out, "MOST_TERMS", 40_000)
+    patterns = sum(2 ** (len(draw.held) - 1) for chain in fit._chains.kept for draw in chain)
+    monkeypatch.setattr(left_out, "MOST_TERMS", 0.4 * 100 * patterns)
     data = fit.to_arviz(log_likelihood=True, posterior_predictive=True)
     thinned = data["log_likelihood"]["rows"]
     assert 5 <= thinned.sizes["draw"] < 15
