@@ -8,9 +8,8 @@ import paintbox as pb
 @pb.program
 def shapes(m, images):
     z = m.partition("z", pb.IndianBuffet(1.0), items=len(images))
-    pixels = m.per_block(
-        "pixels", z, pb.priors.Normal(0, 1), shape=images.shape[1]
-    )  # 0 where one is not held
+    # Of shape (images, features, pixels), with 0 where an image lacks the feature.
+    pixels = m.per_block("pixels", z, pb.priors.Normal(0, 1), shape=images.shape[1])
     noise = m.sample("noise", pb.priors.LogNormal(-1, 1))
     m.observe("images", pb.priors.Normal(pixels.sum(axis=1), noise), images)
 

@@ -10,10 +10,8 @@ import paintbox as pb
 def communities(m, links):
     z = m.partition("z", pb.DirichletProcess(1.0), items=len(links))
     member = np.eye(z.labels.max() + 1)[z[0].labels]
-    sizes, once = (
-        member.sum(axis=0),
-        1 - np.eye(member.shape[1]) / 2,
-    )  # a pair within a block is counted twice
+    sizes = member.sum(axis=0)
+    once = 1 - np.eye(len(sizes)) / 2  # a pair within a block is counted twice
     pairs, linked = once * (np.outer(sizes, sizes) - np.diag(sizes)), once * (member.T @ links @ member)
     m.factor("links", np.triu(betaln(1 + linked, 1 + pairs - linked)).sum())
 

@@ -31,6 +31,5 @@ if __name__ == "__main__":
     print(pb.fit(data, panel(DEPENDENT), seed=0).summary())
     dependent, independent = (pb.evidence(data, panel(law), seed=0) for law in (DEPENDENT, INDEPENDENT))
     error = np.hypot(dependent.relative_error, independent.relative_error)
-    print(
-        f"\nLog Bayes factor for dependence: {dependent.log_value - independent.log_value:.1f} +- {error:.1f}"
-    )
+    gain = dependent.log_value - independent.log_value
+    print(f"\nLog Bayes factor for dependence: {gain:.1f} +- {error:.1f}")

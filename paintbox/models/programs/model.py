@@ -153,8 +153,9 @@ def program(
     """Make a model of a function, for `paintbox.fit` and `paintbox.evidence`. docs/programs.md is the guide.
 
     The function takes `m`, and then its data by name. It is plain Python and NumPy, run again and again with
-    values put in, so it must use no randomness of its own, and what it returns serves only a program that calls it. Its statements are `m.partition`, `m.per_block`,
-    `m.sample`, `m.observe` and `m.factor`. The posterior is the product of their priors and likelihoods.
+    values put in, so it must use no randomness of its own. Its statements are `m.partition`, `m.per_block`,
+    `m.sample`, `m.observe` and `m.factor`, and the posterior is the product of their priors and likelihoods. What
+    it returns serves only a program that calls it.
 
     Parameters
     ----------
