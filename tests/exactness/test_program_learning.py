@@ -283,7 +283,7 @@ def replayed_by(broken):
 
 @pytest.mark.parametrize("name", ["hierarchy", "nested"])
 def test_the_hyperparameters_of_a_per_block_prior(name):
-    assert_twins(lambda: geweke(name, sweep.step_parents), replayed_by(CountsItems))
+    assert_twins(lambda: geweke(name, sweep.step_parents, 3, 1000), replayed_by(CountsItems))
 
 
 def test_parents_of_values_with_every_support():

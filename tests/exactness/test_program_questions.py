@@ -34,8 +34,8 @@ def test_the_evidence_is_within_its_error(law, kind, monkeypatch):
     monkeypatch.setattr(evidence, "_WARMUP", 2)  # any pilot is valid, and a short one is quick
     monkeypatch.setattr(evidence, "_PILOT_HEATS", evidence._PILOT_HEATS[:2])
     case = case_of(law, kind)
-    found = pb.evidence(case.data, case.program, particles=60, steps=2, seed=0)
-    assert abs(found.log_value - exact_evidence(case)) < 4 * found.relative_error < 1.4
+    found = pb.evidence(case.data, case.program, particles=200, steps=3, seed=0)
+    assert abs(found.log_value - exact_evidence(case)) < 4 * found.relative_error < 1
 
 
 def at_full_heat(exact, walker):
@@ -108,12 +108,12 @@ def test_a_fit_leaves_items_out_and_scores_new_ones(law, monkeypatch):
     monkeypatch.setattr(predictive, "COPIES", 10)
     case, rng = case_of(law, "itemwise"), np.random.default_rng(0)
     y, new = case.posterior.y[:-1], np.array([-1.0, 0.3, 1.5])
-    fit = pb.fit({"y": y}, case.program, chains=2, warmup=20, draws=200, progress=False, seed=0)
+    fit = pb.fit({"y": y}, case.program, chains=2, warmup=20, draws=800, keep=800, progress=False, seed=0)
     scores = fit.to_arviz(log_likelihood=True, seed=0)["log_likelihood"]["items"].to_numpy()
-    for weights in np.exp(left_out(case, y) - scores).reshape(400, -1).T:
+    for weights in np.exp(left_out(case, y) - scores).reshape(1600, -1).T:
         assert is_near_one(weights, weights.mean())
 
-    exact, draws = np.array([left_out(case, np.append(y, value))[-1] for value in new]), fit.kept()
+    exact, draws = np.array([left_out(case, np.append(y, value))[-1] for value in new]), fit.kept(400)
     bound = predictive.for_new_items(fit._sampler, {"y": new}, draws[0], simulating=False)
     by_draw = np.exp([predictive.summed_out(fit._sampler, bound, draw, rng) - exact for draw in draws])
     assert all(map(is_near_one, by_draw.T, np.exp(fit.logpdf({"y": new}, seed=0) - exact)))

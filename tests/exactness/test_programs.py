@@ -15,7 +15,7 @@ from .program_cases import DEEP, KINDS, LAWS, case_of, compare_chains
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("law", LAWS)
 def test_the_default_schedule(law, kind):
-    case_of(law, kind).compare(sweep.sweep, 100, 4, paired=False).assert_exact()
+    case_of(law, kind).compare(sweep.sweep, 200, 4, paired=False).assert_exact()
 
 
 @pytest.mark.parametrize("law", DEEP)
@@ -127,7 +127,7 @@ ALONE = {
 @pytest.mark.parametrize("name", ALONE)
 def test_each_move_alone(name):
     law, kind, move, steps, fault = ALONE[name]
-    assert_twins(lambda: case_of(law, kind).compare(move, 400, steps), fault)
+    assert_twins(lambda: case_of(law, kind).compare(move, 1200, steps), fault)
 
 
 @pytest.mark.parametrize(
