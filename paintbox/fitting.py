@@ -140,6 +140,16 @@ def evidence(
     -----
     ConvergenceWarning
         If fewer than 30 particles carry the estimate. It is then usually too low, and its error too small.
+
+    Examples
+    --------
+    >>> import paintbox as pb
+    >>> @pb.program
+    ... def level(m, y):
+    ...     m.observe("y", pb.priors.Normal(m.sample("mean", pb.priors.Normal(0, 1)), 1), y)
+    >>> found = pb.evidence({"y": [1.0]}, level, seed=0)
+    >>> abs(found.log_value - -1.5155) < 4 * found.relative_error  # the log density of Normal(0, sqrt 2) at 1
+    True
     """
     model = Multiview() if model is None else model
     if not isinstance(model, Model):

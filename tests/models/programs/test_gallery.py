@@ -1,8 +1,9 @@
-"""Each model of the gallery is short, and recovers what was planted."""
+"""Each model of the gallery is short, is the same in the notebook, and recovers what was planted."""
 
 import inspect
 import runpy
 
+import nbformat
 import numpy as np
 import pytest
 from places import ROOT
@@ -12,6 +13,7 @@ from paintbox.partitions.distances import adjusted_rand_index
 
 pytestmark = pytest.mark.filterwarnings("ignore::paintbox.ConvergenceWarning")
 SHORT = {"chains": 2, "warmup": 10, "draws": 25, "seed": 0}
+NOTEBOOK = nbformat.read(ROOT / "notebooks" / "07_programs.ipynb", as_version=4)
 
 
 def example(name):
@@ -24,7 +26,9 @@ def agreement(fit, truth, name=None):
 
 
 def fitted(program, data):
-    assert len(inspect.getsourcelines(program.function)[0]) < 25
+    source = inspect.getsource(program.function)
+    assert source.count("\n") < 25
+    assert any(source in cell.source for cell in NOTEBOOK.cells)
     return pb.fit(data, program, **SHORT)
 
 
