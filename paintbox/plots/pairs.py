@@ -1,8 +1,11 @@
 """How often two columns share a view, or two rows a cluster."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
+from numpy.typing import NDArray
 
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.programs.result import ProgramFit
@@ -81,7 +84,7 @@ def coclustering(
     if isinstance(fit, ProgramFit):
         title, labels, blocks = fit_details.feature_of(fit, name, 0 if view is None else view)
         chosen, (item, cluster) = _sample(labels, rows), ("item", "block")
-        draws = blocks[:, chosen]
+        draws: NDArray[np.integer[Any]] = blocks[:, chosen]
     else:
         check_fit(fit)
         if name is not None:

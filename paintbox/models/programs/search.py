@@ -22,6 +22,7 @@ from paintbox.models.programs.structures.buffet import Buffet, numbers, occupied
 from paintbox.samplers.arrays import Floats, Ints
 
 _STARTS, _MOST_STARTS = 2, 30  # the second, while none has been possible
+_MOST_CLIMBS = 6
 _FIRST_CYCLES, _CYCLES = 5, 3
 _SHARPNESS = 3.0
 _WORK = 1e9  # in the units of `Cost.sweep`, beside the budget's patience
@@ -47,18 +48,28 @@ def first_state(bound: Bound, strategy: Strategy, rng: np.random.Generator, budg
             current = current if search.over else best_of([current, refined(current.state, _CYCLES, kick)])
         return current
 
-    with np.errstate(all="ignore"):
+    # Few items leave much to chance, and exact moves then roam as freely as any search.
+    items = max((partition.shape[0] for partition in bound.outline.partitions), default=1)
+    stalls, gain = min(max(1, round(math.log2(items / 25))), 4), 2 + 0.1 * math.sqrt(items)
+
+    def climbed() -> Scored[State]:
         best = Scored[State](-math.inf, {})
         for start in range(_MOST_STARTS):
             if best.score > IMPOSSIBLE / 2 and (start >= _STARTS or budget.out_of_time()):
                 break
             drawn = bound.forward(rng, spread=min(0.3 + 0.2 * start, 2.0))
             best = best_of([refined(untuned(drawn), _FIRST_CYCLES), best])
-        # Few items leave much to chance, and exact moves then roam as freely as any search.
-        items = max((partition.shape[0] for partition in bound.outline.partitions), default=1)
-        stalls = min(max(1, round(math.log2(items / 25))), 4)
-        rescore = partial(refined, cycles=0)
-        best = search.climb(best, propose, gain=2 + 0.1 * math.sqrt(items), stalls=stalls, rescore=rescore)
+        return search.climb(best, propose, gain=gain, stalls=stalls, rescore=partial(refined, cycles=0))
+
+    with np.errstate(all="ignore"):
+        best = climbed()
+        for _ in range(_MOST_CLIMBS - 1):  # until the best height has been reached twice
+            if search.over:
+                break
+            other = climbed()
+            best, tied = best_of([best, other]), abs(other.score - best.score) < 3 * gain
+            if tied:
+                break
     _check_possible(Walker(bound, strategy, best.state, rng))
     return best.state
 

@@ -65,13 +65,15 @@ def _figure(name: str, median: float, low: float, high: float) -> str:
 def _of_partition(sampler: ProgramSampler, estimate: PointEstimate) -> Iterator[Section]:
     partition, (items, features) = estimate.partition, estimate.labels.shape
     tables = [block_table(estimate, sampler.bound.outline, quantile) for quantile in _QUANTILES]
+    unusual = (tables[0] - tables[0].median()).abs() / tables[0].std()
 
     def lines(places: "pd.Index[Any]", level: int) -> tuple[ClusterLine, ...]:
         found = []
         for place in places[:_LINES]:
             rows = pd.concat([table.loc[place] for table in tables], axis=1)
             (size, sure), values = rows.iloc[:2, 0], rows.iloc[2:].dropna()
-            marks = [_figure(*row) for row in values.head(_ENTRIES).itertuples()]
+            telling = np.argsort(-unusual.loc[place, values.index].to_numpy(), kind="stable")[:_ENTRIES]
+            marks = [_figure(*row) for row in values.iloc[np.sort(telling)].itertuples()]
             marks += [f"and {len(values) - _ENTRIES:,} more"] * (len(values) > _ENTRIES)
             figures = (
                 str(place[level]),

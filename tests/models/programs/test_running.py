@@ -1,6 +1,7 @@
 """Programs run on the core: the same draws by any route, and files that hold no code."""
 
 import pickle
+import runpy
 import subprocess
 import sys
 import threading
@@ -9,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from loky import ProcessPoolExecutor
+from places import ROOT
 from written import QUICK, TWO_GROUPS, mixture, same_draws
 
 import paintbox as pb
@@ -93,6 +95,14 @@ def test_a_saved_fit_opens_without_its_program(fit, tmp_path):
         with pytest.raises(ValueError, match=r"pb\.load\(path, model=mixture\)"):
             needs_code()
     assert same_draws(pb.load(tmp_path / "run", model=mixture).resume(draws=3), fit.resume(draws=3))
+
+
+def test_the_first_file_of_a_program_opens():
+    saved = ROOT / "tests" / "saved"
+    assert pb.load(saved / "program_1.paintbox").blocks()["mean"].round().tolist()[:2] == [-6, 5]
+    program = runpy.run_path(str(saved / "make_program_1.py"))["mixture"]
+    fit = pb.load(saved / "program_1.paintbox", model=program).resume(draws=2, workers=1)
+    assert fit.draws["z"].shape == (2, 12, 9, 1)
 
 
 def test_a_changed_program_is_refused(fit, tmp_path):
