@@ -123,5 +123,5 @@ def test_flags_that_do_not_apply_are_refused(flags, message, capsys):
 
 
 def test_every_model_has_a_name():
-    exported = {name for name in pb.__all__ if f"{name}Fit" in pb.__all__}
+    exported = {name for name in pb.__all__ if f"{name}Fit" in pb.__all__} - {"Program"}  # needs code
     assert {entry.model.__name__ for entry in models.MODELS.values()} == {*exported, "Multiview"}

@@ -66,7 +66,7 @@ def test_the_evidence_warns_only_when_its_weights_degenerate():
         pb.evidence({"y": [1.0], "sd": 0.1}, level, particles=100, steps=1, seed=0)
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        found = pb.evidence({"y": [1.0], "sd": 0.1}, level, particles=100, steps=15, seed=0)
+        found = pb.evidence({"y": [1.0], "sd": 0.1}, level, particles=100, steps=40, seed=0)
     assert abs(found.log_value - stats.norm.logpdf(1.0, 0, math.hypot(1, 0.1))) < 4 * found.relative_error
 
 

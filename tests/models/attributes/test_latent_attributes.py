@@ -113,7 +113,7 @@ def test_a_saved_fit_resumes_as_if_it_had_never_stopped(fit, tmp_path):
     resumed = pb.load(path).resume(draws=19, workers=1)
     pd.testing.assert_frame_equal(resumed.link_probability(), fit.link_probability(), check_exact=True)
     assert pickle.loads(pickle.dumps(resumed)).clusters.equals(fit.clusters)
-    with pytest.raises(pb.DataError, match="another network"):
+    with pytest.raises(pb.DataError, match="differs in its network"):
         pb.fit(CLIQUES, pb.LatentAttributes(), checkpoint=path)
 
 

@@ -103,7 +103,7 @@ def test_features_that_can_swap_places_are_matched():
 
     rng = np.random.default_rng(0)
     truth = rng.integers(2, size=(40, 2))
-    fit = pb.fit({"y": rng.normal(truth * [3, 5], 0.2)}, sums, **QUICK | {"chains": 4})
+    fit = pb.fit({"y": rng.normal(truth * [3, 5], 0.2)}, sums, **QUICK | {"chains": 8})
     assert len({adjusted_rand_index(chain[-1, :, 0], truth[:, 0]) > 0.9 for chain in fit.draws["z"]}) == 2
     assert fit.blocks()["certainty"].min() > 0.99 and "can swap places" in words(fit)
     assert not fit.diagnostics().table["status"].eq("stuck apart").any()

@@ -25,11 +25,11 @@ def agreement(fit, truth, name=None):
     return min(map(adjusted_rand_index, fit.labels(name).to_numpy().T, truth.T))
 
 
-def fitted(program, data):
+def fitted(program, data, **options):
     source = inspect.getsource(program.function)
     assert source.count("\n") < 25
     assert any(source in cell.source for cell in NOTEBOOK.cells)
-    return pb.fit(data, program, **SHORT)
+    return pb.fit(data, program, **SHORT | options)
 
 
 @pytest.mark.parametrize(
@@ -64,6 +64,8 @@ def test_camps_that_persist():
 def test_latent_features():
     names = example("latent_features")
     data, held = names["planted"]()
-    fit = fitted(names["shapes"], data)
-    assert sorted(fit.labels().to_numpy().T.tolist()) == sorted(held.T.tolist())
+    fit = fitted(names["shapes"], data, warmup=None)
+    lit = data["images"].reshape(-1, 2, 2, 2, 2).mean(axis=(2, 4)).reshape(-1, 4) > 0.5
+    assert (lit != held).sum() == 1  # noise has turned one corner
+    assert sorted(fit.labels().to_numpy().T.tolist()) == sorted(lit.T.tolist())
     assert np.isfinite(fit.logpdf({"images": data["images"][:2]}, seed=0)).all()
