@@ -29,7 +29,8 @@ def planted(items=24, stay=0.95, seed=0):
 if __name__ == "__main__":
     data = planted()[0]
     print(pb.fit(data, panel(DEPENDENT), seed=0).summary())
-    dependent, independent = (pb.evidence(data, panel(law), seed=0) for law in (DEPENDENT, INDEPENDENT))
+    few = {"y": data["y"][:8]}  # the evidence of more needs far more steps
+    dependent, independent = (pb.evidence(few, panel(law), seed=0) for law in (DEPENDENT, INDEPENDENT))
     error = np.hypot(dependent.relative_error, independent.relative_error)
     gain = dependent.log_value - independent.log_value
-    print(f"\nLog Bayes factor for dependence: {gain:.1f} +- {error:.1f}")
+    print(f"\nLog Bayes factor for dependence, from eight people: {gain:.1f} +- {error:.1f}")
