@@ -17,8 +17,9 @@ setup: $(VENV)/.dev  ## Install the package, editable, with the tools to develop
 demo: $(VENV)/.package  ## Fit the built-in data, print the summaries and write pictures to demo/
 	$(BIN)/python examples/demo.py demo
 
+# The workers fill the cores, so threads of BLAS and OpenMP would only wait for each other.
 test: $(VENV)/.dev  ## Run the tests, doctests, examples in the docs and notebooks
-	$(BIN)/pytest --numprocesses $(WORKERS) --dist worksteal $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses $(WORKERS) --dist worksteal $(ARGS)
 
 lint: $(VENV)/.dev  ## Check style, formatting and types
 	$(BIN)/ruff check
