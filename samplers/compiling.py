@@ -23,9 +23,12 @@ _INTERNAL_OPTIONS = {
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
 }
+_LIBRARY_STEPS = ("_optimize_final_module", "_finalize_final_module", "_finalize_dynamic_globals")
 
 try:
     from numba.core import types
+    from numba.core.codegen import JITCodeLibrary
+    from numba.core.compiler import Compiler
     from numba.core.cpu import CPUTargetOptions
     from numba.core.typing.templates import infer_global
 
@@ -35,9 +38,35 @@ try:
         def get_call_type(self, context: Any, args: Any, kws: Any) -> Any:
             return cast(Any, super()).get_call_type(context, tuple(map(_unliteral, args)), kws)
 
+    class _LinkOnlyLibrary(JITCodeLibrary):
+        """A callee's code, which is optimised and turned into machine code only as a part of its kernel.
+
+        Numba would do both for every callee, together with all that it calls: a first fit 60% longer.
+        """
+
+        def _optimize_final_module(self) -> None:
+            pass
+
+        def _finalize_final_module(self) -> None:
+            cast(Any, self)._finalize_dynamic_globals()
+            self._finalized = True
+
+    class _CalleeCompiler(Compiler):
+        def compile_extra(self, func: Any) -> Any:
+            state, library = self.state, cast(Any, _LinkOnlyLibrary)
+            state.library = library(state.targetctx.codegen(), func.__qualname__)
+            state.flags.no_compile = True
+            # Numba files a function under its entry point, which must be a builtin of its own. None is called.
+            result = cast(Any, super()).compile_extra(func)._replace(entry_point=[].clear)
+            result.library.finalize()
+            result.target_context.insert_user_function(result.entry_point, result.fndesc, [result.library])
+            return result
+
     _unliteral: Any = types.unliteral
     cast(Any, extending).register_model(_Callee)(cast(Any, extending).models.OpaqueModel)
-    HAS_INTERNALS = all(hasattr(CPUTargetOptions, option) for option in _INTERNAL_OPTIONS)
+    HAS_INTERNALS = all(hasattr(CPUTargetOptions, option) for option in _INTERNAL_OPTIONS) and all(
+        hasattr(JITCodeLibrary, step) for step in _LIBRARY_STEPS
+    )
 except (ImportError, AttributeError):
     HAS_INTERNALS = False
 
@@ -94,6 +123,7 @@ def _for_compiled_callers(function: F, **options: Any) -> F:
     """Like `register_jitable`, which compiles the function anew for each set of flags among its callers."""
     if not HAS_INTERNALS:
         return cast(F, cast(Any, extending).register_jitable(**_OPTIONS)(function))
-    _dispatchers.append(numba.njit(**{**_OPTIONS, **_INTERNAL_OPTIONS, **options})(function))
+    options = {**_OPTIONS, **_INTERNAL_OPTIONS, **options}
+    _dispatchers.append(numba.njit(pipeline_class=_CalleeCompiler, **options)(function))
     cast(Any, infer_global)(function, cast(Any, _Callee)(_dispatchers[-1]))
     return function

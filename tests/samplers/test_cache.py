@@ -94,7 +94,7 @@ def test_a_cache_that_numba_would_keep_elsewhere_is_not_used(toy, monkeypatch):
     assert list(toy.rglob("*.nbc")) == []
 
 
-@pytest.mark.parametrize("internal", ["infer_global", "_nrt"])
+@pytest.mark.parametrize("internal", ["infer_global", "_nrt", "_finalize_final_module"])
 def test_kernels_compile_when_an_internal_of_numbas_is_gone(toy, internal):
     source = toy / "compiling.py"
     source.write_text(source.read_text().replace(internal, "no_longer_there"))
