@@ -18,6 +18,10 @@ fit = pb.fit(table, chains=2, warmup=10, draws=10, progress=False, seed=0)
 fit.summary(), fit.logpdf(table)
 fit = pb.fit(table, pb.CrossCat(), chains=2, warmup=10, draws=10, progress=False, seed=0)
 fit.logpdf(table)
+short = {"chains": 1, "warmup": 1, "draws": 2, "progress": False, "seed": 0}
+pb.fit(table, pb.OverlappingViews(), **short)
+pb.fit(table.select_dtypes("float"), pb.LatentFeatures(), **short)
+pb.fit([(0, 1), (1, 2), (2, 3), (3, 4), (4, 0)], pb.LatentAttributes(), **short)
 """
 
 
