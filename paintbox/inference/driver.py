@@ -100,7 +100,9 @@ def sample(
     with closing(_Driver(sampler, execution, chains, save)) as driver:
         members = driver.start(chain_generators(rng, chains), SEARCH_WORK if warmup is None else 0.0)
         plan = make_plan(mean_cost(sampler, members), chains, warmup, draws, keep)
-        return driver.finish(Run(plan, tuple(sampler.trace_names), members))
+        driver.run = Run(plan, tuple(sampler.trace_names), members)
+        del members  # each first state can be as large as the data
+        return driver.finish()
 
 
 def resume(
@@ -125,7 +127,8 @@ def resume(
         keep=max(1, plan.keep - len(run.members[0].kept)),
     )
     with closing(_Driver(sampler, execution, chains, save)) as driver:
-        return driver.finish(replace(run, ending=None), check_again=cut_short)
+        driver.run = replace(run, ending=None)
+        return driver.finish(check_again=cut_short)
 
 
 def mean_cost(sampler: Sampler[DrawT], members: tuple[Chain[DrawT], ...]) -> Cost:
@@ -182,11 +185,10 @@ class _Driver(Generic[DrawT]):
             self.bar.refresh()
         return tuple(found[number] for number in range(len(rngs)))
 
-    def finish(self, run: Run[DrawT], *, check_again: bool = False) -> Run[DrawT]:
+    def finish(self, *, check_again: bool = False) -> Run[DrawT]:
         """With `check_again`, the run may have been cut between reaching a stop and checking there."""
-        self.run = run
         try:
-            ending = self._draw_until_ended(run.draws - check_again)
+            ending = self._draw_until_ended(self.run.draws - check_again)
             self.run = replace(self.run, ending=ending)
         except KeyboardInterrupt:
             if self.run.draws == 0:

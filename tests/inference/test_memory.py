@@ -1,13 +1,15 @@
-"""A fit that is too large is refused early, with the option that would help."""
+"""A fit that is too large is refused early, with the option that would help, and a run holds no more than it needs."""
 
 import inspect
 import re
+import weakref
 
 import numpy as np
 import pytest
 
 import paintbox as pb
-from paintbox.inference import memory
+from paintbox.inference import driver, memory
+from paintbox.models.crosscat.sampler import CrossCatSampler
 
 pytestmark = pytest.mark.filterwarnings("ignore::paintbox.ConvergenceWarning")
 
@@ -97,3 +99,23 @@ def test_the_docstring_of_fit_lists_every_option():
     assert re.findall(r"^(\w+) : ", inspect.getdoc(pb.fit), re.MULTILINE) == [
         *inspect.signature(pb.fit).parameters
     ]
+
+
+def test_the_first_states_are_let_go_while_the_chains_run(monkeypatch):
+    start, advance, firsts, held = CrossCatSampler.start, CrossCatSampler.advance, [], []
+
+    def watched_start(*arguments):
+        state = start(*arguments)
+        firsts.append(weakref.ref(state.hypers))
+        return state
+
+    def watched_advance(*arguments):
+        held.append(sum(first() is not None for first in firsts))
+        return advance(*arguments)
+
+    monkeypatch.setattr(driver, "SAVE_SECONDS", 0.0)  # the run last saved is held, in case of an error
+    monkeypatch.setattr(driver, "SAVE_SPACING", 0.0)
+    monkeypatch.setattr(CrossCatSampler, "start", watched_start)
+    monkeypatch.setattr(CrossCatSampler, "advance", watched_advance)
+    pb.fit(TABLE, draws=200, **OPTIONS)
+    assert (held[0], held[-1]) == (2, 0)
