@@ -56,7 +56,7 @@ try:
             state, library = self.state, cast(Any, _LinkOnlyLibrary)
             state.library = library(state.targetctx.codegen(), func.__qualname__)
             state.flags.no_compile = True
-            # Numba files a function under its entry point, which must be a builtin of its own. None is called.
+            # Numba files a function under its entry point, so it needs a distinct builtin, never called.
             result = cast(Any, super()).compile_extra(func)._replace(entry_point=[].clear)
             result.library.finalize()
             result.target_context.insert_user_function(result.entry_point, result.fndesc, [result.library])

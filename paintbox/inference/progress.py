@@ -27,7 +27,7 @@ class _CompileListener(event.Listener):
         if not self.announced:
             self.announced = True
             print(
-                "Compiling paintbox's samplers. This takes up to a minute, once.", file=sys.stderr, flush=True
+                "Compiling paintbox's samplers. This takes a minute or so, once.", file=sys.stderr, flush=True
             )
 
     def on_end(self, _: event.Event) -> None:
