@@ -137,8 +137,8 @@ class Fit(Generic[DrawT]):
             file.check_precedes(self._sampler, self._run)
             save = file.write
         result = partial(type(self), self._model, self._sampler)
-        with keeping_draws(result, save) as record:
-            longer = result(driver.resume(self._sampler, self._run, execution, draws=draws, save=record))
+        with keeping_draws(result):
+            longer = result(driver.resume(self._sampler, self._run, execution, draws=draws, save=save))
         longer._warn_unless_converged()
         return longer
 

@@ -62,7 +62,8 @@ def fit_model(
 
     file = None if checkpoint is None else Checkpoint(checkpoint, model, sampler)
     sampler = sampler if file is None else file.sampler
-    with keeping_draws(partial(model.result, sampler), None if file is None else file.write) as save:
+    save = None if file is None else file.write
+    with keeping_draws(partial(model.result, sampler)):
         if file is None or file.found is None:
             run = driver.sample(
                 sampler, execution, chains=chains, warmup=warmup, draws=draws, rng=rng, keep=keep, save=save

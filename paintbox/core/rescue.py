@@ -5,27 +5,21 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from paintbox.inference.driver import Save
+from paintbox.inference.driver import RUN_SO_FAR
 from paintbox.inference.run import Run
 
 
 @contextmanager
-def keeping_draws(result: Callable[[Run[Any]], object], save: Save | None) -> Iterator[Save]:
-    """Give the driver what this yields as its `save`. An exception then goes on with the fit so far as its `.fit`."""
-    latest: list[Run[Any]] = []
-
-    def record(run: Run[Any]) -> None:
-        latest[:] = [run]
-        if save is not None:
-            save(run)
-
+def keeping_draws(result: Callable[[Run[Any]], object]) -> Iterator[None]:
+    """An exception from the driver goes on with the fit so far as its `.fit`."""
     try:
-        yield record
+        yield
     except Exception as error:
-        if latest and latest[0].draws:
-            vars(error)["fit"] = result(replace(latest[0], ending="interrupted"))
+        run = vars(error).pop(RUN_SO_FAR, None)
+        if run is not None and run.draws:
+            vars(error)["fit"] = result(replace(run, ending="interrupted"))
             error.add_note(
-                f"The {latest[0].draws:,} draws a chain made so far are this exception's .fit. At a prompt or in a "
+                f"The {run.draws:,} draws a chain made so far are this exception's .fit. At a prompt or in a "
                 "notebook, that is sys.last_value.fit."
             )
         raise

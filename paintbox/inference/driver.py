@@ -5,9 +5,8 @@ import math
 import time
 from collections.abc import Callable
 from concurrent.futures import Executor
-from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import Any, Generic
+from typing import Any, Generic, Self
 
 import numpy as np
 
@@ -33,6 +32,7 @@ from paintbox.priors import check_number
 
 Save = Callable[[Run[Any]], None]
 
+RUN_SO_FAR = "_paintbox_run"  # the attribute under which an exception carries the run that it ended
 SEARCH_SHARE = 0.6  # of a time limit
 STEP_SECONDS = 0.1
 REMOTE_STEP_SECONDS = 1.0  # a state travels both ways with each step
@@ -97,7 +97,7 @@ def sample(
     save: Save | None = None,
 ) -> Run[DrawT]:
     """Start new chains, warm them up and draw. `save` is given the run now and then, and at the end."""
-    with closing(_Driver(sampler, execution, chains, save)) as driver:
+    with _Driver(sampler, execution, chains, save) as driver:
         members = driver.start(chain_generators(rng, chains), SEARCH_WORK if warmup is None else 0.0)
         plan = make_plan(mean_cost(sampler, members), chains, warmup, draws, keep)
         driver.run = Run(plan, tuple(sampler.trace_names), members)
@@ -126,7 +126,7 @@ def resume(
         draws=None if plan.until_converged else max(1, plan.draws - run.draws),
         keep=max(1, plan.keep - len(run.members[0].kept)),
     )
-    with closing(_Driver(sampler, execution, chains, save)) as driver:
+    with _Driver(sampler, execution, chains, save) as driver:
         driver.run = replace(run, ending=None)
         return driver.finish(check_again=cut_short)
 
@@ -169,7 +169,12 @@ class _Driver(Generic[DrawT]):
         self.bar = progress_bar(execution.progress)
         self.step_sweeps = 1
 
-    def close(self) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, Exception):
+            vars(error)[RUN_SO_FAR] = getattr(self, "run", None)  # there is none during the search
         self.workers.close()
         self.bar.close()
 

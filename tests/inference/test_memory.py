@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import paintbox as pb
-from paintbox.inference import driver, memory
+from paintbox.inference import memory
 from paintbox.models.crosscat.sampler import CrossCatSampler
 
 pytestmark = pytest.mark.filterwarnings("ignore::paintbox.ConvergenceWarning")
@@ -113,8 +113,6 @@ def test_the_first_states_are_let_go_while_the_chains_run(monkeypatch):
         held.append(sum(first() is not None for first in firsts))
         return advance(*arguments)
 
-    monkeypatch.setattr(driver, "SAVE_SECONDS", 0.0)  # the run last saved is held, in case of an error
-    monkeypatch.setattr(driver, "SAVE_SPACING", 0.0)
     monkeypatch.setattr(CrossCatSampler, "start", watched_start)
     monkeypatch.setattr(CrossCatSampler, "advance", watched_advance)
     pb.fit(TABLE, draws=200, **OPTIONS)
