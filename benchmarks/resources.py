@@ -41,6 +41,13 @@ with event.install_timer("numba:compile", seconds.append):
     pb.fit(pb.datasets.penguins(), draws=20, progress=False, seed=0).summary()
 print(sum(seconds))
 """
+STARTS = {
+    "Python alone": "pass",
+    "import pandas": "import pandas",
+    "import paintbox": "import paintbox",
+    "pb.fit in hand": "import paintbox as pb; pb.fit",
+    "paintbox --help": "from paintbox.cli import main; main(['--help'])",
+}
 
 
 def python(code: str, *arguments: str, **environment: str) -> str:
@@ -82,13 +89,26 @@ def million() -> Iterator[str]:
     )
 
 
-def start_up() -> Iterator[str]:
-    seconds = []
+def waits() -> Iterator[str]:
+    """Medians of fresh processes, the interpreter included. The cases take turns, so that all meet the same load."""
+    seconds: dict[str, list[tuple[float, float]]] = {name: [] for name in STARTS}
     for _ in range(5):
-        started = time.perf_counter()
-        python("import paintbox")
-        seconds.append(time.perf_counter() - started)
-    yield f"import paintbox, interpreter included: {np.median(seconds):.2f} s"
+        for name, code in STARTS.items():
+            started, used = time.perf_counter(), children_cpu()
+            python(code)
+            seconds[name].append((time.perf_counter() - started, children_cpu() - used))
+    for name, runs in seconds.items():
+        wall, cpu = np.median(runs, axis=0)
+        yield f"{name}: {wall:.2f} s, {cpu:.2f} s of CPU"
+
+
+def children_cpu() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
+def start_up() -> Iterator[str]:
+    yield from waits()
     with tempfile.TemporaryDirectory() as cache:
         for name in ("first fit ever", "first fit in a later process"):
             yield f"{name}: {float(python(FIRST_FIT, NUMBA_CACHE_DIR=cache)):.1f} s of compiling"

@@ -1,11 +1,13 @@
 """How a class becomes known to saved files, and a family to `types=`."""
 
 import dataclasses
+from collections.abc import Callable
 from typing import TypeVar
 
 ClassT = TypeVar("ClassT", bound=type)
 
 TYPES: dict[str, type] = {}  # by tag
+DEFERRED: list[Callable[[], None]] = []  # imports that register classes, put off until a file is read
 
 
 def register(cls: ClassT, *, tag: str | None = None) -> ClassT:

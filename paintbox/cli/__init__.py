@@ -1,4 +1,8 @@
-"""The `paintbox` command. Each subcommand is a module of its name, with its help, `add_arguments` and `run`."""
+"""The `paintbox` command. Each subcommand is a module of its name, with its help, `add_arguments` and `run`.
+
+Help must not wait for NumPy, pandas, SciPy or Numba. So these modules import them, and the library's own modules,
+inside functions, and use no `pb.name` until a command runs.
+"""
 
 import argparse
 import warnings

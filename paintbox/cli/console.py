@@ -7,6 +7,9 @@ import sys
 from collections.abc import Iterator
 
 DONE, FAILED, INTERRUPTED = 0, 1, 130
+# The library's own lists, which would take a second to import. A test holds them equal.
+METHODS = ("gibbs", "variational")
+STARTS = ("search", "together", "apart", "variational")
 
 _RUN_OPTIONS = ("chains", "checkpoint", "draws", "keep", "time_limit", "warmup", "workers")
 _VARIATIONAL_OPTIONS = ("max_clusters", "max_views", "restarts")
@@ -20,8 +23,8 @@ _SETTINGS = {
     " index=False": " --no-index",
     " decimal='": " --decimal '",
     " encoding='": " --encoding '",
-    **{f" method='{method}'": f" --method {method}" for method in ("gibbs", "variational")},
-    **{f" start='{start}'": f" --start {start}" for start in ("search", "together", "apart", "variational")},
+    **{f" method='{method}'": f" --method {method}" for method in METHODS},
+    **{f" start='{start}'": f" --start {start}" for start in STARTS},
     " directed=True": " --directed",
     " directed=False": " --undirected",
     " pb.CrossCat()": " --model crosscat",

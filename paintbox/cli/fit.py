@@ -6,12 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import paintbox as pb
-from paintbox.cli import models, output, results, tables
-from paintbox.core.fitting import METHODS
-from paintbox.storage.checkpoint import holds_model
-from paintbox.tables.encoded import declared_families
-from paintbox.tables.networks import read_network_file
-from paintbox.tables.reading import read_to_model
+from paintbox.cli import console, models, output, results, tables
 
 HELP = "find a table's segments, views and clusters"
 DESCRIPTION = (
@@ -43,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     model.add_argument(
         "--method",
-        choices=METHODS,
+        choices=console.METHODS,
         default="gibbs",
         help="exact sampling (the default), or for crosscat an approximation",
     )
@@ -68,7 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--keep", type=int, metavar="N", help="the most partitions kept a chain (default: automatic)")
     add(
         "--start",
-        choices=pb.CrossCat.starts,
+        choices=console.STARTS,
         default="search",
         help="chains begin from a search guided by the data (the default), with all columns in one view, with"
         " each in its own, or from a variational fit",
@@ -93,6 +88,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _default_model(arguments: argparse.Namespace) -> str:
     """Only CrossCat has a variational method, and a run that began as CrossCat goes on as it."""
+    from paintbox.storage.checkpoint import holds_model
+
     plain = arguments.method == "variational" or holds_model(arguments.checkpoint, pb.CrossCat)
     return "crosscat" if plain else "multiview"
 
@@ -119,6 +116,10 @@ def _model(arguments: argparse.Namespace) -> Any:
 
 
 def _data(arguments: argparse.Namespace) -> object:
+    from paintbox.tables.encoded import declared_families
+    from paintbox.tables.networks import read_network_file
+    from paintbox.tables.reading import read_to_model
+
     options = tables.reading_options(arguments)
     if not models.MODELS[arguments.model].fits_tables:
         return read_network_file(arguments.table, **options)

@@ -2,12 +2,12 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from paintbox.cli import console, models, output, results, tables
-from paintbox.tables.reading import read_rows
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 HELP = "fill in missing cells from a saved fit"
 DESCRIPTION = (
@@ -34,6 +34,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    import pandas as pd
+
+    from paintbox.tables.reading import read_rows
+
     options = tables.reading_options(arguments)
     if arguments.rows is None and options:
         raise ValueError(
@@ -53,4 +57,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _labels_rows(index: "pd.Index[Any]") -> bool:
+    import pandas as pd
+
     return index.name is not None or not index.equals(pd.RangeIndex(len(index)))

@@ -2,12 +2,12 @@
 
 import argparse
 from pathlib import Path
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from paintbox.cli import console, tables
-from paintbox.core.summaries.wording import plain
-from paintbox.tables.inspection import REFUSED, SET_ASIDE, inspect_table
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 HELP = "show each column's guessed family, and why"
 DESCRIPTION = (
@@ -25,6 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from paintbox.core.summaries.wording import plain
+    from paintbox.tables.inspection import REFUSED, SET_ASIDE, inspect_table
+
     rows, found = inspect_table(
         arguments.table, tables.declared_types(arguments), tables.reading_options(arguments)
     )
@@ -45,7 +48,9 @@ def run(arguments: argparse.Namespace) -> int:
     return console.FAILED if errors else console.DONE
 
 
-def _layout(found: pd.DataFrame) -> str:
+def _layout(found: "pd.DataFrame") -> str:
+    from paintbox.core.summaries.wording import plain
+
     lines = [("column", "family", "missing", "distinct", "example", "why")]
     for name, row in found.iterrows():
         example = "" if row["example"] is None else plain(str(row["example"])).removesuffix(" 00:00:00")

@@ -1,26 +1,34 @@
 """The models that commands know: each one's name, what it finds, and its CSV files."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 from inspect import signature
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import numpy as np
-import pandas as pd
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import paintbox as pb
-from paintbox.core.model import TableModel
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MISSING_LINKS = 1_000
 
 
 class Entry(NamedTuple):
-    model: type
+    class_name: str  # in `paintbox`
     finds: str
     tables: Mapping[str, Callable[[Any], pd.DataFrame]]  # by file name
 
     @property
+    def model(self) -> type:
+        model: type = getattr(pb, self.class_name)
+        return model
+
+    @property
     def fits_tables(self) -> bool:
+        from paintbox.core.model import TableModel
+
         return issubclass(self.model, TableModel)
 
     def takes(self, option: str) -> bool:
@@ -35,7 +43,7 @@ def _numbered(frame: pd.DataFrame, rows: str, prefix: str) -> pd.DataFrame:
 def _segments(fit: pb.CrossCatFit) -> pd.DataFrame:
     segments = fit.segments()
     labels = segments.labels
-    chances = segments.probabilities.to_numpy()[np.arange(len(labels)), labels].round(4)
+    chances = segments.probabilities.to_numpy()[range(len(labels)), labels].round(4)
     table = labels.to_frame().assign(probability=chances, outlier=segments.outliers.to_numpy())
     return _numbered(table, "row", "")
 
@@ -51,10 +59,10 @@ _VIEW_TABLES: Mapping[str, Callable[[Any], pd.DataFrame]] = {
 }
 
 MODELS = {
-    "multiview": Entry(pb.Multiview, "segments, views, and columns that move together", _VIEW_TABLES),
-    "crosscat": Entry(pb.CrossCat, "the same without factors", _VIEW_TABLES),
+    "multiview": Entry("Multiview", "segments, views, and columns that move together", _VIEW_TABLES),
+    "crosscat": Entry("CrossCat", "the same without factors", _VIEW_TABLES),
     "overlapping": Entry(
-        pb.OverlappingViews,
+        "OverlappingViews",
         "views that may share columns",
         {
             "memberships.csv": lambda fit: _numbered(fit.memberships, "column", "view_"),
@@ -62,7 +70,7 @@ MODELS = {
         },
     ),
     "attributes": Entry(
-        pb.LatentAttributes,
+        "LatentAttributes",
         "a network's features and missing links",
         {
             "clusters.csv": lambda fit: _numbered(fit.clusters, "node", "feature_"),
@@ -70,7 +78,7 @@ MODELS = {
         },
     ),
     "features": Entry(
-        pb.LatentFeatures,
+        "LatentFeatures",
         "on-off features whose effects add up",
         {
             "features.csv": lambda fit: _numbered(fit.features, "row", "feature_"),

@@ -6,11 +6,12 @@ import re
 import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from paintbox.cli import console
-from paintbox.storage.archive import replacing
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?\d+\.?\d*")
@@ -47,8 +48,12 @@ def check_folder(folder: Path, names: Iterable[str], *, sources: Sequence[Path |
                 )
 
 
-def write_csv(frame: pd.DataFrame, path: Path | None, *, index: bool = True) -> None:
+def write_csv(frame: "pd.DataFrame", path: Path | None, *, index: bool = True) -> None:
     """Write a frame whole or not at all, with no text that a spreadsheet would run. With no path, print it."""
+    import pandas as pd
+
+    from paintbox.storage.archive import replacing
+
     # An empty heading is what marks a first column as the rows' labels.
     names = ["" if name is None else name for name in frame.index.names]
     flat = frame.set_axis(frame.columns.to_flat_index(), axis=1).rename_axis(names)

@@ -1,15 +1,11 @@
 """`paintbox sample`: draw feature partitions from a factorial paintbox."""
 
 import argparse
-from collections.abc import Callable
 from inspect import signature
 from typing import Any
 
-import pandas as pd
-
 import paintbox as pb
 from paintbox.cli import console, output
-from paintbox.options import check_count
 
 HELP = "draw feature partitions from a law, with no data"
 DESCRIPTION = (
@@ -18,12 +14,12 @@ DESCRIPTION = (
 )
 EXAMPLE = "paintbox sample --items 8 --features 3 --law pitman-yor --concentration 1 --discount 0.3"
 
-_LAWS: dict[str, Callable[..., pb.Law]] = {
-    "dirichlet-process": pb.DirichletProcess,
-    "pitman-yor": pb.PitmanYor,
-    "finite-dirichlet": pb.FiniteDirichlet,
-    "gnedin": pb.Gnedin,
-    "paintbox": pb.Paintbox,
+_LAWS = {  # each one's class in `paintbox`
+    "dirichlet-process": "DirichletProcess",
+    "pitman-yor": "PitmanYor",
+    "finite-dirichlet": "FiniteDirichlet",
+    "gnedin": "Gnedin",
+    "paintbox": "Paintbox",
 }
 _PARAMETERS = ("concentration", "discount", "blocks", "gamma", "weights")
 
@@ -52,6 +48,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    import pandas as pd
+
+    from paintbox.options import check_count
+
     output.check_file(arguments.out)
     items, size = check_count("--items", arguments.items), 1 if arguments.size is None else arguments.size
     box = pb.FactorialPaintbox(_law(arguments), features=check_count("--features", arguments.features))
@@ -62,7 +62,7 @@ def run(arguments: argparse.Namespace) -> int:
     return console.DONE
 
 
-def _law(arguments: argparse.Namespace) -> pb.Law:
+def _law(arguments: argparse.Namespace) -> "pb.Law":
     given = {name: getattr(arguments, name) for name in _PARAMETERS if getattr(arguments, name) is not None}
     fitting = [name for name in _LAWS if given.keys() <= _options(name).keys()]
     if not fitting and not arguments.law:
@@ -73,12 +73,13 @@ def _law(arguments: argparse.Namespace) -> pb.Law:
         raise ValueError(f"--law {name} takes {_flags(options)}, but not {_flags(unused)}.")
     if absent := [flag for flag, required in options.items() if required and flag not in given]:
         raise ValueError(f"--law {name} needs {_flags(absent)}.")
-    return _LAWS[name](**given)
+    law: pb.Law = getattr(pb, _LAWS[name])(**given)
+    return law
 
 
 def _options(law: str) -> dict[str, bool]:
     """The flags that a law takes, and whether each is required."""
-    parameters = signature(_LAWS[law]).parameters
+    parameters = signature(getattr(pb, _LAWS[law])).parameters
     return {name: one.default is one.empty for name, one in parameters.items() if name in _PARAMETERS}
 
 

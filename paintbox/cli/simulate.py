@@ -3,13 +3,14 @@
 import argparse
 import contextlib
 from collections.abc import Hashable
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from paintbox.cli import console, models, output, results
-from paintbox.options import check_count, suggest
-from paintbox.tables import EncodedTable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from paintbox.tables import EncodedTable
 
 HELP = "draw new rows from a saved fit"
 DESCRIPTION = "Write new rows, drawn from the posterior predictive distribution, as CSV."
@@ -34,6 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from paintbox.options import check_count
+
     rows = check_count("--rows", arguments.rows, minimum=0)
     output.check_file(arguments.out, sources=[arguments.fit])
     fit = models.load_for("simulate", arguments.fit)
@@ -55,6 +58,8 @@ def _condition(text: str) -> str:
 
 def _split(condition: str, columns: "pd.Index[Any]") -> tuple[Hashable, str]:
     """Either side may hold an equals sign, so the longest name that fits wins."""
+    from paintbox.options import suggest
+
     fitting = [name for name in columns if condition.startswith(f"{name}=")]
     if not fitting:
         asked = condition.rpartition("=")[0]
@@ -65,8 +70,12 @@ def _split(condition: str, columns: "pd.Index[Any]") -> tuple[Hashable, str]:
     return name, condition.removeprefix(f"{name}=")
 
 
-def _value(text: str, name: Hashable, table: EncodedTable) -> Any:
+def _value(text: str, name: Hashable, table: "EncodedTable") -> Any:
     """The level that is written so. Text for a column of numbers or times is left for the fit to read."""
+    import pandas as pd
+
+    from paintbox.options import suggest
+
     encoding = dict(zip(table.columns, table.encodings, strict=True)).get(name)
     if encoding is None or encoding.numeric:
         return text

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from paintbox.tables import read_table
+import paintbox as pb
 
 HELP = "a CSV, TSV (either may be gzipped), Parquet or xlsx file"
 
@@ -38,7 +38,7 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
 
 def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """The reading flags that were given, as options of `read_table`."""
-    given = {name: getattr(arguments, name) for name in read_table.__kwdefaults__ or ()}
+    given = {name: getattr(arguments, name) for name in pb.read_table.__kwdefaults__ or ()}
     return {name: value for name, value in given.items() if value is not None}
 
 

@@ -13,7 +13,7 @@ from paintbox.inference.run import Plan
 from paintbox.partitions.allocations.buffet import IndianBuffet
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.priors import Prior
-from paintbox.registry import TYPES
+from paintbox.registry import DEFERRED, TYPES
 from paintbox.registry import register as register  # noqa: PLC0414
 from paintbox.tables.encoded import EncodedTable
 
@@ -30,7 +30,14 @@ def register_kind(kind: str, base: type) -> None:
 
 
 def registered() -> dict[str, type]:
-    """Each tag's class."""
+    """Each tag's class, whether or not the program has used it yet."""
+    for run_imports in DEFERRED:
+        run_imports()
+    return imported()
+
+
+def imported() -> dict[str, type]:
+    """Each tag's class, among those imported so far. That is enough to write any object that exists."""
     found = {
         f"{kind}.{cls.__name__}": cls
         for kind, base in _KINDS.items()

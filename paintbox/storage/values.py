@@ -10,7 +10,7 @@ import pandas as pd
 
 from paintbox.storage import frames, laws
 from paintbox.storage.archive import Array, Newer, Unregistered, read_array, require
-from paintbox.storage.registry import field_names, registered
+from paintbox.storage.registry import field_names, imported, registered
 from paintbox.storage.scalars import SCALARS, Unsavable
 
 _CONTAINERS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset}
@@ -24,7 +24,7 @@ class Writer:
     def __init__(self, sizes: Mapping[int, set[int]] | None = None) -> None:
         self._sizes = sizes or {}
         self.arrays: dict[str, Array] = {}
-        self._tags = {cls: tag for tag, cls in registered().items()}
+        self._tags = {cls: tag for tag, cls in imported().items()}
 
     def value(self, value: Any) -> Any:
         cls: Any = np.generic if isinstance(value, np.generic) else type(value)

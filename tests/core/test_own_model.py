@@ -2,14 +2,13 @@
 
 import ast
 import importlib
-import subprocess
-import sys
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from fresh_load import refusal_until_imported
 from places import ROOT
 from scipy import integrate, stats
 
@@ -81,11 +80,8 @@ def test_a_checkpoint_and_other_processes_give_the_same_draws(own, tmp_path):
 
 def test_without_its_module_loading_says_what_to_import(own, tmp_path):
     pb.fit(TABLE, own.SharedRates(), draws=2, **SHORT).save(tmp_path / "run.paintbox")
-    code = "import paintbox; paintbox.load('run.paintbox')"
-    ran = subprocess.run(
-        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=False
-    )
-    assert "holds a SharedRates" in ran.stderr and "Run `import own_model`" in ran.stderr
+    refusal = refusal_until_imported(tmp_path / "run.paintbox", "own_model")
+    assert "holds a SharedRates" in refusal and "Run `import own_model`" in refusal
 
 
 def test_a_model_that_is_not_registered_fits_and_says_how_to_be_saved(own, tmp_path):

@@ -3,7 +3,6 @@
 import ast
 import multiprocessing
 import runpy
-import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -12,12 +11,14 @@ from importlib import import_module
 import numpy as np
 import pandas as pd
 import pytest
+from fresh_load import refusal_until_imported
 from places import ROOT
 
 import paintbox as pb
 from paintbox.extend import CategoricalPrimitive, Encoding, Family, PoissonPrimitive, register
 from paintbox.families.base import FAMILIES
 from paintbox.registry import TYPES
+from paintbox.storage.registry import registered
 
 pytestmark = pytest.mark.filterwarnings("ignore::paintbox.ConvergenceWarning")
 EXAMPLE = ROOT / "examples" / "own_family.py"
@@ -28,6 +29,7 @@ MODELS = pytest.mark.parametrize("model", [pb.Multiview, pb.CrossCat])
 
 @pytest.fixture(autouse=True)
 def registries_are_restored():
+    registered()  # or a model that a test is first to import would be forgotten after it
     before = [(known, dict(known)) for known in (FAMILIES, TYPES)]
     yield
     for known, entries in before:
@@ -89,12 +91,7 @@ def test_workers_in_fresh_processes_give_the_same_draws(own):
 
 def test_without_its_module_loading_says_what_to_import(own, tmp_path):
     pb.fit(own.wells(20), pb.CrossCat(types={"lead": "censored"}), **SHORT).save(tmp_path / "wells.paintbox")
-    code = "import sys, paintbox; paintbox.load(sys.argv[1])"
-    command = [sys.executable, "-c", code, tmp_path / "wells.paintbox"]
-    assert (
-        "Run `import own_family`"
-        in subprocess.run(command, capture_output=True, text=True, check=False).stderr
-    )
+    assert "Run `import own_family`" in refusal_until_imported(tmp_path / "wells.paintbox", "own_family")
 
 
 @dataclass(frozen=True, kw_only=True)

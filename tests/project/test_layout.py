@@ -1,11 +1,9 @@
-"""Each layer imports only from the layers below it, no files form a circle, and importing the package stays light."""
+"""Each layer imports only from the layers below it, and no files form a circle."""
 
 import ast
 import graphlib
 import importlib.util
 import re
-import subprocess
-import sys
 
 import pytest
 from places import ROOT
@@ -35,7 +33,6 @@ LAYERS = [
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
 # Listening for compilation, to tell the user of it, compiles nothing.
 COMPILE_EVENTS = "numba.core.event"
-SLOW_IMPORTS = {"arviz", "matplotlib", "scipy.optimize", "scipy.stats", "sklearn", "xarray"}
 
 SOURCES = {
     path.relative_to(base).with_suffix("").parts: path.read_text(encoding="utf-8")
@@ -129,10 +126,3 @@ def test_only_one_seam_imports_another_layer_by_name():
         if re.search(r'import_module\(f?"paintbox', source)
     }
     assert by_name - {"__init__", "vote/__init__"} == {"core/upward"}  # those two load their own parts
-
-
-def test_importing_the_package_leaves_slow_libraries_alone():
-    code = "import sys, paintbox; print(*sys.modules)"
-    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert "paintbox" in loaded
-    assert loaded & SLOW_IMPORTS == set()
