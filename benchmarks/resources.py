@@ -23,23 +23,24 @@ def peak():
     return 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 
 warnings.simplefilter("ignore")
-pb.fit(pb.datasets.planted(40, 4, views=2, seed=0).table, draws=20, seed=0).clusters
+pb.fit(pb.datasets.planted(40, 4, views=2, seed=0).table, draws=20, seed=0).segments()
 before, started = peak(), time.perf_counter()
 fit = pb.fit(pd.read_pickle(sys.argv[1] + "/table"), chains=2, seed=0, draws=int(sys.argv[2]))
 np.savez(sys.argv[1] + "/found", views=fit.views.to_numpy(), clusters=fit.clusters.to_numpy().T)
-kept = fit.draws.views.shape[1]
-print(json.dumps({"before": before, "peak": peak(), "kept": kept, "seconds": time.perf_counter() - started}))
+measured = {"before": before, "peak": peak(), "kept": fit.draws.views.shape[1], "seconds": time.perf_counter() - started}
+fit.segments()
+print(json.dumps(measured | {"with segments": time.perf_counter() - started, "peak with segments": peak()}))
 """
 FIRST_FIT = """
 import time, warnings
 import paintbox as pb
-from numba.core import event
 
 warnings.simplefilter("ignore")
-seconds = []
-with event.install_timer("numba:compile", seconds.append):
-    pb.fit(pb.datasets.penguins(), draws=20, progress=False, seed=0).summary()
-print(sum(seconds))
+table = pb.datasets.penguins()
+sampler, started = pb.Multiview().bind(table, "search"), time.perf_counter()
+sampler.compile()
+print(time.perf_counter() - started)
+pb.fit(table, draws=20, progress=False, seed=0).summary()
 """
 STARTS = {
     "Python alone": "pass",
@@ -85,7 +86,8 @@ def million() -> Iterator[str]:
     yield (
         f"views {measured['views']:.3f}, clusters {measured['clusters']:.3f}; peak {measured['peak'] / 1e9:.2f} GB, "
         f"{measured['peak'] / (8 * spec.rows * spec.columns):.1f} times the table; "
-        f"{measured['kept']} partitions a chain; {measured['seconds']:.0f} s"
+        f"{measured['kept']} partitions a chain; {measured['seconds']:.0f} s; with segments, "
+        f"{measured['with segments']:.0f} s and {measured['peak with segments'] / 1e9:.2f} GB"
     )
 
 
@@ -111,7 +113,12 @@ def start_up() -> Iterator[str]:
     yield from waits()
     with tempfile.TemporaryDirectory() as cache:
         for name in ("first fit ever", "first fit in a later process"):
-            yield f"{name}: {float(python(FIRST_FIT, NUMBA_CACHE_DIR=cache)):.1f} s of compiling"
+            started, used = time.perf_counter(), children_cpu()
+            compiling = float(python(FIRST_FIT, NUMBA_CACHE_DIR=cache))
+            yield (
+                f"{name}, from the interpreter's start to a summary: {time.perf_counter() - started:.1f} s, of which "
+                f"{compiling:.1f} s compile or load the sampler; {children_cpu() - used:.1f} s of CPU"
+            )
 
 
 PARTS = {"memory": memory, "million": million, "start-up": start_up}

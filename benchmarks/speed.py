@@ -147,6 +147,17 @@ def threads() -> Iterator[str]:
     yield f"two chains of medium, the whole fit: {one:.1f} s on one worker, {two:.1f} s on two: {one / two:.2f} times"
 
 
+def one_chain() -> Iterator[str]:
+    table, seconds = planted.make("tall").table, {1: [], 2: []}
+    fit = pb.fit(table, chains=1, draws=1, seed=0)
+    for workers in (1, 2, 1, 2):
+        started = time.perf_counter()
+        fit.resume(draws=50, workers=workers)
+        seconds[workers].append(time.perf_counter() - started)
+    one, two = min(seconds[1]), min(seconds[2])
+    yield f"one chain of tall, 50 draws: {one:.1f} s on one worker, {two:.1f} s on two: {one / two:.2f} times"
+
+
 PARTS = {
     "race": race,
     "sweep": sweeps,
@@ -154,4 +165,5 @@ PARTS = {
     "scaling": lambda: scaling(pb.CrossCat()),
     "factor-scaling": lambda: scaling(pb.Multiview(factors=3)),
     "threads": threads,
+    "one-chain": one_chain,
 }

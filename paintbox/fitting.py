@@ -75,6 +75,7 @@ def fit(  # type: ignore[misc]  # the overloads give the result's type; the opti
         The same for each view's clusters, by default 50.
     workers : int, optional
         Threads, or for a program processes; by default one per core. The draws do not depend on it.
+        Those beyond the number of chains update a long table's views side by side.
     executor : concurrent.futures.Executor or distributed.Client, optional
         Runs the chains, in place of `workers`, and is left open. The draws do not depend on it.
     checkpoint : path, optional

@@ -70,6 +70,10 @@ class Execution:
             return 0
         return min(self.workers or getattr(self.executor, "_max_workers", 0) or cores(), chains)
 
+    def spare_threads(self, chains: int) -> int:
+        """How many more help with their sweeps, unless there is an executor."""
+        return max((self.workers or cores()) - chains, 0)
+
 
 def check_room(
     footprint: Footprint, execution: Execution, *, chains: int, draws: int | None, keep: int | None
@@ -165,7 +169,8 @@ class _Driver(Generic[DrawT]):
         elif sampler._holds_the_gil and execution.executor is None:
             self.workers = PythonWorkers(sampler, execution.threads(chains))
         else:
-            self.workers = Workers(sampler, execution.executor, execution.threads(chains))
+            threads, spare = execution.threads(chains), execution.spare_threads(chains)
+            self.workers = Workers(sampler, execution.executor, threads, spare)
         self.bar = progress_bar(execution.progress)
         self.step_sweeps = 1
 

@@ -27,7 +27,9 @@ class _CompileListener(event.Listener):
         if not self.announced:
             self.announced = True
             print(
-                "Compiling paintbox's samplers. This takes a minute or so, once.", file=sys.stderr, flush=True
+                "Compiling paintbox's samplers. This takes half a minute or so, once.",
+                file=sys.stderr,
+                flush=True,
             )
 
     def on_end(self, _: event.Event) -> None:

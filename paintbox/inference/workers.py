@@ -22,6 +22,7 @@ from typing import Any
 import pandas as pd
 
 from paintbox.inference.sampler import Sampler, installed
+from paintbox.inference.spare_threads import lend
 from paintbox.tables import EncodedTable
 
 MOST_REMEMBERED = 2  # samplers in a process of a pool, which is never told that a fit has ended
@@ -50,10 +51,15 @@ class _Deadline:
 class Workers:
     """Runs calls of `function(sampler, *arguments)`, each under a number, on threads."""
 
-    def __init__(self, sampler: Sampler[Any], executor: Executor | None, threads: int) -> None:
+    def __init__(
+        self, sampler: Sampler[Any], executor: Executor | None, threads: int, spare: int = 0
+    ) -> None:
         self._cleanup = ExitStack()
         if executor is None:
-            executor = ThreadPoolExecutor(threads, "paintbox")
+            helpers = ThreadPoolExecutor(spare, "paintbox-spare") if spare else None  # started on first use
+            if helpers:
+                self._cleanup.callback(helpers.shutdown, wait=False)
+            executor = ThreadPoolExecutor(threads, "paintbox", lend, (helpers,))
             self._cleanup.callback(executor.shutdown, wait=False)  # calls change nothing, so none is awaited
         self._sampler, self._executor = sampler, executor
         self._pending: dict[Future[Any], int] = {}

@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from paintbox.models.crosscat.long_sweeps import in_python, is_long
+from paintbox.partitions.laws.batches import cores
 from paintbox.samplers.arrays import Floats
 from paintbox.samplers.crosscat.factors.moves import FactorSchedule
+from paintbox.samplers.crosscat.linking import link
 from paintbox.samplers.crosscat.state import Problem, State
-from paintbox.samplers.crosscat.sweep import TRACE_WIDTH, Schedule, run_sweeps, spare_views
+from paintbox.samplers.crosscat.sweep import TRACE_WIDTH, Schedule, spare_views
 from paintbox.samplers.partitions.laws import breaks_sticks
 
 
@@ -68,15 +71,15 @@ def sweep(
     rows, seated = problem.data.cells.shape[1], state.labels.shape[1]
     traces, kept, done = np.zeros((sweeps, TRACE_WIDTH)), list[State](), 0
     wanted = range(sweeps if first_kept is None else first_kept, sweeps, stride)
-    factor_moves = schedule.factors if len(state.loadings) else None
+    long = is_long(problem)
     while True:
         views, wanted_now = len(state.labels), wanted[len(kept) :]
         factors = min(len(state.scales) + math.ceil(schedule.factors.births) + 1, problem.factors.most)
         working = _with_room(state, rows, views + spare_views(schedule) + 2, factors)
         first = wanted_now[0] - done if wanted_now else sweeps
-        made, new = run_sweeps(
-            problem, working, schedule, factor_moves, seated, first, stride, traces[done:], rng
-        )
+        linked = link(problem, working, schedule, stepwise=long, cores=cores())
+        run_sweeps, stages, _ = in_python(linked) if long else linked
+        made, new = run_sweeps(stages, problem, working, schedule, seated, first, stride, traces[done:], rng)
         kept += [one._replace(labels=one.labels.astype(np.min_scalar_type(one.labels.max()))) for one in new]
         state, seated, done = _without_room(working), rows, done + made
         if done == sweeps:
@@ -86,22 +89,23 @@ def sweep(
 def _with_room(state: State, rows: int, views: int, factors: int) -> State:
     """A copy with room for this many rows, views and factors."""
     spare, latent = factors - len(state.scales), state.latent.reshape(len(state.latent), rows)
-    larger = {
-        "labels": _padded(state.labels, (views, rows), np.int32),
-        "row_parameters": _padded(state.row_parameters, (views, 2)),
-        "latent": _padded(latent, (len(latent) + spare, rows), np.float32),
-        "loadings": _padded(state.loadings, (len(state.loadings), factors)),
-        "scales": _padded(state.scales, (factors,)),
-        "normals": np.zeros((0, 0)),
-    }
     return State(
-        *(larger[name] if name in larger else array.copy() for name, array in state._asdict().items())
+        views=state.views.copy(),
+        labels=_padded(state.labels, (views, rows), np.int32),
+        row_parameters=_padded(state.row_parameters, (views, 2)),
+        column_parameters=state.column_parameters.copy(),
+        hypers=state.hypers.copy(),
+        latent=_padded(latent, (len(latent) + spare, rows), np.float32),
+        loadings=_padded(state.loadings, (len(state.loadings), factors)),
+        scales=_padded(state.scales, (factors,)),
+        tails=state.tails.copy(),
     )
 
 
 def _padded(array: NDArray[Any], shape: tuple[int, ...], dtype: type = np.float64) -> NDArray[Any]:
     padded: NDArray[Any] = np.zeros(shape, dtype)
-    padded[tuple(map(slice, array.shape))] = array
+    if array.size:
+        padded[tuple(map(slice, array.shape))] = array
     return padded
 
 

@@ -45,7 +45,9 @@ def factor_of(state: State, h: int) -> Cells:
 def draw_normals(data: Data, state: State, rng: np.random.Generator) -> Normals:
     """Draw every cluster's mean and precision, given the residuals and weights."""
     count, clusters = len(state.loadings), cluster_counts(state)
-    most = clusters.max()
+    most = 0
+    for own in clusters:
+        most = max(most, own)
     primitives, views = np.zeros(count, np.int64), np.zeros(count, np.int64)
     means, precisions, n = np.zeros((count, most)), np.zeros((count, most)), 0
     for primitive in range(len(data.layout)):
