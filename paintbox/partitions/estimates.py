@@ -55,8 +55,7 @@ def minimise_vi(draws: ArrayLike, *, most: int | None = None) -> Ints:
     labels = _subset(draws)
     # The loss is concave in how many items with the same history change block, so they move as one.
     groups = _histories(labels)
-    members = np.empty(groups.max() + 1, dtype=np.int64)
-    members[groups] = np.arange(len(groups))
+    members = _members(groups)
     most = len(groups) if most is None else check_count("most", most)
     blocks = np.array([np.count_nonzero(np.bincount(draw[members])) for draw in labels])
     if blocks.min() > most:
@@ -114,11 +113,13 @@ def certainty(draws: ArrayLike, estimate: ArrayLike) -> Floats:
     labels, blocks = _subset(draws), canonical(estimate)
     if labels.shape[1] != len(blocks):
         raise ValueError(f"The draws label {labels.shape[1]} items, but the estimate labels {len(blocks)}.")
-    hits = np.zeros(len(blocks), dtype=np.int32)
+    groups = canonical(_histories(labels) * (blocks.max() + 1) + blocks)  # each is judged by one of its items
+    members, weights = _members(groups), np.bincount(groups)
+    blocks, hits = blocks[members], np.zeros(len(members), dtype=np.int32)
     for draw in labels:
-        own = canonical(draw)  # so that ties do not depend on the draw's numbering
-        hits += _match(blocks, own)[blocks] == own
-    return hits / len(labels)
+        own = canonical(draw[members])  # so that ties do not depend on the draw's numbering
+        hits += _match(blocks, own, weights)[blocks] == own
+    return hits[groups] / len(labels)
 
 
 def _subset(draws: ArrayLike) -> NDArray[np.integer]:
@@ -126,16 +127,17 @@ def _subset(draws: ArrayLike) -> NDArray[np.integer]:
     return labels if len(labels) <= MAX_DRAWS else labels[evenly_spaced(len(labels), MAX_DRAWS)]
 
 
-def _match(blocks: Ints, others: Ints) -> Ints:
+def _match(blocks: Ints, others: Ints, weights: Ints) -> Ints:
     """For each of `blocks`, the one of `others` that is matched to it, or -1."""
     width = int(others.max()) + 1
     pairs = blocks * width + others
     if (blocks.max() + 1) * width <= 4 * len(pairs):
-        overlaps = np.bincount(pairs)
+        overlaps = np.bincount(pairs, weights)
         cells = np.flatnonzero(overlaps)
         overlaps = overlaps[cells]
     else:
-        cells, overlaps = np.unique(pairs, return_counts=True)
+        cells, places = np.unique(pairs, return_inverse=True)
+        overlaps = np.bincount(places, weights)
     matched = [-1] * (int(blocks.max()) + 1)
     taken = set()
     for cell in cells[np.argsort(-overlaps, kind="stable")].tolist():
@@ -159,6 +161,13 @@ def _histories(labels: NDArray[np.integer]) -> Ints:
         groups += draw.astype(np.int64)
         bound *= width
     return canonical(groups)
+
+
+def _members(groups: Ints) -> Ints:
+    """An item of each group."""
+    members = np.empty(groups.max() + 1, dtype=np.int64)
+    members[groups] = np.arange(len(groups))
+    return members
 
 
 def _central_draws(labels: NDArray[np.integer], among: Ints) -> list[int]:

@@ -1,6 +1,6 @@
 """A view's nested segmentations: the one that the gaps give, and those with fewer or more segments."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TypeAlias
 
@@ -44,6 +44,7 @@ class Ladder:
         self._usable = informed & ~fences.beyond(cloud.points)
         self._found = self._consensus()
         self.count = int(self._found.max()) + 1
+        self._outliers: Bools | None = None
 
     @cached_property
     def telling(self) -> tuple[float, float]:
@@ -53,10 +54,24 @@ class Ladder:
         halved = halves(self._cloud, np.ones(len(self._rows), np.bool_), self._space.own_dimensions)
         return entropy * self._space.explained(self._found), self._space.explained(halved)
 
-    @cached_property
+    @property
     def outliers(self) -> Bools:
-        fences = Fences.of(self._cloud, self._found)
-        return np.concatenate([fences.beyond(points) for _, points in self._space.chunks()])
+        if self._outliers is None:
+            for _ in self._chunks():
+                pass
+        assert self._outliers is not None
+        return self._outliers
+
+    def _chunks(self) -> Iterator[tuple[slice, Floats]]:
+        """All rows as points. Those are slow to make, so the first pass over them also finds the outliers."""
+        if self._outliers is not None:
+            yield from self._space.chunks()
+            return
+        fences, beyond = Fences.of(self._cloud, self._found), []
+        for part, points in self._space.chunks():
+            beyond.append(fences.beyond(points))
+            yield part, points
+        self._outliers = np.concatenate(beyond)
 
     def at(self, count: int, others: Callable[[], Sequence[Labels]]) -> tuple[Ints, Floats]:
         """All rows' labels and probabilities, for so many segments. `others` gives other views' segments."""
@@ -127,7 +142,7 @@ class Ladder:
             allowed[~np.isin(np.arange(width), own[substantial(np.where(kept, own, -1)) >= 0])] = True
             plans.append(np.array([choices.setdefault(row.tobytes(), len(choices)) for row in allowed]))
         probabilities = np.zeros((rows, count))
-        for part, points in self._space.chunks():
+        for part, points in self._chunks():
             odds, places = shapes.log_odds(points), np.arange(len(points))
             votes = np.zeros((len(points), len(choices)), dtype=np.int32)
             for draw, plan in zip(draws, plans, strict=True):

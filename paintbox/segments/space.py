@@ -21,6 +21,10 @@ _NOISE = 0.02  # the least share of a column that the others are taken not to pr
 _REFILLS = 3
 _STEPS = 12
 _CHUNK_CELLS = 1 << 21
+_CACHED_CELLS, _FEWEST_FILLED = (
+    1 << 14,
+    64,
+)  # filled at once, so that all the steps work in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -94,19 +98,27 @@ class Space:
         return float(best.sum())
 
     def _fill(self, values: Floats) -> Floats:
-        """Missing cells at their means given the row's others, by conjugate gradients for its factors."""
-        filled, gappy = np.nan_to_num(values), np.flatnonzero(np.isnan(values).any(axis=1))
-        seen, loadings = ~np.isnan(values[gappy]), self._loadings
-        residual = filled[gappy] @ loadings
-        factors, direction, size = np.zeros_like(residual), residual, (residual**2).sum(axis=1, keepdims=True)
+        """Missing cells at their means given the row's others."""
+        missing = np.isnan(values)
+        filled, gappy = np.where(missing, 0.0, values), np.flatnonzero(missing.any(axis=1))
+        step = max(_FEWEST_FILLED, _CACHED_CELLS // values.shape[1])
+        for start in range(0, len(gappy), step):
+            rows = gappy[start : start + step]
+            filled[rows] += missing[rows] * self._predict(filled[rows], 1.0 - missing[rows])
+        return filled
+
+    def _predict(self, values: Floats, seen: Floats) -> Floats:
+        """The part of each cell that its row's factors give, which conjugate gradients find from those seen."""
+        loadings = self._loadings
+        residual = values @ loadings
+        factors, direction, size = np.zeros_like(residual), residual, _dots(residual, residual)
         for _ in range(min(_STEPS, loadings.shape[1])):
             image = (seen * (direction @ loadings.T)) @ loadings + self._noise * direction
-            step = size / ((direction * image).sum(axis=1, keepdims=True) + 1e-30)
+            step = size / (_dots(direction, image) + 1e-30)
             factors, residual = factors + step * direction, residual - step * image
-            size, before = (residual**2).sum(axis=1, keepdims=True), size
+            size, before = _dots(residual, residual), size
             direction = residual + size / (before + 1e-30) * direction
-        filled[gappy] += ~seen * (factors @ loadings.T)
-        return filled
+        return np.asarray(factors @ loadings.T)
 
     def _features(self, rows: Ints) -> tuple[Floats, Floats, Ints]:
         """Values and their blurs, each (rows, features), and each feature's column."""
@@ -126,6 +138,11 @@ class Space:
             blurs.append(np.nan_to_num(blur))
         owners = np.repeat(table.primitive_columns, [len(value) for value in values])
         return np.vstack(values).T, np.vstack(blurs).T, owners
+
+
+def _dots(first: Floats, second: Floats) -> Floats:
+    """Row by row, as a column."""
+    return np.asarray(np.einsum("ij,ij->i", first, second)[:, None])
 
 
 def _common_levels(table: EncodedTable, rows: Ints) -> dict[int, Ints]:

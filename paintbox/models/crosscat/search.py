@@ -128,7 +128,8 @@ def _spread(setting: Setting, state: State, order: Ints, rng: np.random.Generato
     problem = setting.problem
     shuffled = problem.data._replace(cells=np.take(problem.data.cells, order, axis=1))
     state = seat_remaining_rows(setting, problem._replace(data=shuffled), state, rng)
-    back = np.argsort(order)
+    back = np.empty_like(order)
+    back[order] = np.arange(len(order))
     del shuffled  # as large as the table, and the latent values are about to be copied
     return state._replace(
         labels=np.take(state.labels, back, axis=1), latent=np.take(state.latent, back, axis=1)
