@@ -10,12 +10,14 @@ import math
 import numpy as np
 
 from paintbox.samplers.arrays import Floats
-from paintbox.samplers.attributes.odds import Pairs, apply_feature, log_likelihood, pool
+from paintbox.samplers.attributes.groups import Groups, drop_feature
+from paintbox.samplers.attributes.pools import log_likelihood, pool_inside
 from paintbox.samplers.attributes.state import (
+    BIAS,
+    OFF,
+    SCALE,
     Problem,
-    Signs,
     Slots,
-    clear,
     free_slot,
     join,
     set_weight,
@@ -32,14 +34,14 @@ MOST_MEMBERS, MOST_SUBCLUSTERS = 16, 6  # of a small feature; a larger draw from
 def birth_or_death(
     problem: Problem,
     slots: Slots,
+    groups: Groups,
     buffet: Floats,
-    scale: float,
+    link: Floats,
     attempts: int,
-    pairs: Pairs,
     rng: np.random.Generator,
 ) -> None:
     """There must be a free slot for each attempt, with room for `MOST_SUBCLUSTERS`."""
-    sides, nodes, _ = problem.signs.shape
+    nodes = len(slots.holds)
     rates, log_subsets = np.empty(min(nodes, MOST_MEMBERS) + 1, np.float64), 0.0
     rates[0] = 0.0  # cumulative: the expected number of features of up to each size
     for size in range(1, len(rates)):
@@ -61,15 +63,14 @@ def birth_or_death(
             m, size, target = free_slot(slots), 1, rng.random() * rates[-1]
             while rates[size] < target:
                 size += 1
-            if not _draw_feature(problem, slots, m, size, scale, rng):
-                clear(slots, m)
+            if not _draw_feature(problem, slots, m, size, link[SCALE], rng):
+                drop_feature(slots, groups, m)
                 continue
             odds = rates[-1] / (small + 1)
-        accepted = _log_gain(problem.signs, slots, m, dying, pairs) + math.log(odds) > math.log(rng.random())
-        if accepted:
-            apply_feature(slots, m, dying, sides == 2, pairs)
+        gain = _log_gain(problem, slots, groups, link[BIAS], m) if slots.counts[m] > 1 else 0.0
+        accepted = (-gain if dying else gain) + math.log(odds) > math.log(rng.random())
         if accepted == dying:
-            clear(slots, m)
+            drop_feature(slots, groups, m)
 
 
 @leaf
@@ -82,12 +83,12 @@ def _draw_feature(
     problem: Problem, slots: Slots, m: int, size: int, scale: float, rng: np.random.Generator
 ) -> bool:
     """Fill a free slot from the prior, unless the feature has too many subclusters."""
-    sides, nodes, _ = problem.signs.shape
+    sides, nodes = problem.starts.shape[1], len(slots.holds)
     law, parameters = problem.law, slots.law_parameters[m]
     draw_law_parameters(law, slots.law_parameters[len(slots.counts)], parameters, rng)
     discount, node = discount_of(law, parameters), -1
     for seated in range(size):
-        # Each node is taken with chance wanted / left, so that members come in order; one uniform skips many.
+        # Each node is taken with chance wanted / left, and one uniform skips many.
         uniform, passed = rng.random(), 1.0
         while passed > uniform:
             node += 1
@@ -107,15 +108,14 @@ def _draw_feature(
     return True
 
 
-@leaf
-def _log_gain(signs: Signs, slots: Slots, m: int, undo: bool, pairs: Pairs) -> float:
-    """The change in log likelihood from putting a feature into the odds, or taking it out."""
-    pool(signs, slots, m, pairs)
-    total = 0.0
-    for k in range(slots.blocks[m]):
-        for other in range(0 if len(signs) == 2 else k, slots.blocks[m]):
-            links, start, end = pairs.links[k, other], pairs.starts[k, other], pairs.ends[k, other]
-            shift = -slots.weights[m, k, other] if undo else slots.weights[m, k, other]
-            total += log_likelihood(shift, links, pairs.pooled, start, end)
-            total -= log_likelihood(0.0, links, pairs.pooled, start, end)
+@helper
+def _log_gain(problem: Problem, slots: Slots, groups: Groups, bias: float, m: int) -> float:
+    """What a feature adds to the log likelihood."""
+    pool, blocks, total = pool_inside(problem, slots, groups, bias, m, m, OFF, OFF), slots.blocks[m], 0.0
+    for k in range(blocks):
+        for other in range(0 if problem.starts.shape[1] == 2 else k, blocks):
+            block = k * blocks + other
+            total += log_likelihood(slots.weights[m, k, other], pool, block) - log_likelihood(
+                0.0, pool, block
+            )
     return total

@@ -1,55 +1,45 @@
 """The move of one node: Gibbs over off, each subcluster and a new one, in every feature that others have.
 
-A pair with odds o of a link has likelihood o**y / (1 + o), and a weight w multiplies o by exp(w). So the
-node's odds with every other are kept, zero where unobserved, and a choice is scored by one long product.
+A pair with odds o of a link has likelihood o**y / (1 + o), and a weight w multiplies o by exp(w). So a choice is
+scored by the node's links, and by a product over its row of odds.
+
+Choices far from the node's links are many and unlikely, so each is scored only with some chance, which does not
+depend on the node's place. Its present place is always scored. Gibbs given that shortlist divides each choice's
+probability by its chance, and is exact.
 """
 
 import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.attributes.odds import FULL_PRODUCT
-from paintbox.samplers.attributes.state import (
-    BIAS,
-    LINK,
-    OFF,
-    SCALE,
-    UNOBSERVED,
-    Problem,
-    Signs,
-    Slots,
-    join,
-    set_weight,
-)
+from paintbox.samplers.attributes.bits import has, put
+from paintbox.samplers.attributes.groups import Groups
+from paintbox.samplers.attributes.rows import Row, list_terms, log_terms, open_row, shift_row
+from paintbox.samplers.attributes.state import BIAS, LINKED, OFF, SCALE, Problem, Slots, join, set_weight
 from paintbox.samplers.compiling import helper, inlined, leaf
-from paintbox.samplers.maths import choose, random_index
+from paintbox.samplers.maths import choose, log, random_index
 from paintbox.samplers.partitions.buffet import take_probability
 from paintbox.samplers.partitions.laws import discount_of, draw_law_parameters, log_opening
 
 
 class Scratch(NamedTuple):
-    odds: Floats  # (sides, nodes): of the moving node's links
+    nearby: Ints  # (1, words): the features of the node's neighbours
     order: Ints  # (slots,)
-    member_odds: Floats  # (nodes + 1,): `odds` for one feature's members
-    member_labels: NDArray[np.uint32]
-    links: Floats  # (width,): the node's links to each subcluster
-    factors: Floats  # (width,)
-    scores: Floats  # (width + 1,)
+    links: Floats  # (sides, width): the node's links to each subcluster
+    choices: Ints  # (width + 1,): the shortlist
+    scores: Floats
 
 
 @helper
 def make_scratch(sides: int, slots: Slots) -> Scratch:
-    (total, nodes), width = slots.labels.shape, slots.sizes.shape[1]
+    total, width = slots.sizes.shape
     return Scratch(
-        np.empty((sides, nodes), np.float64),
+        np.empty((1, slots.holds.shape[1]), np.int64),
         np.empty(total, np.int64),
-        np.empty(nodes + 1, np.float64),
-        np.empty(nodes + 1, np.uint32),
-        np.empty(width, np.float64),
-        np.empty(width, np.float64),
+        np.empty((sides, width), np.float64),
+        np.empty(width + 1, np.int64),
         np.empty(width + 1, np.float64),
     )
 
@@ -67,51 +57,34 @@ def has_room(slots: Slots, new_features: int) -> bool:
 
 @leaf
 def move_node(
-    problem: Problem,
-    slots: Slots,
-    buffet: Floats,
-    link: Floats,
-    node: int,
-    scratch: Scratch,
-    rng: np.random.Generator,
-) -> None:
-    """Draw a node's place in each feature that another node has."""
-    signs, order = problem.signs, scratch.order
-    sides, nodes, _ = signs.shape
-    base, shared = math.exp(link[BIAS]), 0
-    for side in range(sides):
-        for j in range(nodes):
-            scratch.odds[side, j] = base * (signs[side, node, j] != UNOBSERVED)
-    for m in range(len(order)):
-        held = slots.labels[m, node] != OFF
-        if slots.counts[m] > held:
-            # The slots' order tells of the features' ages, so a scan in that order would be biased.
-            place = random_index(shared + 1, rng)
-            order[shared] = order[place]
-            order[place] = m
-            shared += 1
-            if held:
-                _apply(slots, m, int(slots.labels[m, node]), False, scratch)
-    for place in range(shared):
-        m = order[place]
-        own, was_alone = int(slots.labels[m, node]), False
-        if own != OFF:
-            _apply(slots, m, own, True, scratch)
-            was_alone = _leave(slots, m, node)
-        blocks = slots.blocks[m]
-        if not was_alone:  # else its own weights stand for the new subcluster (Neal 2000, algorithm 8)
-            for k in range(blocks + 1):
-                set_weight(slots, m, blocks, k, link[SCALE] * rng.standard_normal(), sides == 2)
-                if sides == 2 and k < blocks:
-                    set_weight(slots, m, k, blocks, link[SCALE] * rng.standard_normal(), True)
+    problem: Problem, slots: Slots, groups: Groups, buffet: Floats, link: Floats, node: int, row: Row,
+    scratch: Scratch, rng: np.random.Generator,
+) -> None:  # fmt: skip
+    """Draw a node's place in each feature that another node has. It must not be its group's example."""
+    sides, nodes = len(scratch.links), len(slots.holds)
+    open_row(problem, slots, groups, link[BIAS], node, OFF, row)
+    for turn in range(_pick_features(problem, slots, buffet, node, scratch, rng)):
+        m = scratch.order[turn]
+        own = int(slots.labels[m, node])
+        if own != OFF and _leave(slots, m, node):
+            own = slots.blocks[m]  # its own weights stand for the new subcluster (Neal 2000, algorithm 8)
         take = 1.0 if problem.always_on else take_probability(buffet, slots.counts[m], nodes)
-        _score_prior(problem, slots, m, take, scratch.scores)
-        choices = blocks + 1 if problem.always_on else blocks + 2
+        count = _shortlist(problem, slots, m, node, own, take, link[SCALE], scratch, rng)
         for side in range(sides):
-            _score_links(signs, slots, m, node, side, choices, scratch)
-        chosen = min(choose(scratch.scores, choices, rng.random(), -1)[0], choices - 1)
-        if chosen <= blocks:
-            _apply(slots, m, chosen, False, scratch)
+            singles, terms = list_terms(slots, groups, m, side, own, row)
+            for place in range(count):
+                k, score = scratch.choices[place], 0.0
+                for other in range(slots.blocks[m]):
+                    row.factors[other] = 1.0
+                    if k != OFF:
+                        source, target = (other, k) if side else (k, other)
+                        row.factors[other] = slots.factors[m, source, target]
+                        score += scratch.links[side, other] * slots.weights[m, source, target]
+                scratch.scores[place] += score - log_terms(row, singles, terms)
+        chosen = scratch.choices[min(choose(scratch.scores, count, rng.random(), -1)[0], count - 1)]
+        if chosen != own:
+            shift_row(slots, groups, m, own, chosen, row)
+        if chosen != OFF:
             join(slots, m, node, chosen)
 
 
@@ -131,16 +104,68 @@ def renew_own_features(
             draw_law_parameters(problem.law, slots.law_parameters[total], slots.law_parameters[m], rng)
 
 
-@leaf
-def _apply(slots: Slots, m: int, k: int, undo: bool, scratch: Scratch) -> None:
-    """Put into the node's odds, or take out, the weights of its being in subcluster k."""
-    for side in range(len(scratch.odds)):
-        for other in range(slots.blocks[m]):
-            factor = slots.factors[m, other, k] if side else slots.factors[m, k, other]
-            scratch.factors[other] = 1.0 / factor if undo else factor
-        for place in range(slots.counts[m]):
-            j = slots.members[m, place]
-            scratch.odds[side, j] *= scratch.factors[np.uint16(slots.labels[m, j])]
+@inlined
+def _pick_features(
+    problem: Problem, slots: Slots, buffet: Floats, node: int, scratch: Scratch, rng: np.random.Generator
+) -> int:
+    """List the features to try, and count them. The slots' order tells of their ages, so it would bias a scan."""
+    nearby, order, picked = scratch.nearby, scratch.order, 0
+    for word in range(nearby.shape[1]):
+        bits = 0
+        for side in range(len(scratch.links)):
+            for at in range(problem.starts[LINKED, side, node], problem.starts[LINKED, side, node + 1]):
+                bits |= slots.holds[problem.partners[at], word]
+        nearby[0, word] = bits
+    for m in range(len(order)):
+        held = has(slots.holds, node, m)
+        if slots.counts[m] > held and (
+            held
+            or has(nearby, 0, m)
+            or rng.random()
+            < problem.tuning.far_features * take_probability(buffet, slots.counts[m], len(slots.holds))
+        ):
+            place = random_index(picked + 1, rng)
+            order[picked] = order[place]
+            order[place] = m
+            picked += 1
+    return picked
+
+
+@inlined
+def _shortlist(
+    problem: Problem, slots: Slots, m: int, node: int, own: int, take: float, scale: float, scratch: Scratch,
+    rng: np.random.Generator,
+) -> int:  # fmt: skip
+    """List the choices, each with the log of its prior over its chance of being listed, and count them."""
+    blocks, others, parameters = slots.blocks[m], slots.counts[m], slots.law_parameters[m]
+    links, sides = scratch.links, len(scratch.links)
+    for side in range(sides):
+        for k in range(blocks + 1):
+            links[side, k] = 0.0
+        for at in range(problem.starts[LINKED, side, node], problem.starts[LINKED, side, node + 1]):
+            k = slots.labels[m, problem.partners[at]]
+            links[side, max(k, 0)] += k != OFF
+    discount = discount_of(problem.law, parameters)
+    opening = math.exp(log_opening(problem.law, parameters, others + 1, blocks))
+    common, count = take / (others - blocks * discount + opening), 0
+    far = problem.tuning.far_subclusters / (blocks + 1)
+    if not has(scratch.nearby, 0, m):
+        common /= min(problem.tuning.far_features * take, 1.0)
+    for k in range(blocks + (opening > 0.0)):
+        chance = 1.0 if links[0, k] + links[sides - 1, k] > 0.0 else min(far, 1.0)
+        if k == own or chance == 1.0 or rng.random() < chance:
+            prior = opening if k == blocks else slots.sizes[m, k] - discount
+            scratch.choices[count], scratch.scores[count] = k, log(common * prior / chance)
+            count += 1
+    if own != blocks and count > 0 and scratch.choices[count - 1] == blocks:
+        for k in range(blocks + 1):
+            set_weight(slots, m, blocks, k, scale * rng.standard_normal(), sides == 2)
+            if sides == 2 and k < blocks:
+                set_weight(slots, m, k, blocks, scale * rng.standard_normal(), True)
+    if not problem.always_on:
+        scratch.choices[count], scratch.scores[count] = OFF, math.log1p(-take)
+        count += 1
+    return count
 
 
 @leaf
@@ -152,6 +177,7 @@ def _leave(slots: Slots, m: int, node: int) -> bool:
     slots.counts[m] -= 1
     slots.members[m, place] = slots.members[m, slots.counts[m]]
     slots.labels[m, node] = OFF
+    put(slots.holds, node, m, False)
     slots.sizes[m, own] -= 1
     if slots.sizes[m, own] > 0:
         return False
@@ -168,48 +194,3 @@ def _leave(slots: Slots, m: int, node: int) -> bool:
         for k in range(last + 1):
             table[m, k, own], table[m, k, last] = table[m, k, last], table[m, k, own]
     return True
-
-
-@inlined
-def _score_prior(problem: Problem, slots: Slots, m: int, take: float, scores: Floats) -> None:
-    """The log prior of each subcluster, a new one, and off."""
-    blocks, others, parameters = slots.blocks[m], slots.counts[m], slots.law_parameters[m]
-    discount = discount_of(problem.law, parameters)
-    opening = log_opening(problem.law, parameters, others + 1, blocks)
-    common = math.log(take / (others - blocks * discount + math.exp(opening)))
-    for k in range(blocks):
-        scores[k] = common + math.log(slots.sizes[m, k] - discount)
-    scores[blocks] = common + opening
-    scores[blocks + 1] = math.log(1.0 - take) if take < 1.0 else -math.inf
-
-
-@inlined
-def _score_links(
-    signs: Signs, slots: Slots, m: int, node: int, side: int, choices: int, scratch: Scratch
-) -> None:
-    """Add to each choice the log likelihood of the node's pairs with the feature's members."""
-    odds, labels, factors = scratch.member_odds, scratch.member_labels, scratch.factors
-    blocks, count = slots.blocks[m], slots.counts[m]
-    for k in range(blocks):
-        scratch.links[k] = 0.0
-    for place in range(count):
-        j = slots.members[m, place]
-        odds[place], labels[place] = scratch.odds[side, j], slots.labels[m, j]
-        if signs[side, node, j] == LINK:
-            scratch.links[labels[place]] += 1.0
-    odds[count], labels[count] = 0.0, 0  # the product takes two at a time
-    for k in range(choices):
-        score, product = 0.0, 1.0
-        for other in range(blocks):
-            factors[other] = 1.0
-            if k <= blocks:
-                source, target = (other, k) if side else (k, other)
-                factors[other] = slots.factors[m, source, target]
-                score += scratch.links[other] * slots.weights[m, source, target]
-        for half in range((count + 1) // 2):
-            a, b = np.uint64(2 * half), np.uint64(2 * half + 1)
-            product *= (1.0 + odds[a] * factors[labels[a]]) * (1.0 + odds[b] * factors[labels[b]])
-            if product > FULL_PRODUCT:
-                score -= math.log(product)
-                product = 1.0
-        scratch.scores[k] += score - math.log(product)

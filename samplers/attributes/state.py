@@ -7,24 +7,35 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paintbox.samplers.arrays import Floats, Ints
+from paintbox.samplers.attributes.bits import put, words_for
 from paintbox.samplers.compiling import helper, inlined, leaf
 from paintbox.samplers.partitions.laws import PackedLaw
 
 OFF = -1  # the label of a node that lacks a feature
-LINK, UNOBSERVED, NO_LINK = 1, 0, -1
+LINKED, HIDDEN = range(2)  # the two kinds of pair that are listed; any other is observed, with no link
 BIAS, SCALE = range(2)
 LARGEST_BIAS, LARGEST_SCALE = 50.0, 20.0  # priors are cut off here, so that odds stay finite
 
-Signs = NDArray[np.int8]
+Nodes = NDArray[np.uint32]
 Subclusters = NDArray[np.int16]
 
 
+class Tuning(NamedTuple):
+    """What bears on a sweep's time and its mixing, and not on the law that it keeps."""
+
+    bulk_cost: float = 2.5  # of a group, in single nodes: it takes a logarithm where they take a product
+    far_features: float = 4.0  # one with no neighbour is tried this many times as often as the prior takes it
+    far_subclusters: float = 8.0  # about this many with no neighbour are tried
+
+
 class Problem(NamedTuple):
-    signs: Signs  # (sides, nodes, nodes); a directed network has a second side, the transpose
+    starts: Ints  # (kinds, sides, nodes + 1), in `partners`; a directed network's second side is incoming
+    partners: Nodes
     always_on: bool  # whether there is one feature, which every node has
     law: PackedLaw  # of a feature's subclusters
     buffet_priors: Floats  # (3, 3)
     link_priors: Floats  # (2, 3)
+    tuning: Tuning = Tuning()
 
 
 class State(NamedTuple):
@@ -44,8 +55,8 @@ class Schedule(NamedTuple):
     births: int = 20  # attempts at the birth or death of a feature
     splits: int = 2  # attempts to split or merge subclusters
     trades: bool = True
-    stretch: bool = True
     weights: bool = True
+    stretch: bool = True
     bias: bool = True
     scale: bool = True
     laws: bool = True
@@ -55,7 +66,8 @@ class Slots(NamedTuple):
     """The features, with spare slots and spare subclusters. A slot with no members is free."""
 
     labels: Subclusters  # (slots, nodes)
-    members: NDArray[np.uint32]  # (slots, nodes); in increasing order until a node moves
+    members: Nodes  # (slots, nodes)
+    holds: Ints  # (nodes, words): each node's slots, as a set of bits
     counts: Ints  # (slots,): of members
     blocks: Ints  # (slots,): the number of subclusters
     sizes: Ints  # (slots, width)
@@ -70,11 +82,11 @@ def spread(labels: Subclusters, weights: Floats, law_parameters: Floats, spare: 
     features, nodes = labels.shape
     total, width = features + spare, 1 + room
     for m in range(features):
-        for i in range(nodes):
-            width = max(width, labels[m, i] + 1 + room)
+        width = max(width, count_subclusters(labels, m) + room)
     slots = Slots(
         np.empty((total, nodes), np.int16),
         np.empty((total, nodes), np.uint32),
+        np.empty((nodes, words_for(total)), np.int64),
         np.empty(total, np.int64),
         np.empty(total, np.int64),
         np.empty((total, width), np.int64),
@@ -82,6 +94,9 @@ def spread(labels: Subclusters, weights: Floats, law_parameters: Floats, spare: 
         np.empty((total, width, width), np.float64),
         np.empty((total + 1, 2), np.float64),
     )
+    for i in range(nodes):
+        for word in range(words_for(total)):
+            slots.holds[i, word] = 0
     read = 0
     for m in range(total):
         slots.counts[m], slots.blocks[m] = 0, 0
@@ -89,7 +104,8 @@ def spread(labels: Subclusters, weights: Floats, law_parameters: Floats, spare: 
             slots.sizes[m, k] = 0
         for i in range(nodes):
             slots.labels[m, i] = OFF
-            if m < features and labels[m, i] != OFF:
+        for i in range(nodes if m < features else 0):
+            if labels[m, i] != OFF:
                 join(slots, m, i, int(labels[m, i]))
         for k in range(slots.blocks[m]):
             for other in range(slots.blocks[m]):
@@ -128,6 +144,20 @@ def gather(slots: Slots) -> tuple[Subclusters, Floats, Floats]:
     return labels, weights, law_parameters
 
 
+@inlined
+def label_of(slots: Slots, m: int, node: int) -> int:
+    """Widened, since Numba's `int` is not, and each callee would be compiled again for the narrow type."""
+    return int(np.int64(slots.labels[m, node]))
+
+
+@leaf
+def count_subclusters(labels: Subclusters, m: int) -> int:
+    highest = np.int16(OFF)
+    for i in range(labels.shape[1]):
+        highest = max(highest, labels[m, i])
+    return int(highest) + 1
+
+
 @leaf
 def free_slot(slots: Slots) -> int:
     m = 0
@@ -140,6 +170,7 @@ def free_slot(slots: Slots) -> int:
 def clear(slots: Slots, m: int) -> None:
     for place in range(slots.counts[m]):
         slots.labels[m, slots.members[m, place]] = OFF
+        put(slots.holds, slots.members[m, place], m, False)
     for k in range(slots.blocks[m]):
         slots.sizes[m, k] = 0
     slots.counts[m], slots.blocks[m] = 0, 0
@@ -149,6 +180,7 @@ def clear(slots: Slots, m: int) -> None:
 def join(slots: Slots, m: int, node: int, k: int) -> None:
     """Put a node that lacks feature m in its subcluster k."""
     slots.labels[m, node] = k
+    put(slots.holds, node, m, True)
     slots.members[m, slots.counts[m]] = node
     slots.counts[m] += 1
     slots.sizes[m, k] += 1

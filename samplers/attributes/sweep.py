@@ -4,12 +4,15 @@ import numpy as np
 
 from paintbox.samplers.arrays import Floats
 from paintbox.samplers.attributes.births import MOST_SUBCLUSTERS, birth_or_death
+from paintbox.samplers.attributes.groups import find_groups, regroup, step_aside
 from paintbox.samplers.attributes.joint_steps import stretch, trade_bias
 from paintbox.samplers.attributes.nodes import has_room, make_scratch, move_node, renew_own_features
-from paintbox.samplers.attributes.odds import fill_odds, make_pairs
+from paintbox.samplers.attributes.pools import log_likelihood, log_odds_of_links, pool_outside
+from paintbox.samplers.attributes.rows import make_row
 from paintbox.samplers.attributes.splits import split_or_merge
 from paintbox.samplers.attributes.state import (
     BIAS,
+    OFF,
     SCALE,
     Problem,
     Schedule,
@@ -37,38 +40,48 @@ def sweep(
 
     The state's `buffet` and `link` are changed in place.
     """
-    sides, nodes, _ = problem.signs.shape
-    labels, weights, parameters, buffet, link = state
+    sides, nodes = problem.starts.shape[1], state.labels.shape[1]
+    (labels, weights, parameters, buffet, link), bulk_cost = state, problem.tuning.bulk_cost
     rate, node = 0.0 if problem.always_on else new_feature_rate(buffet, nodes), 0 if schedule.nodes else nodes
     own = _poisson(rate, rng)
     while node < nodes:  # once, unless the features outgrow their slots
         slots = spread(labels, weights, parameters, own + _SPARE_SLOTS, _SPARE_SUBCLUSTERS)
-        scratch = make_scratch(sides, slots)
+        groups, row, scratch = (
+            find_groups(slots.labels, bulk_cost),
+            make_row(sides, slots),
+            make_scratch(sides, slots),
+        )
         while node < nodes and has_room(slots, own):
-            move_node(problem, slots, buffet, link, node, scratch, rng)
+            step_aside(groups, node)
+            move_node(problem, slots, groups, buffet, link, node, row, scratch, rng)
             renew_own_features(problem, slots, link[SCALE], node, own, rng)
+            regroup(slots, groups, node)
             node, own = node + 1, _poisson(rate, rng)
         labels, weights, parameters = gather(slots)
 
     births = 0 if problem.always_on else schedule.births
     slots = spread(labels, weights, parameters, births + 1, MOST_SUBCLUSTERS + schedule.splits)
-    pairs = make_pairs(nodes, slots.sizes.shape[1])
-    fill_odds(problem.signs, slots, link[BIAS], pairs)
+    groups, row = find_groups(slots.labels, bulk_cost), make_row(sides, slots)
     if births > 0:
-        birth_or_death(problem, slots, buffet, link[SCALE], births, pairs, rng)
+        birth_or_death(problem, slots, groups, buffet, link, births, rng)
     for _ in range(schedule.splits):
-        split_or_merge(problem, slots, link[SCALE], pairs, rng)
+        split_or_merge(problem, slots, groups, link, row, rng)
     labels, weights, parameters = gather(slots)
 
-    slots = spread(labels, weights, parameters, 0, 0)
+    slots, groups = spread(labels, weights, parameters, 0, 0), find_groups(labels, bulk_cost)
     for m in random_order(len(labels), rng):
         if schedule.trades and 2 * slots.counts[m] > nodes:  # a smaller feature cannot stand in for the bias
-            trade_bias(problem, slots, m, link, pairs, rng)
-    if schedule.stretch:
-        stretch(problem, slots, link, pairs, rng)
+            trade_bias(problem, slots, groups, m, link, rng)
     if schedule.weights:
-        move_weights(problem.signs, slots, link[SCALE], pairs, rng)
-    log_likelihood = move_bias(problem, link, schedule.bias, pairs, rng)
+        move_weights(problem, slots, groups, link, rng)
+    pool = pool_outside(problem, slots, groups, link[BIAS], OFF)
+    if schedule.stretch:
+        stretch(problem, slots, link, pool, rng)
+    pooled_bias = link[BIAS]
+    if schedule.bias:
+        move_bias(problem, link, pool, rng)
+    likelihood = log_odds_of_links(problem, slots, pooled_bias)
+    likelihood += log_likelihood(link[BIAS] - pooled_bias, pool, 0)
     prior = move_scale(problem, slots, link, schedule.scale, rng)
     prior += _move_law(problem.law, slots, schedule.laws, rng)
     prior += log_priors(problem.link_priors, link)
@@ -77,7 +90,7 @@ def sweep(
             learn_buffet(problem.buffet_priors, buffet, slots.counts, nodes, rng)
         prior += log_efpf(buffet, slots.counts, nodes) + log_priors(problem.buffet_priors, buffet)
     labels, weights, parameters = gather(slots)
-    return labels, weights, parameters, log_likelihood, prior
+    return labels, weights, parameters, likelihood, prior
 
 
 @leaf

@@ -3,8 +3,6 @@
 The links and the expectations come from plain code here, which shares nothing with the kernels.
 """
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,7 +10,7 @@ from scipy import special, stats
 
 import paintbox as pb
 from paintbox.extend import Budget
-from paintbox.samplers.attributes.state import Schedule
+from paintbox.samplers.attributes.state import Schedule, Tuning
 
 from .harness import Comparison, assert_twins
 
@@ -21,6 +19,14 @@ HIDDEN = ([0, 1], [1, 0])
 MASS, GAMMA = stats.gamma(6, scale=1 / 5), stats.gamma(3, scale=1 / 3)
 BIAS, SCALE = stats.norm(-0.5, 0.7), stats.lognorm(0.25, scale=np.exp(0.4))
 GRID = (np.arange(400) + 0.5) / 400
+# Five nodes would otherwise seldom be counted in bulk, and have all their subclusters on every shortlist.
+AS_IF_LARGE = Tuning(bulk_cost=0.7, far_features=2.0, far_subclusters=1.2)
+# For the lists of links and of unobserved pairs: the sign that each takes, and the cells' rows and columns.
+LISTED = np.array([[np.ones((NODES, NODES))], [np.diag([np.nan] * NODES)]])
+ROWS = {
+    sides: NODES * (NODES * np.arange(2 * sides).reshape(2, -1, 1) + np.arange(NODES + 1)) for sides in (1, 2)
+}
+COLUMNS = np.arange(4 * NODES**2, dtype=np.uint32) % NODES
 
 NOTHING = Schedule(*(type(default)() for default in Schedule()))
 # Each move, and the rest of a sweep in which it alone changes some part of the state.
@@ -44,17 +50,24 @@ def model_of(directed, always_on, shared):
 
 
 def log_odds(state):
-    total, start = np.full((NODES, NODES), state.link[0]), 0
+    total, start = np.full((state.labels.shape[1],) * 2, state.link[0]), 0
     for labels in state.labels:
         blocks = max(labels.tolist()) + 1
         padded = np.zeros((blocks + 1, blocks + 1))  # off is -1: the last row and column
         padded[:-1, :-1] = state.weights[start : start + blocks**2].reshape(blocks, blocks)
-        total += padded[labels[:, None], labels]
+        total += padded.take(labels, 0).take(labels, 1)
         start += blocks**2
     return total
 
 
-def step(sampler, state, rng, move):
+def show(sampler, signs):
+    """Give the sampler a network: for each side, 1 for a link, -1 for none and 0 for an unobserved pair."""
+    cells = (signs == LISTED).ravel().nonzero()[0]
+    lists = {"starts": cells.searchsorted(ROWS[len(signs)]), "partners": COLUMNS[cells]}
+    vars(sampler)["problem"] = sampler.problem._replace(**lists, tuning=AS_IF_LARGE)
+
+
+def step(sampler, signs, state, rng, move):
     return sampler.step(state, rng, move)[0]
 
 
@@ -62,18 +75,19 @@ def geweke(directed, always_on, shared, *, alone=None, damage=step):
     """`damage` changes what the move that is tested `alone` sees of the problem or the state."""
     rng = np.random.default_rng(0)
     sampler = model_of(directed, always_on, shared).bind(np.zeros((NODES, NODES)), "search")
-    misled = replace(sampler)
-    state, signs = sampler.start(rng, Budget()), sampler.problem.signs
+    state = sampler.start(rng, Budget())
     counted = ~np.eye(NODES, dtype=bool) if directed else ~np.tri(NODES, dtype=bool)
     counted[HIDDEN] = False
-    rows, chance = [], special.expit(log_odds(state))
+    rows, networks, chance = [], [], special.expit(log_odds(state))
     for _ in range(STEPS + 100):
         drawn = np.where(rng.random(chance.shape) < chance, 1, -1) * counted
-        signs[:] = [drawn, drawn.T] if directed else drawn + drawn.T
+        signs = np.array([drawn, drawn.T] if directed else [drawn + drawn.T])
+        show(sampler, signs)
         move, rest = ALONE[alone] if alone else (None, sampler.schedule)
         if move:
-            misled.problem.signs[:] = signs
-            state = damage(misled, state, rng, move)
+            problem = sampler.problem
+            state = damage(sampler, signs, state, rng, move)
+            vars(sampler)["problem"] = problem
         state, _, likelihood = sampler.step(state, rng, rest)
         chance = special.expit(log_odds(state))
         labels = state.labels.tolist()
@@ -93,12 +107,15 @@ def geweke(directed, always_on, shared, *, alone=None, damage=step):
                 "together": sum(row[2] == row[4] for row in both),
                 "subclusters": sum(max(row) + 1 for row in labels),
                 "squares": (state.weights @ state.weights) / state.link[1] ** 2 - len(state.weights),
-                # Given the state, the links that it was drawn from must still look drawn from it.
-                "residual": (((drawn > 0) - chance) * (chance - 0.5))[counted].sum(),
-                "error": likelihood - np.log(np.where(drawn > 0, chance, 1 - chance))[counted].sum(),
+                "likelihood": likelihood,
             }
         )
-    return pd.DataFrame(rows[100:])
+        networks.append((drawn, chance))
+    trace, (drawn, chance) = pd.DataFrame(rows), np.array(networks)[:, :, counted].swapaxes(0, 1)
+    # Given the state, the links that it was drawn from must still look drawn from it.
+    trace["residual"] = (((drawn > 0) - chance) * (chance - 0.5)).sum(axis=1)
+    trace["error"] = trace["likelihood"] - np.log(np.where(drawn > 0, chance, 1 - chance)).sum(axis=1)
+    return trace[100:]
 
 
 def expected_subclusters(items):
@@ -157,36 +174,38 @@ def test_a_move_keeps_the_prior_of_another_model(alone, directed, always_on, sha
     compare(geweke(directed, always_on, shared, alone=alone), always_on).assert_exact()
 
 
-def ignore_incoming_links(sampler, state, rng, move):
-    sampler.problem.signs[1] = 0
-    return step(sampler, state, rng, move)
+def ignore_incoming_links(sampler, signs, state, rng, move):
+    show(sampler, np.array([signs[0], 0 * signs[1]]))
+    return step(sampler, signs, state, rng, move)
 
 
-def ignore_earlier_nodes(sampler, state, rng, move):
-    sampler.problem.signs[0] = np.triu(sampler.problem.signs[0])
-    return step(sampler, state, rng, move)
+def ignore_earlier_nodes(sampler, signs, state, rng, move):
+    show(sampler, np.array([np.triu(signs[0]), signs[1]]))
+    return step(sampler, signs, state, rng, move)
 
 
-def forget_the_weights_prior(sampler, state, rng, move):
-    moved = step(sampler, state._replace(link=state.link * [1, 100]), rng, move)
+def forget_the_weights_prior(sampler, signs, state, rng, move):
+    moved = step(sampler, signs, state._replace(link=state.link * [1, 100]), rng, move)
     return moved._replace(link=np.array([moved.link[0], state.link[1]]))
 
 
-def favour_births(sampler, state, rng, move):
+def favour_births(sampler, signs, state, rng, move):
     """The acceptance ratio is a third too high."""
     wrong = state._replace(buffet=state.buffet * [4 / 3, 1, 1])
-    return step(sampler, wrong, rng, move)._replace(buffet=state.buffet)
+    return step(sampler, signs, wrong, rng, move)._replace(buffet=state.buffet)
 
 
-def favour_splits(sampler, state, rng, move):
+def favour_splits(sampler, signs, state, rng, move):
     wrong = state._replace(law_parameters=state.law_parameters * [1.5, 1])
-    return step(sampler, wrong, rng, move)._replace(law_parameters=state.law_parameters)
+    return step(sampler, signs, wrong, rng, move)._replace(law_parameters=state.law_parameters)
 
 
-def drop_the_jacobian(sampler, state, rng, move):
+def drop_the_jacobian(sampler, signs, state, rng, move):
     """Dividing the scale's log-normal prior by the scale lowers its log mean by its log variance."""
-    sampler.problem.link_priors[1, 1] = 0.4 - 0.25**2
-    return step(sampler, state, rng, move)
+    priors = sampler.problem.link_priors.copy()
+    priors[1, 1] = 0.4 - 0.25**2
+    vars(sampler)["problem"] = sampler.problem._replace(link_priors=priors)
+    return step(sampler, signs, state, rng, move)
 
 
 # For each move: whether links are directed, and its faults.
@@ -207,3 +226,34 @@ def test_each_move_keeps_the_prior(alone):
         return compare(geweke(directed, always_on, True, alone=alone, damage=damage), always_on)
 
     assert_twins(test, *({"damage": fault} for fault in faults))
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_counting_in_bulk_changes_no_draw(directed):
+    """With every feature wide, some or none, and more of them than fit in a word of bits."""
+    model, rng = (
+        pb.LatentAttributes(
+            features=pb.IndianBuffet(10.0, 1.0, 0.0), directed=directed, scale=pb.priors.LogNormal(0, 0.3)
+        ),
+        np.random.default_rng(0),
+    )
+    truth = model._draw_state(40, rng)
+    parameters = np.tile([1.0, 0.0], (len(truth.labels) + 1, 1))
+    truth = truth._replace(law_parameters=parameters, buffet=np.array([10.0, 1.0, 0.0]))
+    assert len(truth.labels) > 32
+    matrix = np.where(
+        rng.random((40, 40)) < 0.2, np.nan, rng.random((40, 40)) < special.expit(log_odds(truth))
+    )
+    counted = ~np.isnan(matrix) & (~np.eye(40, dtype=bool) if directed else ~np.tri(40, dtype=bool))
+    sampler, ends = model.bind(np.where(counted, matrix, np.nan), "search"), []
+    for bulk_cost in (1e9, 1.0, 1e-9):
+        vars(sampler)["problem"] = sampler.problem._replace(tuning=Tuning(bulk_cost=bulk_cost))
+        state, rng = truth, np.random.default_rng(1)
+        for _ in range(5):
+            state, _, likelihood = sampler.step(state, rng)
+        exact = special.log_expit((2 * matrix - 1) * log_odds(state))[counted].sum()
+        assert likelihood == pytest.approx(exact, abs=1e-7)
+        ends.append(state)
+    for end in ends[1:]:
+        np.testing.assert_array_equal(end.labels, ends[0].labels)
+        np.testing.assert_allclose(end.weights, ends[0].weights, atol=1e-7)

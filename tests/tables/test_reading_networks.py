@@ -42,7 +42,7 @@ def signs_of(matrix):
 )
 def test_forms_agree(source):
     network = read_network(source, None)
-    assert (network.signs.tolist(), network.directed) == (signs_of(BOTH_WAYS), False)
+    assert (network.signs().tolist(), network.directed) == (signs_of(BOTH_WAYS), False)
     assert network.nodes.tolist() in ([0, 1, 2, 3], NAMES)
 
 
@@ -51,7 +51,7 @@ def test_forms_agree(source):
 )
 def test_directed_forms_agree(source, directed):
     network = read_network(source, directed)
-    assert (network.signs.tolist(), network.directed) == (signs_of(ONE_WAY), True)
+    assert (network.signs().tolist(), network.directed) == (signs_of(ONE_WAY), True)
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_directed_forms_agree(source, directed):
 def test_files_lose_no_edge_and_no_name(text, nodes, tmp_path):
     (tmp_path / "network.csv").write_text(text, encoding="utf-8")
     network = read_network(tmp_path / "network.csv", None)
-    assert (network.nodes.tolist(), network.signs.tolist()) == (nodes, signs_of(BOTH_WAYS))
+    assert (network.nodes.tolist(), network.signs().tolist()) == (nodes, signs_of(BOTH_WAYS))
 
 
 def test_a_first_row_of_numbers_is_an_edge_even_if_its_nodes_have_no_other(tmp_path):
@@ -97,13 +97,13 @@ def test_a_named_node_may_be_among_numbered_ones(tmp_path):
 def test_reading_options_lose_no_edge(tmp_path):
     (tmp_path / "edges.txt").write_text("a b\nb c\nd b\nc d\n")
     frame = read_network_file(tmp_path / "edges.txt", delimiter=" ")
-    assert read_network(frame, None).signs.tolist() == signs_of(BOTH_WAYS)
+    assert read_network(frame, None).signs().tolist() == signs_of(BOTH_WAYS)
 
 
 def test_parquet_has_no_header_to_doubt(tmp_path):
     pytest.importorskip("pyarrow")
     pd.DataFrame(EDGES, columns=["0", "1"]).to_parquet(tmp_path / "edges.parquet")
-    assert read_network(tmp_path / "edges.parquet", None).signs.tolist() == signs_of(BOTH_WAYS)
+    assert read_network(tmp_path / "edges.parquet", None).signs().tolist() == signs_of(BOTH_WAYS)
 
 
 @pytest.mark.parametrize(
@@ -129,7 +129,7 @@ def test_graphs_keep_their_direction_and_their_lone_nodes():
         graph = kind([((a, "x"), (b, "x")) for a, b in EDGES])
         graph.add_node("alone")
         network = read_network(graph, None)
-        assert network.signs.tolist() == signs_of(np.pad(matrix, (0, 1)))
+        assert network.signs().tolist() == signs_of(np.pad(matrix, (0, 1)))
         assert (network.nodes[0], network.nodes[-1], network.directed) == (
             (0, "x"),
             "alone",
@@ -140,7 +140,7 @@ def test_graphs_keep_their_direction_and_their_lone_nodes():
 def test_a_third_column_marks_unobserved_pairs_and_a_self_pair_names_a_node():
     network = read_network(np.array([[5, 6, 1], [6, 7, np.nan], [5, 7, 0], [8, 8, 1]]), None)
     assert network.nodes.tolist() == [5, 6, 7, 8]
-    assert network.signs.tolist() == [[0, 1, -1, -1], [1, 0, 0, -1], [-1, 0, 0, -1], [-1, -1, -1, 0]]
+    assert network.signs().tolist() == [[0, 1, -1, -1], [1, 0, 0, -1], [-1, 0, 0, -1], [-1, -1, -1, 0]]
 
 
 def test_an_edge_list_that_looks_directed_gives_notice():

@@ -7,15 +7,16 @@ from paintbox.inference.arviz import Group, kept_numbers, untied
 from paintbox.inference.chains import Chains
 from paintbox.inference.memory import TooLargeError, available_memory
 from paintbox.models.attributes.links import probabilities
-from paintbox.samplers.attributes.state import LINK, UNOBSERVED, State
-from paintbox.tables.networks import Network
+from paintbox.samplers.attributes.state import State
+from paintbox.tables.networks.network import LINK, UNOBSERVED, Network
 
 
 def groups(
     network: Network, chains: Chains[State], log_likelihood: bool, predictive: bool, rng: np.random.Generator
 ) -> dict[str, Group]:
-    sources, targets = np.nonzero(network.pairs & (network.signs != UNOBSERVED))
-    links = network.signs[sources, targets] == LINK
+    signs = network.signs()
+    sources, targets = np.nonzero((signs if network.directed else np.triu(signs)) != UNOBSERVED)
+    links = signs[sources, targets] == LINK
     pairs = {"pair": pd.RangeIndex(len(links))}
     ends = {"source": (("pair",), sources), "target": (("pair",), targets)}
     found = {

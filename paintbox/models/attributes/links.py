@@ -1,4 +1,4 @@
-"""Link probabilities, of one draw and of the posterior, and what is chosen by them."""
+"""Link probabilities, of one draw and of the posterior, and the pairs that are chosen by them."""
 
 from collections.abc import Sequence
 
@@ -6,61 +6,115 @@ import numpy as np
 
 from paintbox.partitions.labels import evenly_spaced
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.attributes.probabilities import fill_probabilities
-from paintbox.samplers.attributes.state import BIAS, State
-from paintbox.tables.networks import Network
+from paintbox.samplers.attributes.probabilities import add_probabilities, groups_of, pair_log_odds
+from paintbox.samplers.attributes.state import BIAS, State, Tuning
+from paintbox.tables.networks.network import Network, among, distinct
 
-_CANDIDATES = 50  # for the point estimate
-_WATCHED_NODES, _WATCHED_DRAWS, _WATCHED_PAIRS = 100, 100, 8
+_CELLS = 2**22  # of the matrix of probabilities, at a time
+_SCREENED_CELLS, _FEWEST_SCREENED, _SHORTLIST = (
+    10**9,
+    40,
+    10,
+)  # over all draws; draws; pairs for each one wanted
+_SAMPLED_PAIRS = 20_000
+_WATCHED_PAIRS, _WATCHED_DRAWS, _DISPUTED_PAIRS = 5_000, 100, 8
 
 
-def probabilities(draw: State, out: Floats | None = None) -> Floats:
+def probabilities(draw: State) -> Floats:
     """Nodes x nodes."""
-    nodes = draw.labels.shape[1]
-    out = np.empty((nodes, nodes)) if out is None else out
-    fill_probabilities(draw.labels, draw.weights, draw.link[BIAS], out)
-    return out
+    return mean_probabilities([draw], 0, draw.labels.shape[1])
 
 
-def mean_probabilities(draws: Sequence[State]) -> Floats:
-    total = probabilities(draws[0])
-    one = np.empty_like(total)
-    for draw in draws[1:]:
-        total += probabilities(draw, one)
+def mean_probabilities(draws: Sequence[State], first: int, end: int) -> Floats:
+    """Some rows of the matrix."""
+    total = np.zeros((end - first, draws[0].labels.shape[1]))
+    for draw in draws:
+        groups = groups_of(draw.labels, Tuning().bulk_cost)
+        add_probabilities(draw.labels, draw.weights, draw.link[BIAS], *groups, first, total)
     total /= len(draws)
     return total
 
 
-def central_draw(draws: Sequence[State], mean: Floats) -> State:
-    """Of some evenly spaced draws, the one whose probabilities are nearest the mean in squared distance."""
-    candidates: list[State] = [draws[number] for number in evenly_spaced(len(draws), _CANDIDATES)]
-    return min(candidates, key=lambda draw: float(np.square(probabilities(draw) - mean).sum()))
+def log_odds(draw: State, pairs: Ints) -> Floats:
+    """Of pairs that are numbered as in a `Network`."""
+    return pair_log_odds(draw.labels, draw.weights, draw.link[BIAS], *np.divmod(pairs, draw.labels.shape[1]))
 
 
-def weight_matrices(draw: State) -> list[Floats]:
-    """Each feature's weights, subclusters x subclusters."""
-    blocks = draw.labels.max(axis=1).astype(np.int64) + 1
-    ends = np.cumsum(blocks**2)
-    return [draw.weights[end - k * k : end].reshape(k, k) for k, end in zip(blocks, ends, strict=True)]
+def pair_probabilities(draw: State, pairs: Ints) -> Floats:
+    return np.asarray(1 / (1 + np.exp(np.minimum(-log_odds(draw, pairs), 700.0))))
+
+
+def pairs_among(members: Ints, network: Network, most: int) -> Ints:
+    """All the pairs among nodes that are in order; or, if they are more than `most`, a fixed random sample."""
+    count = len(members)
+    if count * (count - 1) <= most * (1 if network.directed else 2):
+        sources, targets = np.divmod(np.arange(count * count), count)
+    else:
+        sources, targets = np.random.default_rng(0).integers(count, size=(2, most))
+    if not network.directed:
+        sources, targets = np.minimum(sources, targets), np.maximum(sources, targets)
+    return distinct((members[sources] * len(network.nodes) + members[targets])[sources != targets])
+
+
+def sample_pairs(network: Network, most: int = _SAMPLED_PAIRS) -> tuple[Ints, Floats]:
+    """All pairs, or a fixed sample of at most so many, up to half of them links; and how many each stands for."""
+    links = network.links
+    if network.pair_count > most:
+        links = links[evenly_spaced(len(links), most // 2)] if len(links) else links
+        most -= len(links)
+    others = pairs_among(np.arange(len(network.nodes)), network, most)
+    others = others[~among(others, network.links)]
+    counts = np.array([len(links), len(others)])
+    shares = np.array([len(network.links), network.pair_count - len(network.links)]) / np.maximum(counts, 1)
+    return np.append(links, others), np.repeat(shares, counts)
+
+
+def likeliest(draws: Sequence[State], network: Network, count: int) -> tuple[Ints, Floats]:
+    """The likeliest of the unobserved pairs, or else of those with no link, and their probabilities."""
+    affordable = max(_SCREENED_CELLS // len(network.nodes) ** 2, _FEWEST_SCREENED)
+    if len(draws) <= affordable:
+        return _screen(draws, network, count)
+    some = [draws[at] for at in evenly_spaced(len(draws), affordable)]
+    pairs = np.sort(_screen(some, network, _SHORTLIST * count)[0])
+    chances = sum((pair_probabilities(draw, pairs) for draw in draws), np.zeros(len(pairs))) / len(draws)
+    best = np.argsort(-chances, kind="stable")[:count]
+    return pairs[best], chances[best]
+
+
+def _screen(draws: Sequence[State], network: Network, count: int) -> tuple[Ints, Floats]:
+    """Look at every pair, a few rows at a time."""
+    nodes, pairs, chances = len(network.nodes), np.zeros(0, np.int64), np.zeros(0)
+    listed = network.unobserved if len(network.unobserved) else network.links
+    for first in range(0, nodes, rows := max(1, _CELLS // nodes)):
+        end = min(first + rows, nodes)
+        mean = mean_probabilities(draws, first, end).ravel()
+        places = listed[slice(*np.searchsorted(listed, [first * nodes, end * nodes]))] - first * nodes
+        if listed is network.links:
+            compare = np.not_equal if network.directed else np.less
+            absent = compare(np.arange(first, end)[:, None], np.arange(nodes)).ravel()
+            absent[places] = False
+            places = np.flatnonzero(absent)
+        pairs, chances = np.append(pairs, places + first * nodes), np.append(chances, mean[places])
+        if len(pairs) > count:
+            high = chances >= np.partition(chances, -count)[-count]
+            pairs, chances = pairs[high], chances[high]
+        best = np.argsort(-chances, kind="stable")[:count]
+        pairs, chances = pairs[best], chances[best]
+    return pairs, chances
+
+
+def link_traces(kept: Sequence[Sequence[State]], network: Network) -> tuple[Ints, Floats]:
+    """A fixed sample of pairs, and their probabilities in evenly spaced draws: (chain, draw, pair)."""
+    pairs = sample_pairs(network, _WATCHED_PAIRS)[0]
+    chosen = evenly_spaced(min(len(chain) for chain in kept), _WATCHED_DRAWS)
+    return pairs, np.array([[pair_probabilities(chain[at], pairs) for at in chosen] for chain in kept])
 
 
 def disputed_links(kept: list[list[State]], network: Network) -> dict[str, Floats]:
-    """Traces of a link's probability, for the pairs of sampled nodes on which the chains differ most."""
-    length, count = min((len(chain) for chain in kept), default=0), len(network.nodes)
-    if length == 0:
+    """Traces of a link's probability, for the sampled pairs on which the chains differ most."""
+    if not (kept and all(kept)):
         return {}
-    nodes = np.sort(np.random.default_rng(0).choice(count, min(count, _WATCHED_NODES), replace=False))
-    sources, targets = np.nonzero(network.pairs[np.ix_(nodes, nodes)])
-    chosen = evenly_spaced(length, _WATCHED_DRAWS)
-    traces = np.array([[_among(chain[at], nodes)[sources, targets] for at in chosen] for chain in kept])
-    worst = np.argsort(-np.ptp(traces.mean(axis=1), axis=0), kind="stable")[:_WATCHED_PAIRS]
-    names = network.nodes[nodes].tolist()
-    return {f"link: {names[sources[at]]!r}, {names[targets[at]]!r}": traces[:, :, at] for at in worst}
-
-
-def _among(draw: State, nodes: Ints) -> Floats:
-    """The probabilities among some nodes, whose last subclusters may be absent."""
-    labels = np.ascontiguousarray(draw.labels[:, nodes])
-    blocks = labels.max(axis=1) + 1
-    weights = [matrix[:k, :k].ravel() for matrix, k in zip(weight_matrices(draw), blocks, strict=True)]
-    return probabilities(draw._replace(labels=labels, weights=np.concatenate([np.zeros(0), *weights])))
+    pairs, traces = link_traces(kept, network)
+    worst = np.argsort(-np.ptp(traces.mean(axis=1), axis=0), kind="stable")[:_DISPUTED_PAIRS]
+    sources, targets = (network.nodes[ends].tolist() for ends in network.ends(pairs[worst]))
+    return {f"link: {i!r}, {j!r}": traces[:, :, at] for i, j, at in zip(sources, targets, worst, strict=True)}

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paintbox.core.checks import check_law, check_numbers, check_parameters, check_types
+from paintbox.core.checks import check_law, check_parameters, check_types
 from paintbox.core.model import Model
 from paintbox.inference.memory import Footprint
 from paintbox.inference.run import Chain, Run
 from paintbox.models.attributes.links import probabilities
 from paintbox.models.attributes.result import LatentAttributesFit
 from paintbox.models.attributes.sampler import AttributeSampler
+from paintbox.models.attributes.saving import check_state, saved_network
 from paintbox.options import Seed, check_count, generator
 from paintbox.partitions.allocations.buffet import IndianBuffet
 from paintbox.partitions.feature_partition import FeaturePartition
@@ -23,14 +24,10 @@ from paintbox.priors import LogNormal, Normal, Parameter, Prior, check_parameter
 from paintbox.samplers.attributes.state import LARGEST_BIAS, LARGEST_SCALE, OFF, State
 from paintbox.samplers.partitions.laws import TABULATED
 from paintbox.storage.archive import require
-from paintbox.storage.registry import register
 from paintbox.tables.networks import Network, read_network
 
 _BIAS, _SCALE = Normal(-1, 4), LogNormal(0, 1)
 _TRIES = 1_000
-
-register(State, tag="attributes.state")
-register(Network, tag="network")
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,21 +154,22 @@ class LatentAttributes(Model[LatentAttributesFit]):
         return self._sampler(read_network(data, self.directed))
 
     def _footprint(self, sampler: AttributeSampler) -> Footprint:
-        nodes = len(sampler.network.nodes)
+        network, nodes = sampler.network, len(sampler.items)
         draw = 2.0 * nodes * (1 if self._buffet is None else nodes**0.5) + 2_000
-        # A sweep holds every pair's odds twice.
-        return Footprint(2.0 * nodes**2, 0.0, 16.0 * nodes**2, draw, draw, len(sampler.trace_names))
+        # A sweep holds four numbers for each pair that shares a narrow feature, of which it starts with few.
+        pairs = min(network.pair_count, 10 * (nodes**1.5 + len(network.links)))
+        lists = 40.0 * (len(network.links) + len(network.unobserved))
+        return Footprint(lists, 0.0, 32.0 * pairs + 6 * draw, draw, draw, len(sampler.trace_names))
 
     def result(self, sampler: AttributeSampler, run: Run[State]) -> LatentAttributesFit:
         return LatentAttributesFit(self, sampler, run)
 
     def restore(self, parts: Mapping[str, Any], chains: Sequence[Chain[State]]) -> AttributeSampler:
-        sampler = self._sampler(parts["network"])
-        _check_network(sampler.network)
+        sampler = self._sampler(saved_network(parts["network"]))
         check_types(chains, State, State, "LatentAttributes")
         states = [state for chain in chains for state in (chain.state, *chain.kept)]
         for state in states:
-            _check_state(state, sampler)
+            check_state(state, len(sampler.items), always_on=sampler.buffet is None)
         link = np.array([state.link for state in states])
         require((np.abs(link) <= (LARGEST_BIAS, LARGEST_SCALE)).all(), "its bias or scale is out of range")
         check_parameters("its bias or scale", (sampler.bias, sampler.scale), link)
@@ -182,26 +180,3 @@ class LatentAttributes(Model[LatentAttributesFit]):
                 "a buffet's parameter", (buffet.mass, buffet.concentration, buffet.discount), values
             )
         return sampler
-
-
-def _check_network(network: Network) -> None:
-    require(isinstance(network, Network) and isinstance(network.nodes, pd.Index), "it has no network")
-    signs, nodes = network.signs, len(network.nodes)
-    require(nodes > 1 and signs.shape == (nodes, nodes), "its links do not match its nodes")
-    require(signs.dtype == np.int8 and signs.min() >= -1 and signs.max() <= 1, "its links are not binary")
-    require(not signs.diagonal().any(), "it has self-links")
-    require(network.directed or (signs == signs.T).all(), "its undirected links are not symmetric")
-
-
-def _check_state(state: State, sampler: AttributeSampler) -> None:
-    labels, nodes = state.labels, len(sampler.network.nodes)
-    require(labels.dtype == np.int16 and labels.shape[1:] == (nodes,), "its labels do not match its nodes")
-    ordered = np.sort(labels, axis=1).astype(np.int64)
-    blocks = ordered[:, -1] + 1
-    gapless = (np.diff(ordered, prepend=OFF) <= 1).all() and (ordered >= OFF).all() and (blocks > 0).all()
-    require(gapless, "its subclusters are misnumbered")
-    if sampler.buffet is None:
-        require(len(labels) == 1 and labels.min() == 0, "its one feature is not always on")
-    shapes: list[tuple[int, ...]] = [(int(blocks @ blocks),), (len(labels) + 1, 2), (3,), (2,)]
-    for part, shape in zip(state[1:], shapes, strict=True):
-        check_numbers("subclusters' weights or parameters", part, shape)

@@ -12,15 +12,16 @@ from paintbox.core.summaries.sections import more
 from paintbox.core.summaries.wording import counted, listed, name, percent
 from paintbox.inference.arviz import Group
 from paintbox.inference.run import Run
-from paintbox.models.attributes import export, links
+from paintbox.models.attributes import estimate, export, links
 from paintbox.models.attributes.sampler import AttributeSampler
 from paintbox.options import check_count
 from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.attributes.state import LINK, NO_LINK, OFF, UNOBSERVED, State
-from paintbox.tables.networks import Network
+from paintbox.samplers.attributes.state import OFF, State
+from paintbox.tables.networks.network import LINK, UNOBSERVED, Network
 
 _FEATURES, _SUBCLUSTERS, _NODES = 6, 5, 6
+_RANKED = 1_000  # missing links that are remembered
 _KEY = (
     "The features are those of one central draw; other draws may explain the same links by others. A weight is"
     " added to the log odds of a link between two nodes that both have the feature."
@@ -31,7 +32,7 @@ class LatentAttributesFit(Fit[State]):
     """A network's link probabilities, its nodes' features, and the posterior behind them.
 
     Made by `paintbox.fit`. Link probabilities average over all draws. `clusters` is the one draw whose own
-    probabilities are nearest to that average, without the features that a single node has.
+    probabilities are nearest to that average, without the features whose weights are nil.
 
     Examples
     --------
@@ -44,7 +45,7 @@ class LatentAttributesFit(Fit[State]):
 
     def __init__(self, model: object, sampler: AttributeSampler, run: Run[State]) -> None:
         super().__init__(model, sampler, run)
-        self._network = sampler.network
+        self._network, self._always_on = sampler.network, sampler.buffet is None
 
     @property
     def directed(self) -> bool:
@@ -54,7 +55,7 @@ class LatentAttributesFit(Fit[State]):
     @property
     def adjacency(self) -> pd.DataFrame:
         """The network as it was read, nodes x nodes: 1, 0, and NaN on the diagonal and where unobserved."""
-        signs = self._network.signs
+        signs = self._network.signs()
         return self._by_pair(np.where(signs == UNOBSERVED, np.nan, signs == LINK))
 
     @property
@@ -80,21 +81,17 @@ class LatentAttributesFit(Fit[State]):
         """The `n` likeliest links that the network lacks: `source`, `target` and `probability`.
 
         They are chosen among the unobserved pairs; or, if every pair was observed, among those with no link.
+        On a large network, some of the draws first pick a shortlist ten times as long.
         """
         network, n = self._network, check_count("n", n)
-        candidates = network.pairs & (network.signs == UNOBSERVED)
-        if not candidates.any():
-            candidates = network.pairs & (network.signs != LINK)
-        sources, targets = np.nonzero(candidates)
-        chances = self._probabilities[sources, targets]
-        best = np.argsort(-chances, kind="stable")[:n]
-        source, target = (network.nodes[ends[best]] for ends in (sources, targets))
-        return pd.DataFrame({"source": source, "target": target, "probability": chances[best]})
+        pairs, chances = self._likeliest if n <= _RANKED else links.likeliest(self.kept(), network, n)
+        source, target = (network.nodes[ends] for ends in network.ends(pairs[:n]))
+        return pd.DataFrame({"source": source, "target": target, "probability": chances[:n].copy()})
 
     def findings(self) -> list[Section]:
         """The sections of `summary` that follow its verdict: an overview, the features, and missing links."""
         network, (labels, weights), missing = self._network, self._estimate, self.missing_links(5)
-        unobserved = int(np.count_nonzero(network.pairs & (network.signs == UNOBSERVED)))
+        unobserved = len(network.unobserved)
         overview = Section(
             f"{_describe(network)}, {counted(unobserved, 'unobserved pair')}: {counted(len(weights), 'feature')}",
             (_KEY,) if weights else (),
@@ -123,21 +120,16 @@ class LatentAttributesFit(Fit[State]):
 
     @cached_property
     def _probabilities(self) -> Floats:
-        return links.mean_probabilities(self.kept())
+        return links.mean_probabilities(self.kept(), 0, len(self._network.nodes))
+
+    @cached_property
+    def _likeliest(self) -> tuple[Ints, Floats]:
+        return links.likeliest(self.kept(), self._network, _RANKED)
 
     @cached_property
     def _estimate(self) -> tuple[Ints, list[Floats]]:
         """Labels, nodes x features, and each feature's weights."""
-        draw = links.central_draw(self.kept(), self._probabilities)
-        counts, matrices = (draw.labels != OFF).sum(axis=1), links.weight_matrices(draw)
-        shared = [m for m in np.argsort(-counts, kind="stable") if counts[m] > 1]
-        labels, weights = np.empty((draw.labels.shape[1], len(shared)), np.int64), []
-        for column, m in zip(labels.T, shared, strict=True):
-            row = draw.labels[m]
-            order = np.argsort(-np.bincount(row[row != OFF]), kind="stable")
-            column[:] = np.where(row == OFF, OFF, np.argsort(order)[row])
-            weights.append(matrices[m][np.ix_(order, order)])
-        return labels, weights
+        return estimate.features(self.kept(), self._network, always_on=self._always_on)
 
     def _groups(
         self, log_likelihood: bool, posterior_predictive: bool, rng: np.random.Generator
@@ -146,19 +138,19 @@ class LatentAttributesFit(Fit[State]):
 
 
 def _describe(network: Network) -> str:
-    links = int(np.count_nonzero(network.pairs & (network.signs == LINK)))
+    links = len(network.links)
     return f"{counted(len(network.nodes), 'node')}, {counted(links, 'directed link' if network.directed else 'link')}"
 
 
 def _feature(network: Network, number: int, labels: Ints, weights: Floats) -> Section:
-    lines = []
+    lines, linked, unobserved = [], network.matrix(network.links), network.matrix(network.unobserved)
     for k in range(min(len(weights), _SUBCLUSTERS)):
         members = np.flatnonzero(labels == k)
-        busiest = members[np.argsort(-(network.signs[members] == LINK).sum(axis=1), kind="stable")]
+        busiest = members[np.argsort(-linked[members].sum(axis=1), kind="stable")]
         names = listed([name(node) for node in network.nodes[busiest[:_NODES]]])
-        inside = network.signs[np.ix_(members, members)]
-        links, gaps = np.count_nonzero(inside == LINK), np.count_nonzero(inside == NO_LINK)
-        density = f"; {percent(links / (links + gaps))} of its pairs linked" if links + gaps else ""
+        links, unseen = (matrix[members][:, members].nnz for matrix in (linked, unobserved))
+        pairs = len(members) * (len(members) - 1) - unseen
+        density = f"; {percent(links / pairs)} of its pairs linked" if pairs else ""
         row = ", ".join(f"{weight:+.1f}" for weight in weights[k, :_SUBCLUSTERS])
         rest = ", ..." if len(members) > _NODES else ""
         lines.append(f"{k}: {counted(len(members), 'node')} ({names}{rest}){density}; weights {row}")

@@ -10,11 +10,12 @@ import pandas as pd
 from paintbox import priors
 from paintbox.inference.chains import Chains
 from paintbox.inference.sampler import Budget, Sampler
-from paintbox.models.attributes.links import disputed_links
+from paintbox.models.attributes.links import disputed_links, pair_probabilities
 from paintbox.models.attributes.search import first_state
 from paintbox.models.attributes.setting import Setting
 from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.samplers.arrays import Floats
+from paintbox.samplers.attributes.probabilities import groups_of
 from paintbox.samplers.attributes.state import OFF, Problem, Schedule, State
 from paintbox.samplers.attributes.sweep import sweep
 
@@ -53,10 +54,14 @@ class AttributeSampler(Setting, Sampler[State]):
     def compile(self) -> None:
         labels = np.zeros((1, 2), np.int16)
         fixed = np.zeros((3, 3))
-        problem = Problem(np.zeros((1, 2, 2), np.int8), True, self.law._pack(2), fixed, fixed[:2])
+        starts, partners = np.zeros((2, 1, 3), np.int64), np.zeros(0, np.uint32)
+        problem = Problem(starts, partners, True, self.law._pack(2), fixed, fixed[:2])
         rng = np.random.default_rng(0)
         parameters = np.ascontiguousarray(self.law._draw_parameters(2, rng))
-        sweep(problem, State(labels, np.zeros(1), parameters, np.ones(3), np.ones(2)), Schedule(), rng)
+        state = State(labels, np.zeros(1), parameters, np.ones(3), np.ones(2))
+        sweep(problem, state, Schedule(), rng)
+        groups_of(labels, problem.tuning.bulk_cost)
+        pair_probabilities(state, np.zeros(0, np.int64))
 
     def start(self, rng: np.random.Generator, budget: Budget) -> State:
         return first_state(self, rng, budget)

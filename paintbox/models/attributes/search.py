@@ -9,19 +9,18 @@ from paintbox import priors
 from paintbox.core.packing import first_law_parameters
 from paintbox.core.search import Scored, Search, in_time, k_means
 from paintbox.inference.sampler import Budget
-from paintbox.models.attributes.links import probabilities
+from paintbox.models.attributes.links import pair_probabilities, sample_pairs
 from paintbox.models.attributes.setting import Setting
 from paintbox.partitions.labels import canonical, evenly_spaced
-from paintbox.samplers.arrays import Bools, Floats, Ints
+from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.attributes.state import (
     LARGEST_BIAS,
     LARGEST_SCALE,
-    LINK,
     OFF,
-    UNOBSERVED,
     Schedule,
     State,
 )
+from paintbox.tables.networks.network import among
 
 _WEIGHT_SWEEPS = 5
 _WEIGHTS_ONLY = Schedule(nodes=False, births=0, splits=0, trades=False, stretch=False)
@@ -45,11 +44,12 @@ def first_state(setting: Setting, rng: np.random.Generator, budget: Budget) -> S
     joint alone cannot choose, since it favours a sharp mode over a broad one of more mass. So the clusters must
     also predict left-out pairs as well as the neighbourhoods do, to within three standard errors.
     """
-    links = setting.network.signs == LINK
-    count, either = round(math.sqrt(len(links))), links | links.T
+    links = setting.network.matrix(setting.network.links)
+    count, either = round(math.sqrt(links.shape[0])), setting.neighbours.astype(np.int64)
+    search = Search(budget)
 
     def settle(features: list[Ints]) -> _Climb:
-        search = Search(budget, work=max(_LEAST_PATIENCE - budget.patience, 0))
+        search.work = max(search.work, _LEAST_PATIENCE)
         return _settle(setting, _seeded(setting, features, rng), rng, search)
 
     if setting.buffet is None:
@@ -86,24 +86,23 @@ def _settle(setting: Setting, state: State, rng: np.random.Generator, search: Se
 
 
 def _left_out(setting: Setting, draws: list[State]) -> Floats:
-    """Each observed pair's log probability given the others, by importance sampling."""
-    signs = setting.network.signs
-    observed = setting.network.pairs & (signs != UNOBSERVED)
-    linked, inverse = signs[observed] == LINK, np.zeros(np.count_nonzero(observed))
+    """Observed pairs' log probabilities given the others, by importance sampling, times the pairs they stand for."""
+    network = setting.network
+    pairs, shares = sample_pairs(network)
+    linked, inverse = among(pairs, network.links), np.zeros(len(pairs))
     for draw in draws:
-        chance = probabilities(draw)[observed]
+        chance = pair_probabilities(draw, pairs)
         inverse += 1 / np.maximum(np.where(linked, chance, 1 - chance), 2.0**-53)
-    return np.asarray(-np.log(inverse / len(draws)))
+    return np.asarray(-shares * np.log(inverse / len(draws)) * ~among(pairs, network.unobserved))
 
 
 def _seeded(setting: Setting, features: list[Ints], rng: np.random.Generator) -> State:
-    signs, law = setting.network.signs, setting.law
-    links, nodes = signs == LINK, len(signs)
+    network, law, nodes = setting.network, setting.law, len(setting.network.nodes)
     most = law._most_blocks(nodes)
     labels = np.full((len(features), nodes), OFF, np.int16)
     for row, feature in zip(labels, features, strict=True):
         row[feature != OFF] = canonical(feature[feature != OFF] % most)
-    density = (links.sum() + 1) / (np.count_nonzero(signs != UNOBSERVED) + 2)
+    density = (len(network.links) + 0.5) / (network.pair_count - len(network.unobserved) + 1)
     bias = _near(setting.bias, math.log(density / (1 - density)), LARGEST_BIAS)
     buffet = np.ones(3)
     if setting.buffet is not None:
@@ -129,40 +128,46 @@ def _near(parameter: priors.Parameter, guess: float, limit: float) -> float:
     return min(max(guess, low + margin), high - margin)
 
 
-def _degree_bands(links: Bools, rng: np.random.Generator) -> Ints:
+def _degree_bands(links: Any, rng: np.random.Generator) -> Ints:
     """Bands of equal width in log degree."""
-    logs = np.log(links.sum(axis=1) + 1 + rng.random(len(links)))
+    logs = np.log(links.sum(axis=1) + 1 + rng.random(links.shape[0]))
     edges = np.linspace(logs.min(), logs.max(), _DEGREE_BANDS + 1)[1:-1]
     return np.asarray(np.digitize(logs, edges), np.int64)
 
 
-def _communities(links: Bools, rng: np.random.Generator) -> list[Ints]:
+def _communities(links: Any, rng: np.random.Generator) -> list[Ints]:
     """Overlapping neighbourhoods that cover most links: a core, and the nodes around it."""
-    nodes, uncovered, found = len(links), links.copy(), []
-    degrees = uncovered.sum(axis=1)
+    nodes, degrees, found = links.shape[0], links.sum(axis=1), []
+    uncovered = np.ones(links.nnz, bool)
+
+    def places(rows: Ints) -> tuple[Ints, Ints]:
+        """Where these nodes' links are in the sparse matrix, and whose each is."""
+        lengths = links.indptr[rows + 1] - links.indptr[rows]
+        skipped = np.repeat(links.indptr[rows] - np.cumsum(lengths) + lengths, lengths)
+        return skipped + np.arange(len(skipped)), np.repeat(rows, lengths)
+
     for _ in range(round(2 * math.sqrt(nodes))):
         if not degrees.any():
             break
         centre = rng.choice(nodes, p=degrees**2 / (degrees**2).sum())
-        near = uncovered[centre].copy()
-        near[centre] = True
-        ties = links[near].sum(axis=0)
-        members = np.flatnonzero(near | (ties >= max(2, near.sum() / 3)))
-        inner = links[np.ix_(members, members)].sum(axis=1)
-        labels = np.full(nodes, OFF)
-        labels[members] = inner > len(members) / 2
-        found.append(labels)
-        uncovered[np.ix_(members, members)] = False
-        degrees[members] = uncovered[members].sum(axis=1)
+        at = places(np.array([centre]))[0]
+        near = np.append(links.indices[at[uncovered[at]]], centre)
+        member = np.bincount(links.indices[places(near)[0]], minlength=nodes) >= max(2, len(near) / 3)
+        member[near] = True
+        at, sources = places(np.flatnonzero(member))
+        inner = member[links.indices[at]]
+        found.append(np.where(member, np.bincount(sources[inner], minlength=nodes) > member.sum() / 2, OFF))
+        degrees -= np.bincount(sources[inner & uncovered[at]], minlength=nodes)
+        uncovered[at[inner]] = False
     return found
 
 
-def _spectral_clusters(links: Bools, count: int, rng: np.random.Generator) -> Ints:
+def _spectral_clusters(links: Any, count: int, rng: np.random.Generator) -> Ints:
     """k-means on the nodes' links in and out, projected on their leading singular vectors."""
     from scipy import sparse
 
-    matrix: Any = sparse.hstack([sparse.csr_array(links), sparse.csr_array(links.T)]).astype(float)
-    points: Floats = rng.normal(size=(len(links), count))
+    matrix: Any = sparse.hstack([links, links.T], format="csr").astype(float)
+    points: Floats = rng.normal(size=(links.shape[0], count))
     for _ in range(_ITERATIONS):
         points = np.linalg.qr(matrix @ (matrix.T @ points))[0]
     points = matrix @ (matrix.T @ points)

@@ -2,18 +2,25 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from paintbox import priors
 from paintbox.inference.sampler import Cost
+from paintbox.models.attributes.work import nanoseconds
 from paintbox.partitions.allocations.buffet import IndianBuffet
 from paintbox.partitions.laws.gibbs import GibbsLaw
-from paintbox.samplers.attributes.state import OFF, Problem, Schedule, State
+from paintbox.samplers.arrays import Ints
+from paintbox.samplers.attributes.state import Nodes, Problem, Schedule, State
 from paintbox.samplers.attributes.sweep import sweep
-from paintbox.tables.networks import Network
+from paintbox.tables.networks.network import Network, reverse
 
 _SPLIT_VISITS, _FEWEST_SPLITS, _MOST_SPLITS = 320, 2, 10
+_FULL_SIZE, _LEAST_EFFORT = (
+    5_000,
+    0.05,
+)  # the nodes and links that are worth a whole default run; the least share
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +33,10 @@ class Setting:
 
     @cached_property
     def problem(self) -> Problem:
-        signs = self.network.signs
         return Problem(
-            np.ascontiguousarray([signs, signs.T] if self.network.directed else [signs]),
+            *_partners(self.network),
             self.buffet is None,
-            self.law._pack(len(signs)),
+            self.law._pack(len(self.network.nodes)),
             np.zeros((3, 3)) if self.buffet is None else self.buffet._pack(),
             np.array([priors.pack(self.bias), priors.pack(self.scale)], dtype=float),
         )
@@ -51,11 +57,28 @@ class Setting:
         )
         return State(labels, weights, parameters, state.buffet, state.link), likelihood + prior, likelihood
 
+    @cached_property
+    def neighbours(self) -> Any:
+        """A sparse matrix with 1 for a link either way."""
+        links = self.network.matrix(self.network.links)
+        return links.maximum(links.T)
+
     def cost(self, state: State) -> Cost:
-        sides, nodes, _ = self.problem.signs.shape
-        members, blocks = (state.labels != OFF).sum(axis=1), state.labels.max(axis=1) + 1.0
-        moves = nodes * (members * (3 + 0.6 * blocks) + 100 + 50 * blocks + blocks**2).sum()
-        pairs = 6.0 * (nodes**2 + members @ members) + 200 * blocks @ blocks
-        pairs += 12.0 * nodes**2  # the stretch
-        pairs += self.schedule.splits * (5_000 + 12.0 * members.max(initial=0) ** 2)
-        return Cost(float(sides * (moves + pairs)) + 100_000, sum(part.nbytes for part in state) + 1_000)
+        """A small network is worth less work: its links' probabilities settle long before its features mix."""
+        size = len(self.network.nodes) + len(self.network.links)
+        return Cost(
+            nanoseconds(state, self.network, self.neighbours, self.schedule),
+            sum(part.nbytes for part in state) + 1_000,
+            min(max(size / _FULL_SIZE, _LEAST_EFFORT), 1.0),
+        )
+
+
+def _partners(network: Network) -> tuple[Ints, Nodes]:
+    """Each node's links and unobserved pairs, as `Problem` lists them."""
+    nodes, starts, partners = len(network.nodes), list[Ints](), list[Nodes]()
+    for pairs in (network.links, network.unobserved):
+        back = reverse(pairs, nodes)
+        for side in [pairs, np.sort(back)] if network.directed else [np.sort(np.append(pairs, back))]:
+            starts.append(np.searchsorted(side, nodes * np.arange(nodes + 1)) + sum(map(len, partners)))
+            partners.append((side % nodes).astype(np.uint32))
+    return np.reshape(starts, (2, -1, nodes + 1)), np.concatenate(partners)

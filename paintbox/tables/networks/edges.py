@@ -6,9 +6,19 @@ import numpy as np
 import pandas as pd
 
 from paintbox.errors import DataError, DataWarning, warn
-from paintbox.samplers.attributes.state import LINK, NO_LINK, Signs
+from paintbox.samplers.arrays import Ints
 from paintbox.tables.files.cells import find_twins
-from paintbox.tables.networks.network import Network, check_nodes, from_signs, not_binary, to_signs
+from paintbox.tables.networks.network import (
+    LINK,
+    Network,
+    among,
+    check_nodes,
+    distinct,
+    from_cells,
+    not_binary,
+    reverse,
+    to_signs,
+)
 
 
 def is_edge_list(frame: pd.DataFrame) -> bool:
@@ -26,14 +36,13 @@ def from_graph(graph: Any, directed: bool | None) -> Network:
     nodes = pd.Index(list(graph.nodes), tupleize_cols=False)
     check_nodes(len(nodes))
     places = {node: place for place, node in enumerate(graph.nodes)}
-    signs = np.full((len(nodes), len(nodes)), NO_LINK, np.int8)
+    ends = np.array(
+        [(places[source], places[target]) for source, target, *_ in graph.edges], np.int64
+    ).reshape(-1, 2)
     directed = bool(graph.is_directed()) if directed is None else directed
-    both_ways = not (directed and graph.is_directed())
-    for source, target, *_ in graph.edges:
-        signs[places[source], places[target]] = LINK
-        if both_ways:
-            signs[places[target], places[source]] = LINK
-    return from_signs(nodes, signs, directed)
+    if not (directed and graph.is_directed()):
+        ends = np.concatenate([ends, ends[:, ::-1]])
+    return from_cells(nodes, ends[:, 0], ends[:, 1], np.full(len(ends), LINK, np.int8), directed)
 
 
 def from_edge_list(frame: pd.DataFrame, directed: bool | None) -> Network:
@@ -62,23 +71,27 @@ def from_edge_list(frame: pd.DataFrame, directed: bool | None) -> Network:
     if wrong.any():
         source, target = ends[wrong.argmax()]
         raise not_binary(source, target, given[wrong.argmax()])
-    signs = np.full((len(nodes), len(nodes)), NO_LINK, np.int8)
-    signs[sources, targets] = values
+    pairs = sources.astype(np.int64) * len(nodes) + targets
     if directed is None:
-        _warn_if_directed(signs)
+        _warn_if_directed(distinct(pairs[(values == LINK) & (sources != targets)]), len(nodes))
     if not directed:
-        signs[targets, sources] = values
-    if (clash := (signs[sources, targets] != values) & (sources != targets)).any():
+        pairs = np.minimum(pairs, reverse(pairs, len(nodes)))
+    _, first, same = np.unique(pairs, return_index=True, return_inverse=True)
+    if (clash := (values[first][same] != values) & (sources != targets)).any():
         source, target = ends[clash.argmax()]
         remedy = "Keep one" if directed else "Keep one, or give directed=True"
         raise DataError(f"The pair {source!r}, {target!r} is listed with different values. {remedy}.")
-    return from_signs(nodes, signs, bool(directed))
+    if not directed:
+        sources, targets, values = (
+            np.append(sources, targets),
+            np.append(targets, sources),
+            np.tile(values, 2),
+        )
+    return from_cells(nodes, sources, targets, values, bool(directed))
 
 
-def _warn_if_directed(signs: Signs) -> None:
-    links = signs == LINK
-    np.fill_diagonal(links, False)
-    if 0 < np.count_nonzero(links & links.T) < np.count_nonzero(links):
+def _warn_if_directed(links: Ints, nodes: int) -> None:
+    if 0 < np.count_nonzero(among(reverse(links, nodes), links)) < len(links):
         warn(
             "The edge list has some links both ways and others one way, and was taken as undirected. Say which "
             "it is with LatentAttributes(directed=True) or directed=False.",

@@ -8,8 +8,15 @@ import pandas as pd
 
 from paintbox.errors import DataError
 from paintbox.options import suggest
-from paintbox.samplers.attributes.state import NO_LINK
-from paintbox.tables.networks.network import FORMS, Network, check_nodes, from_signs, not_binary, to_signs
+from paintbox.tables.networks.network import (
+    FORMS,
+    Network,
+    check_nodes,
+    from_cells,
+    from_signs,
+    not_binary,
+    to_signs,
+)
 
 
 def from_dense(frame: pd.DataFrame, directed: bool | None) -> Network:
@@ -37,9 +44,7 @@ def from_sparse(matrix: Any, directed: bool | None) -> Network:
     if (wrong := wrong & (cells.row != cells.col)).any():
         at = wrong.argmax()
         raise not_binary(int(cells.row[at]), int(cells.col[at]), cells.data[at])
-    signs = np.full(matrix.shape, NO_LINK, np.int8)
-    signs[cells.row, cells.col] = values
-    return from_signs(pd.RangeIndex(len(signs)), signs, directed)
+    return from_cells(pd.RangeIndex(matrix.shape[0]), cells.row, cells.col, values, directed)
 
 
 def _check_square(shape: tuple[int, ...]) -> None:

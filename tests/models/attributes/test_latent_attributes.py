@@ -2,16 +2,22 @@
 
 import pickle
 import runpy
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from places import ROOT
+from scipy import sparse
 from scipy.special import expit
 from sklearn.metrics import adjusted_rand_score
 
 import paintbox as pb
+from paintbox.extend import Budget
+from paintbox.models.attributes import estimate, links
+from paintbox.samplers.attributes.state import State
+from paintbox.tables.networks import read_network
 
 pytestmark = pytest.mark.filterwarnings("ignore::paintbox.ConvergenceWarning")
 
@@ -44,10 +50,10 @@ def test_it_recovers_networks_from_its_own_prior(directed):
 def test_planted_blocks_become_one_feature():
     """Several features can explain the same links, with a far lower log joint, and no move would join them."""
     blocks = np.arange(80) % 4
-    links = np.triu(
+    upper = np.triu(
         np.random.default_rng(3).random((80, 80)) < np.where(blocks[:, None] == blocks, 0.5, 0.05), 1
     )
-    fit = pb.fit((links | links.T).astype(float), pb.LatentAttributes(), **QUICK | {"chains": 4})
+    fit = pb.fit((upper | upper.T).astype(float), pb.LatentAttributes(), **QUICK | {"chains": 4})
     for chain in fit._chains.kept:
         assert max(adjusted_rand_score(blocks, labels) for labels in chain[-1].labels) > 0.8
 
@@ -84,6 +90,45 @@ def test_missing_links_are_absent_pairs_or_else_the_unobserved_ones(fit):
     assert ranked[["source", "target"]].values.tolist() == [["c", "z"]]
 
 
+def test_missing_links_are_the_same_by_rows_and_from_a_shortlist(fit, monkeypatch):
+    draws, network = fit.kept(), fit.sampler.network
+    pairs, chances = links.likeliest(draws, network, 3)
+    monkeypatch.setattr(links, "_CELLS", 60)
+    for cells in (10**9, 0):
+        monkeypatch.setattr(links, "_SCREENED_CELLS", cells)
+        found = links.likeliest(draws, network, 3)
+        assert found[0][0] == pairs[0]
+        np.testing.assert_allclose(found[1], chances)
+
+
+def test_features_whose_weights_are_nil_are_not_reported():
+    """Beside the halves: tiny weights, a feature that only adds to the bias, and one that has no pair."""
+    nodes = np.arange(40)
+    labels = np.array([nodes % 2, nodes * 0, nodes // 20, np.where(nodes, -1, 0)], np.int16)
+    weights = np.array([0.02, -0.03, -0.03, 0.01, 2.0, 2.0, -2.0, -2.0, 2.0, 9.0])
+    draw = State(labels, weights, np.ones((5, 2)), np.ones(3), np.array([-3.0, 2.0]))
+    shown, _ = estimate.features([draw], read_network(np.zeros((40, 40)), None), always_on=False)
+    assert shown.T.tolist() == [labels[2].tolist()]
+
+
+def test_a_sparse_network_is_never_held_as_a_matrix(fit):
+    """`fit` has loaded the kernels."""
+    nodes = 6_000
+    star = sparse.coo_array((np.ones(40), (np.zeros(40, int), np.arange(1, 41))), (nodes, nodes))
+    tracemalloc.start()
+    try:
+        sampler = pb.LatentAttributes().bind(star + star.T, "search")
+        state = sampler.sweep(
+            sampler.start(np.random.default_rng(0), Budget(out_of_time=lambda: True)),
+            np.random.default_rng(0),
+        )[0]
+        sampler.cost(state)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < nodes**2 / 4
+
+
 def test_it_describes_itself(fit, tmp_path):
     assert "12 nodes, 29 links" in repr(fit)
     assert "a and b" in repr(fit.summary())
@@ -117,11 +162,14 @@ def test_a_saved_fit_resumes_as_if_it_had_never_stopped(fit, tmp_path):
         pb.fit(CLIQUES, pb.LatentAttributes(), checkpoint=path)
 
 
-def test_a_file_from_the_first_release_opens():
+def test_a_file_from_the_first_release_opens(tmp_path):
     """It holds `pb.fit(CLIQUES[1:], pb.LatentAttributes(), **QUICK | {"draws": 5})`. Never write it again."""
     old = pb.load(SAVED / "attributes_1.paintbox")
     assert old.missing_links(1).iloc[0].tolist() == ["a", "b", pytest.approx(0.391482403)]
     assert old.resume(draws=2, workers=1).draws.traces["bias"].shape == (2, 7)
+    (tmp_path / "old.paintbox").write_bytes((SAVED / "attributes_1.paintbox").read_bytes())
+    again = pb.fit(CLIQUES[1:], pb.LatentAttributes(), chains=2, checkpoint=tmp_path / "old.paintbox")
+    assert again.link_probability().equals(old.link_probability())
 
 
 @pytest.mark.parametrize(
@@ -135,6 +183,14 @@ def test_a_damaged_state_never_reaches_the_kernels(fit, damage, tmp_path):
     run = replace(fit._run, members=(replace(chain, state=state),))
     fit.model.result(fit.sampler, run).save(tmp_path / "bad.paintbox")
     with pytest.raises(pb.DataError, match="subclusters"):
+        pb.load(tmp_path / "bad.paintbox")
+
+
+@pytest.mark.parametrize("damage", [lambda x: x + 144, lambda x: x[::-1], lambda x: x[:1] * 0, np.float64])
+def test_damaged_links_never_reach_the_kernels(fit, damage, tmp_path):
+    network = replace(fit.sampler.network, links=damage(fit.sampler.network.links))
+    fit.model.result(replace(fit.sampler, network=network), fit._run).save(tmp_path / "bad.paintbox")
+    with pytest.raises(pb.DataError, match="links"):
         pb.load(tmp_path / "bad.paintbox")
 
 
