@@ -138,7 +138,8 @@ def score(method: str, table: pd.DataFrame, labels: pd.Series, seed: int, option
         fit = fit_table(table, seed, options)
         found, seconds = fit.segments().labels, time.process_time() - started
         told = adjusted_rand_index(fit.segments(labels.nunique()).labels, labels)
-        more = {"told k": told, "converged": float(fit.diagnostics().converged)}
+        verdict = fit.diagnostics()
+        more = {"told k": told, "converged": float(verdict.converged), "settled": float(verdict.settled)}
     return {
         "groups": len(np.unique(found)),
         "ARI": adjusted_rand_index(found, labels),
@@ -259,7 +260,7 @@ def main() -> None:
     parser.add_argument("--tables", nargs="+", help=f"only these; for single, of {', '.join(SHAPES)}")
     parser.add_argument("--seeds", nargs="+", type=int, help="default: 0, and 0 to 19 for single")
     parser.add_argument("--methods", nargs="+", choices=methods, default=methods)
-    parser.add_argument("--draws", type=int, help="a chain; by default until the diagnostics pass")
+    parser.add_argument("--draws", type=int, help="a chain; by default until the findings are settled")
     parser.add_argument("--chains", type=int)
     options = parser.parse_args()
     parts = options.parts or list(PARTS)

@@ -13,13 +13,14 @@ from paintbox.core import upward
 from paintbox.core.draws import FeatureDraws
 from paintbox.core.rescue import keeping_draws
 from paintbox.core.summaries.layout import Section, Summary
-from paintbox.core.summaries.sections import verdict
+from paintbox.core.summaries.sections import in_brief, verdict
 from paintbox.core.summaries.wording import counted, listed
 from paintbox.errors import ConvergenceWarning, DataError, warn
 from paintbox.inference import driver
 from paintbox.inference.arviz import Group, export
 from paintbox.inference.chains import Chains, DrawT
 from paintbox.inference.diagnostics import Diagnostics, diagnose
+from paintbox.inference.findings import findings_of
 from paintbox.inference.run import Run
 from paintbox.inference.sampler import Sampler
 from paintbox.options import Seed, check_count, generator
@@ -43,8 +44,7 @@ class Fit(Generic[DrawT]):
     def __repr__(self) -> str:
         if self._run.draws == 0:
             return f"<{type(self).__name__}: saved during warm-up. See .resume()>"
-        verdict = "converged" if self._diagnostics.converged else "not converged"
-        return f"<{type(self).__name__}: {self._headline}; {verdict}. See .summary()>"
+        return f"<{type(self).__name__}: {self._headline}; {in_brief(self._diagnostics)}. See .summary()>"
 
     @cached_property
     def _chains(self) -> Chains[DrawT]:
@@ -105,8 +105,9 @@ class Fit(Generic[DrawT]):
         return self._summary
 
     def diagnostics(self) -> Diagnostics:
-        """Whether the chains agree: `.converged`, a `.table` of R-hat and ESS, and `.advice` in words."""
-        return replace(self._diagnostics, table=self._diagnostics.table.copy())
+        """Whether the chains agree: `.settled`, with `.findings`; `.converged`, with a `.table`; and `.advice`."""
+        found = self._diagnostics
+        return replace(found, table=found.table.copy(), findings=found.findings.copy())
 
     def resume(
         self,
@@ -121,7 +122,7 @@ class Fit(Generic[DrawT]):
         """Continue the chains as if they had never stopped, and return a new fit with all the draws.
 
         With `draws`, make that many more per chain. Without, finish a run that was cut short, or else go on
-        until the diagnostics pass or as much work again is done. The other options are those of `paintbox.fit`;
+        until it converges or an allowance of work is spent, even if its findings are settled. The other options are those of `paintbox.fit`;
         a `checkpoint` that exists must hold this fit, or an earlier stage of it.
 
         >>> import paintbox as pb
@@ -213,7 +214,10 @@ class Fit(Generic[DrawT]):
 
     @cached_property
     def _diagnostics(self) -> Diagnostics:
-        return diagnose(self._chains, self._sampler.structure_traces(self._chains), hint=self._hint)
+        chains, sampler = self._chains, self._sampler
+        return diagnose(
+            chains, sampler.structure_traces(chains), findings_of(sampler, chains), hint=self._hint
+        )
 
     @property
     def _hint(self) -> str:
@@ -242,7 +246,7 @@ class Fit(Generic[DrawT]):
             advice = (
                 f"Interrupted after {self._run.draws} draws a chain. See fit.diagnostics(), or fit.resume()."
             )
-        elif self._run.ending == "converged" or self._diagnostics.converged:
+        elif self._run.ending == "settled" or self._diagnostics.settled:
             return
         else:
             advice = self._diagnostics.advice

@@ -3,14 +3,15 @@
 import html
 import math
 import warnings
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from paintbox.inference.chains import Chains, Ending
+from paintbox.inference.findings import Finding
 from paintbox.samplers.arrays import Floats
 
 SCALAR_R_HAT = 1.01
@@ -32,6 +33,8 @@ FAILURES = {
 _REMEDIES: dict[Ending | None, str] = {
     None: "The run is still going.",
     "converged": "Continue with fit.resume().",
+    "settled": "Continue with fit.resume().",
+    "stalled": "The run ended early, since it had stopped improving: fit.resume() goes on all the same.",
     "requested draws": "Raise draws=, leave it out to run until the chains agree, or call fit.resume().",
     "work limit": "The run reached its limit on work: continue with fit.resume(), or set a larger draws=.",
     "time limit": "The run reached its time limit: raise time_limit=, or continue with fit.resume().",
@@ -49,6 +52,15 @@ class Diagnostics:
     most 1.1, or within chance where few partitions were kept. A trace that is constant and equal in all
     chains is no evidence either way. Agreement cannot rule out a mode that every chain missed.
 
+    On real tables the chains seldom converge on every small cluster, while what users read has long stopped
+    changing. So those *findings* are judged too, by how far the chains differ on them. For `Multiview` and
+    `CrossCat` they are:
+
+    - "dependence": the largest Monte Carlo error in `fit.dependence()`, at most 0.04;
+    - "segments": one less the lowest adjusted Rand index between a view's segments and those that one chain
+      gives alone, at most 0.1. It is 1 if a chain would choose another view as the most telling;
+    - "shares": the largest Monte Carlo error of a segment's share of the rows, at most 0.01.
+
     Attributes
     ----------
     converged : bool
@@ -59,6 +71,11 @@ class Diagnostics:
         the ESS errs low.
     advice : str
         The verdict in words.
+    findings : DataFrame
+        `error`, `limit` and `settled` for each finding. It is empty for one chain, for under 50 draws or 20
+        kept ones, and for a model that names none.
+    settled : bool
+        Whether every finding is; or, if there is none, `converged`. A fit that is not settled warns.
 
     Examples
     --------
@@ -71,15 +88,25 @@ class Diagnostics:
     converged: bool
     table: pd.DataFrame
     advice: str
+    findings: pd.DataFrame = field(default_factory=lambda: _tabulated(()))
+
+    @property
+    def settled(self) -> bool:
+        """Whether another seed should give the same findings."""
+        return self.converged if self.findings.empty else bool(self.findings["settled"].all())
 
     def __repr__(self) -> str:
         shown, note = self._excerpt()
         rows = shown.to_string() if len(shown) else ""
-        return "\n\n".join(part for part in (self.advice, rows, note) if part)
+        findings = "" if self.findings.empty else self.findings.rename_axis(None).round(3).to_string()
+        return "\n\n".join(part for part in (self.advice, findings, rows, note) if part)
 
     def _repr_html_(self) -> str:
         shown, note = self._excerpt()
-        body = f"<p>{html.escape(self.advice)}</p>{shown.to_html(escape=True)}<p>{note}</p>"
+        findings = (
+            "" if self.findings.empty else self.findings.rename_axis(None).round(3).to_html(escape=True)
+        )
+        body = f"<p>{html.escape(self.advice)}</p>{findings}{shown.to_html(escape=True)}<p>{note}</p>"
         return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'  # names may hold dollar signs
 
     def _excerpt(self, limit: int = 12) -> tuple[pd.DataFrame, str]:
@@ -99,8 +126,10 @@ class _Row(NamedTuple):
     status: str
 
 
-def diagnose(chains: Chains[Any], structure: Mapping[str, Floats], *, hint: str = "") -> Diagnostics:
-    """Judge a run by its scalar traces and by a model's traces of structure, each (chain, draw).
+def diagnose(
+    chains: Chains[Any], structure: Mapping[str, Floats], findings: Iterable[Finding] = (), *, hint: str = ""
+) -> Diagnostics:
+    """Judge a run by its scalar traces, by a model's traces of structure, each (chain, draw), and by its findings.
 
     `hint` is the model's own advice for chains that may be in different modes.
     """
@@ -110,10 +139,23 @@ def diagnose(chains: Chains[Any], structure: Mapping[str, Floats], *, hint: str 
     rows |= {name: _assess(trace, scalar=False) for name, trace in structure.items()}
     table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="trace"), list(_Row._fields))
     statuses = {row.status for row in rows.values()}
-    if "ok" in statuses and statuses <= SOUND:
+    # No agreement on findings makes up for a value that is not finite.
+    judged = [] if "not finite" in statuses else list(findings)
+    converged, open_ = "ok" in statuses and statuses <= SOUND, any(not one.settled for one in judged)
+    if converged:
         moving = sum(row.status == "ok" for row in rows.values())
-        return Diagnostics(True, table, f"Converged: the chains agree on every trace that moves ({moving}).")
-    return Diagnostics(False, table, " ".join(["Not converged.", *_advise(rows, chains.ending, hint)]))
+        advice = [f"Converged: the chains agree on every trace that moves ({moving})."]
+        advice += ["But another seed may give other findings.", *_on_findings(judged)] * open_
+    elif judged and not open_:
+        advice = ["Settled, though not converged.", *_on_findings(judged), *_on_finer_points(rows)]
+    else:
+        advice = ["Not converged.", *_on_findings(judged), *_advise(rows, chains.ending, hint)]
+    return Diagnostics(converged, table, " ".join(advice), _tabulated(judged))
+
+
+def _tabulated(findings: Sequence[Finding]) -> pd.DataFrame:
+    table = pd.DataFrame(findings, columns=list(Finding._fields)).astype({"error": float, "limit": float})
+    return table.assign(settled=table["error"] <= table["limit"]).set_index("name").rename_axis("finding")
 
 
 def _assess(trace: Floats, *, scalar: bool) -> _Row:
@@ -179,6 +221,25 @@ def _chance_r_hat(chains: int, draws: int) -> float:
 
     halves, length = 2 * chains, draws // 2
     return math.sqrt((length - 1 + fdtri(halves - 1, halves * (length - 1), 1 - _FALSE_ALARM)) / length)
+
+
+def _on_findings(findings: Sequence[Finding]) -> list[str]:
+    disputed, agreed = (
+        [str(one) for one in findings if not one.settled],
+        [one.name for one in findings if one.settled],
+    )
+    sentences = {"The chains disagree about {}.": disputed, "The chains agree on {}.": agreed}
+    return [sentence.format(_joined(names)) for sentence, names in sentences.items() if names]
+
+
+def _joined(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _on_finer_points(rows: Mapping[str, _Row]) -> list[str]:
+    failing = {name: row for name, row in rows.items() if row.status in FAILURES}
+    wandering = [f"Finer points still wander: {_name_worst(failing)}."] if failing else []
+    return [*wandering, "For those, continue with fit.resume()."] if wandering else []
 
 
 def _advise(rows: Mapping[str, _Row], ending: Ending | None, hint: str) -> list[str]:

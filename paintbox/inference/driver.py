@@ -11,20 +11,15 @@ from typing import Any, Generic, Self
 import numpy as np
 
 from paintbox.inference.chains import DrawT, Ending
-from paintbox.inference.diagnostics import FAILURES, diagnose, load_arviz
+from paintbox.inference.diagnostics import diagnose, load_arviz
+from paintbox.inference.findings import findings_of
 from paintbox.inference.memory import Footprint, check_memory
-from paintbox.inference.planning import (
-    FIRST_CHECK,
-    SEARCH_WORK,
-    extended,
-    make_plan,
-    next_stop,
-    out_of_work,
-)
+from paintbox.inference.planning import FIRST_CHECK, SEARCH_WORK, extended, make_plan, next_stop
 from paintbox.inference.progress import compile_notice, progress_bar
 from paintbox.inference.python_workers import PythonWorkers
 from paintbox.inference.run import Chain, Run, Step, take_step
 from paintbox.inference.sampler import Budget, Cost, Sampler
+from paintbox.inference.stopping import Awaited, decide
 from paintbox.inference.workers import RemoteWorkers, Workers, is_dask_client, is_remote
 from paintbox.options import check_count
 from paintbox.partitions.laws.batches import cores
@@ -199,7 +194,7 @@ class _Driver(Generic[DrawT]):
         """With `check_again`, the run may have been cut between reaching a stop and checking there."""
         try:
             ending = self._draw_until_ended(self.run.draws - check_again)
-            self.run = replace(self.run, ending=ending)
+            self.run = self.run.ended(ending)
         except KeyboardInterrupt:
             if self.run.draws == 0:
                 raise
@@ -226,13 +221,13 @@ class _Driver(Generic[DrawT]):
             if not plan.until_converged:
                 return "requested draws"
             self.bar.set_description("checking")
-            verdict = diagnose(self.run.chains, self.sampler.structure_traces(self.run.chains))
-            if verdict.converged:
-                return "converged"
+            chains, cost = self.run.chains, mean_cost(self.sampler, self.run.members)
+            traces = diagnose(chains, self.sampler.structure_traces(chains))
+            decision = decide(self.run, cost, traces, findings_of(self.sampler, chains))
+            if not isinstance(decision, Awaited):
+                return decision
+            self.bar.set_postfix_str(f"awaiting {decision.what}")
             checked = self.run.draws
-            failing = verdict.table["r_hat"][verdict.table["status"].isin(FAILURES)]
-            if out_of_work(self.run, failing.fillna(math.inf).max()):
-                return "work limit"
 
     def _cut_warmup(self) -> None:
         """End warm-up here, so that there is a draw to return. What is saved keeps its whole warm-up."""

@@ -1,18 +1,19 @@
-"""How long a run is by default, and when it checks for convergence. Nothing here reads the clock."""
+"""How long a run is by default, and when it checks whether to end. Nothing here reads the clock."""
 
 from dataclasses import replace
 from typing import Any
 
+from paintbox.inference.findings import FEWEST_DRAWS
 from paintbox.inference.run import Plan, Run
 from paintbox.inference.sampler import Cost
 
 WORK_PER_CHAIN = 30e9  # in the units of `Cost.sweep`: about half a minute
 SEARCH_WORK = 6e9  # the most that a search spends waiting for its state to stop improving
 WARMUP_WORK = 0.5e9
+FIRST_WORK = 1e9  # before the first check
 MEMORY_FOR_DRAWS = 256e6  # bytes, over all chains
-FIRST_CHECK = 200
-_FAIR_TRIAL = 1_000  # draws, below which `Cost.effort` does not shorten a run
-OVERTIME, NEARLY_AGREED = 3, 1.05  # the allowance is multiplied by the first while R-hat is below the second
+FIRST_CHECK = 200  # draws, at the latest
+OVERTIME = 3  # times the allowance, for chains that nearly agree
 
 
 def make_plan(
@@ -23,40 +24,35 @@ def make_plan(
         warmup = _clip(WARMUP_WORK / cost.sweep, 20, 200)
     if keep is None:  # thinning halves the draws, so a budget of 50 keeps 25 at least
         keep = _clip(MEMORY_FOR_DRAWS / (chains * cost.draw), 50, 1_000 if draws is None else 10**9)
-    return Plan(warmup, _allowance(cost) if draws is None else draws, draws is None, keep)
+    first_check = _clip(FIRST_WORK / cost.sweep, FEWEST_DRAWS, FIRST_CHECK)
+    return Plan(warmup, _allowance(cost) if draws is None else draws, draws is None, keep, first_check)
 
 
 def extended(run: Run[Any], cost: Cost, draws: int | None) -> Run[Any]:
     """The run to resume: for `draws` more; else what is left of its plan; else a new allowance of work."""
-    if draws is None and run.draws < run.plan.draws:
-        return run
-    more = _allowance(cost) if draws is None else draws
-    plan = replace(run.plan, draws=run.draws + more, until_converged=draws is None)
+    plan = run.plan
+    if draws is not None or run.draws >= plan.draws:
+        more = _allowance(cost) if draws is None else draws
+        plan = replace(plan, draws=run.draws + more, until_converged=draws is None)
     return replace(run, plan=plan, resumed_at=run.draws)
 
 
 def next_stop(run: Run[Any], drawn: int) -> int:
     """The first count of draws after `drawn` at which all chains wait for each other."""
-    plan, stop = run.plan, FIRST_CHECK
+    plan, stop = run.plan, run.plan.first_check
     if not plan.until_converged:
         return plan.draws
     while stop <= drawn:
         stop += stop // 2
-    return min(stop, plan.draws if drawn < plan.draws else _end_of_overtime(run))
+    return min(stop, plan.draws if drawn < plan.draws else end_of_overtime(run))
 
 
-def out_of_work(run: Run[Any], worst_r_hat: float) -> bool:
-    """Whether an unconverged run ends here. Chains that nearly agree need only more draws, and get them."""
-    return run.draws >= (_end_of_overtime(run) if worst_r_hat <= NEARLY_AGREED else run.plan.draws)
-
-
-def _end_of_overtime(run: Run[Any]) -> int:
+def end_of_overtime(run: Run[Any]) -> int:
     return run.resumed_at + OVERTIME * (run.plan.draws - run.resumed_at)
 
 
 def _allowance(cost: Cost) -> int:
-    usual = min(WORK_PER_CHAIN / cost.sweep, 50_000)
-    return _clip(max(cost.effort * usual, min(usual, _FAIR_TRIAL)), FIRST_CHECK, 50_000)
+    return _clip(cost.effort * min(WORK_PER_CHAIN / cost.sweep, 50_000), FIRST_CHECK, 50_000)
 
 
 def _clip(value: float, low: int, high: int) -> int:

@@ -20,6 +20,7 @@ class Plan:
     draws: int  # where to stop at the latest
     until_converged: bool
     keep: int  # the most draws per chain whose whole state is kept
+    first_check: int = 200
 
     def stride(self, draws: int) -> int:
         """The least power of two that thins this many draws to the budget."""
@@ -87,7 +88,14 @@ class Run(Generic[DrawT]):
     @property
     def finished(self) -> bool:
         """Whether it ended by its plan, and was not cut short."""
-        return self.ending in ("converged", "requested draws", "work limit")
+        return self.ending not in (None, "time limit", "interrupted")
+
+    def ended(self, ending: Ending) -> "Run[DrawT]":
+        """This run, with the answers that its last check worked out."""
+        run = replace(self, ending=ending)
+        if "chains" in vars(self):
+            run.chains.answers.update(self.chains.answers)
+        return run
 
     @cached_property
     def chains(self) -> Chains[DrawT]:

@@ -2,7 +2,7 @@
 
 import pickle
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Generic, NamedTuple
 
 import numpy as np
@@ -95,6 +95,14 @@ class Sampler(ABC, Generic[DrawT]):
     def structure_traces(self, chains: Chains[DrawT]) -> Mapping[str, Floats]:
         """More traces, each (chain, kept draw), that show whether the chains have found the same structure."""
         return {}
+
+    def finding_errors(self, chains: Chains[DrawT]) -> Iterable[tuple[str, float, float]]:
+        """For each answer that users read, the cheapest first: its name, its Monte Carlo error, and a limit on that.
+
+        A fit is *settled* when every error is within its limit, and a default run may then end. With none, it is
+        settled only when it has converged. There are at least two chains, of 20 kept draws each.
+        """
+        return ()
 
 
 installed: dict[str, Sampler[Any]] = {}  # in a Dask worker: by token, for as long as a fit lasts

@@ -77,6 +77,7 @@ def _trust(fit: Fit[Any]) -> dict[str, Any]:
     ]
     return {
         "converged": diagnostics.converged,
+        "settled": diagnostics.settled,
         "advice": plain(diagnostics.advice),
         "segments": fit_details.on_segments(fit),
         "rows": rows,

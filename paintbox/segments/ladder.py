@@ -1,6 +1,7 @@
 """A view's nested segmentations: the one that the gaps give, and those with fewer or more segments."""
 
-from collections.abc import Callable, Iterator, Sequence
+import copy
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TypeAlias
 
@@ -28,13 +29,15 @@ _VOTING_CELLS = 50_000_000  # rows x draws that give the probabilities
 _TIE = 1e-9
 _STRADDLE = 0.25  # of a cluster's rows in one segment, that another must have to share it
 _CUT_BY = 8  # draws that offer cuts
+_OF_A_CHAIN = 100  # draws that vote on the sample, when chains are compared
 
 
 class Ladder:
     """The segmentations of one view, from its estimated `clusters` and each draw's clusters of all the rows."""
 
     def __init__(self, table: EncodedTable, columns: Ints, clusters: Ints, draws: Sequence[Labels]) -> None:
-        self._draws = _spaced(draws, max(_JUDGED, _VOTING_CELLS // len(clusters)))
+        self._places = evenly_spaced(len(draws), max(_JUDGED, _VOTING_CELLS // len(clusters)))
+        self._all, self._draws = draws, [draws[place] for place in self._places]
         self._rows, weights = _sample(clusters)
         self._space = Space(table, columns, self._rows, weights)
         self._cloud = cloud = self._space.cloud
@@ -42,9 +45,32 @@ class Ladder:
         informed = self._space.informed
         fences = Fences.of(cloud, substantial(np.where(informed, self._clusters, -1)))
         self._usable = informed & ~fences.beyond(cloud.points)
+        self._judged = self._judge()
         self._found = self._consensus()
-        self.count = int(self._found.max()) + 1
         self._outliers: Bools | None = None
+
+    @property
+    def count(self) -> int:
+        return int(self._found.max()) + 1
+
+    def of_chain(self, places: range) -> "Ladder":
+        """What the draws at these places give alone. It shares the points, and the draws that were merged."""
+        alone = copy.copy(self)
+        for answer in ("telling", "_natural", "on_sample"):
+            vars(alone).pop(answer, None)
+        middle = places[len(places) // 2]
+        alone._draws = [self._all[place] for place in self._places if place in places] or [self._all[middle]]
+        alone._judged = {place: merged for place, merged in self._judged.items() if place in places}
+        alone._judged = alone._judged or {middle: self._merged(self._all[middle])}
+        alone._found, alone._outliers = alone._consensus(), None
+        return alone
+
+    @cached_property
+    def on_sample(self) -> tuple[Ints, Floats]:
+        """The labels of the rows on which gaps are judged, and the share of the table that each stands for."""
+        parts, weights = [(self._rows, self._cloud.points)], self._cloud.weights
+        votes = self._vote(self._found, _spaced(self._draws, _OF_A_CHAIN), parts)
+        return votes.argmax(axis=1), weights / weights.sum()
 
     @cached_property
     def telling(self) -> tuple[float, float]:
@@ -90,15 +116,18 @@ class Ladder:
         ranked = by_size(labels)
         return ranked, probabilities[:, _parents(ranked, labels)]
 
-    def _consensus(self) -> Ints:
-        """Merge the clusters of each of several draws, and find the partition that is nearest to the results."""
-        cloud = self._cloud
+    def _judge(self) -> dict[int, Ints]:
+        """Merge the clusters of each of several draws. The results are under the draws' places."""
         most = int(np.clip(_JUDGED_CLUSTERS // (self._clusters.max() + 1), _JUDGED // 4, _JUDGED))
-        draws = _spaced(self._draws, _SECOND_LOOK * most)
-        step = -(-len(draws) // most)
-        merged = [self._merged(draw) for draw in draws[::step]]
-        if np.ptp(np.max(merged, axis=1)):  # so few would settle a disputed gap by chance
-            merged += [self._merged(draw) for number, draw in enumerate(draws) if number % step]
+        places = self._places[evenly_spaced(len(self._places), _SECOND_LOOK * most)].tolist()
+        merged = {place: self._merged(self._all[place]) for place in places[:: -(-len(places) // most)]}
+        if np.ptp(np.max(list(merged.values()), axis=1)):  # so few would settle a disputed gap by chance
+            merged |= {place: self._merged(self._all[place]) for place in places if place not in merged}
+        return merged
+
+    def _consensus(self) -> Ints:
+        """The partition that is nearest to the merged draws."""
+        cloud, merged = self._cloud, list(self._judged.values())
         count = int(np.max(merged)) + 1
         found = substantial(np.where(self._usable, minimise_vi(merged, most=count), -1))
         # A cluster that lay across a gap went to one side whole. And rows on which the draws disagree can come
@@ -120,13 +149,20 @@ class Ladder:
         probabilities = self._vote(self._found, self._draws)
         return _each_used(probabilities, self._rows, self._found), probabilities
 
-    def _vote(self, groups: Ints, draws: Sequence[Labels]) -> Floats:
+    def _vote(
+        self,
+        groups: Ints,
+        draws: Sequence[Labels],
+        parts: Iterable[tuple[Ints | slice, Floats]] | None = None,
+    ) -> Floats:
         """Each row's probability of each of the sample's `groups`, averaged over the draws.
+
+        `parts` holds the sample's rows with their points; by default, all rows are taken.
 
         A draw's cluster goes to the group that holds most of it. If it straddles groups, holds most of several,
         or is a few strays, then the draw leaves the choice open, and the row's own values decide.
         """
-        count, rows = int(groups.max()) + 1, len(draws[0])
+        count, rows = int(groups.max()) + 1, len(draws[0] if parts is None else groups)
         if count == 1:
             return np.ones((rows, 1))
         shapes, kept = Shapes.of(self._cloud, groups), groups >= 0
@@ -141,8 +177,8 @@ class Ladder:
             )
             allowed[~np.isin(np.arange(width), own[substantial(np.where(kept, own, -1)) >= 0])] = True
             plans.append(np.array([choices.setdefault(row.tobytes(), len(choices)) for row in allowed]))
-        probabilities = np.zeros((rows, count))
-        for part, points in self._chunks():
+        probabilities, done = np.zeros((rows, count)), 0
+        for part, points in self._chunks() if parts is None else parts:
             odds, places = shapes.log_odds(points), np.arange(len(points))
             votes = np.zeros((len(points), len(choices)), dtype=np.int32)
             for draw, plan in zip(draws, plans, strict=True):
@@ -150,7 +186,8 @@ class Ladder:
             for choice, number in choices.items():
                 voters, among = np.flatnonzero(votes[:, number]), np.frombuffer(choice, dtype=np.bool_)
                 shares = special.softmax(np.where(among, odds[voters], -np.inf), axis=1)
-                probabilities[part][voters] += votes[voters, number, None] * shares
+                probabilities[done + voters] += votes[voters, number, None] * shares
+            done += len(points)
         return probabilities / len(draws)
 
     def _split(self, count: int, others: Sequence[Labels]) -> tuple[Ints, Floats]:

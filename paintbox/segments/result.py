@@ -1,11 +1,14 @@
 """Segments as the user gets them."""
 
+from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from paintbox.samplers.arrays import Bools, Floats, Ints
+from paintbox.segments.errors import probability_errors
 
 _SIZES_SHOWN = 8
 
@@ -38,6 +41,11 @@ class Segments:
     of a segment is the least that is cut off without a gap. Nesting fixes the labels: where that leaves a row with
     a likelier segment than its own, the two probabilities are made a tie.
 
+    **Monte Carlo errors.** Each chain makes segments on its own, and each of those counts for the segment that holds
+    most of its rows. An error is the standard deviation of the chains' answers over the root of their number. So it
+    is rough with four chains, and NaN with one. It says how far another seed would move an answer, and not how far
+    another sample of rows would.
+
     Examples
     --------
     >>> import paintbox as pb
@@ -47,8 +55,15 @@ class Segments:
     """
 
     def __init__(
-        self, index: "pd.Index[Any]", view: int, labels: Ints, probabilities: Floats, outliers: Bools
+        self,
+        index: "pd.Index[Any]",
+        view: int,
+        labels: Ints,
+        probabilities: Floats,
+        outliers: Bools,
+        by_chain: Callable[[], Iterable[tuple[Ints, Floats]]] = tuple,
     ) -> None:
+        self._by_chain = by_chain
         self._index = index
         self._view = view
         self._labels = labels
@@ -81,6 +96,28 @@ class Segments:
         """The probability that each row is in each segment, averaged over the draws: rows x segments."""
         segments = pd.RangeIndex(self._probabilities.shape[1], name="segment")
         return pd.DataFrame(self._probabilities, self._index.copy(), segments, copy=True)
+
+    @property
+    def probability_errors(self) -> pd.DataFrame:
+        """The Monte Carlo error of each of `probabilities`."""
+        return self.probabilities * 0 + self._errors[0]
+
+    @property
+    def shares(self) -> pd.DataFrame:
+        """Each segment's number of `rows`, its `share` of the table, and that share's Monte Carlo `error`.
+
+        >>> import paintbox as pb
+        >>> fit = pb.fit({"a": list("xxxy" * 20), "b": list("uuuv" * 20)}, chains=2, draws=30, seed=0)
+        >>> fit.segments().shares.loc[0].tolist()
+        [60.0, 0.75, 0.0]
+        """
+        rows = np.bincount(self._labels)
+        table = pd.DataFrame({"rows": rows, "share": rows / rows.sum()}).rename_axis("segment")
+        return table.assign(error=np.broadcast_to(self._errors[1], len(rows)).copy())
+
+    @cached_property
+    def _errors(self) -> tuple[Floats, Floats]:
+        return probability_errors(self._labels, self._by_chain())
 
     @property
     def outliers(self) -> "pd.Series[bool]":

@@ -43,7 +43,10 @@ def read_run(reader: Reader, node: Mapping[str, Any]) -> Run[Any]:
     plan, names, ending = reader.value(node["plan"]), tuple(node["trace_names"]), node["ending"]
     require(isinstance(plan, Plan) and node["chains"], "it has no plan or no chains")
     require(
-        _is_count(plan.warmup, 0) and _is_count(plan.draws, 1) and _is_count(plan.keep, 1),
+        _is_count(plan.warmup, 0)
+        and _is_count(plan.draws, 1)
+        and _is_count(plan.keep, 1)
+        and _is_count(plan.first_check, 2),
         "its plan is impossible",
     )
     if ending not in (None, *get_args(Ending)):

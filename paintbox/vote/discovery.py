@@ -30,7 +30,7 @@ def discover(X: Any, options: Mapping[str, Any] | None, seed: int) -> CrossCatFi
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # its advice is for those who call pb.fit
         found: CrossCatFit = fitting.fit_model(table, **options)
-    if not found.diagnostics().converged:
+    if not _views_are_sure(found):
         warn(
             "The search for views has not converged, so they may depend on random_state. The vote and its "
             "certificate hold for the views that were found. See discovery_.diagnostics(), and give "
@@ -38,3 +38,9 @@ def discover(X: Any, options: Mapping[str, Any] | None, seed: int) -> CrossCatFi
             ConvergenceWarning,
         )
     return found
+
+
+def _views_are_sure(found: CrossCatFit) -> bool:
+    """The vote uses no segments, so doubt about them is none of its concern."""
+    diagnostics = found.diagnostics()
+    return diagnostics.converged or bool(diagnostics.findings["settled"].get("dependence", False))

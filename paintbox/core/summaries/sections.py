@@ -15,10 +15,19 @@ def verdict(chains: Chains[DrawT], diagnostics: Diagnostics) -> Section:
     """The opening: whether to trust the rest."""
     count, draws = next(iter(chains.traces.values())).shape
     run = f"{counted(count, 'chain')} of {counted(draws, 'draw')}"
-    if diagnostics.converged:
+    rest = plain(diagnostics.advice.partition(". ")[2])
+    if diagnostics.converged and diagnostics.settled:
         return Section(f"Converged: {run} agree.")
-    advice = plain(diagnostics.advice.removeprefix("Not converged. "))
-    return Section(f"Not converged after {run}: treat what follows as provisional.", (advice,))
+    if diagnostics.settled:
+        return Section(f"Settled: {run} agree on the findings, though they have not converged.", (rest,))
+    lead = "Converged, but not settled," if diagnostics.converged else "Not converged"
+    return Section(f"{lead} after {run}: treat what follows as provisional.", (rest,))
+
+
+def in_brief(diagnostics: Diagnostics) -> str:
+    if diagnostics.converged:
+        return "converged" if diagnostics.settled else "converged, but not settled"
+    return "settled" if diagnostics.settled else "not converged"
 
 
 def size_of(table: EncodedTable) -> str:

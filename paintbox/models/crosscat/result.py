@@ -22,9 +22,10 @@ from paintbox.core.summaries.wording import counted
 from paintbox.core.table_fit import TableFit
 from paintbox.errors import DataError
 from paintbox.inference.driver import Execution
-from paintbox.models.crosscat import credible_ball, estimate, growth, membership, summary
+from paintbox.models.crosscat import credible_ball, growth, membership, summary
 from paintbox.models.crosscat.draws import Draws
-from paintbox.models.crosscat.estimate import PointEstimate, point_estimate
+from paintbox.models.crosscat.estimate import PointEstimate
+from paintbox.models.crosscat.findings import Findings
 from paintbox.models.crosscat.predictor import CrossCatPredictor
 from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.crosscat.segmenting import Segmenter
@@ -119,7 +120,7 @@ class CrossCatFit(TableFit[Draw]):
         Returns
         -------
         Segments
-            With `.labels`, `.probabilities`, `.outliers` and `.view`.
+            With `.labels`, `.probabilities`, `.shares`, `.outliers` and `.view`.
 
         Examples
         --------
@@ -145,6 +146,20 @@ class CrossCatFit(TableFit[Draw]):
         """
         columns = self._table.columns
         return pd.DataFrame(self._dependence, columns.copy(), columns.copy(), copy=True)
+
+    def dependence_errors(self) -> pd.DataFrame:
+        """The Monte Carlo error of each entry of `dependence`: how far another seed would move it.
+
+        It is the standard deviation of the chains' own values over the root of their number, or the same of their
+        halves if that is more. With one chain it is NaN. It cannot show a mode that every chain missed.
+
+        >>> import paintbox as pb
+        >>> fit = pb.fit({"a": list("xyz" * 20), "b": list("uvw" * 20)}, chains=2, draws=30, seed=0)
+        >>> float(fit.dependence_errors().loc["a", "b"])
+        0.0
+        """
+        columns = self._table.columns
+        return pd.DataFrame(self._found.dependence_errors, columns.copy(), columns.copy(), copy=True)
 
     def similar_rows(
         self, row: "Hashable | Mapping[Hashable, object]", *, context: object = None, n: int = 10
@@ -274,9 +289,13 @@ class CrossCatFit(TableFit[Draw]):
         longer._warn_unless_converged()
         return longer
 
+    @property
+    def _found(self) -> Findings:
+        return Findings.of(self._table, self._chains)
+
     @cached_property
     def _estimate(self) -> PointEstimate:
-        return point_estimate(self._chains.kept)
+        return self._found.estimate
 
     @property
     def _loadings(self) -> Floats:
@@ -285,11 +304,11 @@ class CrossCatFit(TableFit[Draw]):
 
     @cached_property
     def _segmenter(self) -> Segmenter:
-        return Segmenter(self._table, self.kept(), self._estimate)
+        return self._found.segmenter
 
     @cached_property
     def _dependence(self) -> Floats:
-        return estimate.dependence(self._chains.kept)
+        return self._found.dependence
 
     @property
     def _headline(self) -> str:
@@ -307,10 +326,10 @@ class CrossCatFit(TableFit[Draw]):
 
     @property
     def _chains_differ(self) -> bool:
-        return not self._diagnostics.converged and len(self._chains.kept) > 1
+        return not self._diagnostics.settled and len(self._chains.kept) > 1
 
     def _verdict(self) -> Section:
-        footer = summary.on_segments(self._chains, self._segmenter) if self._chains_differ else ""
+        footer = summary.on_segments(self._segmenter) if self._chains_differ else ""
         return replace(super()._verdict(), footer=footer)
 
     def _findings(self) -> list[Section]:

@@ -1,6 +1,6 @@
 """CrossCat bound to a table: what the chain driver runs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,6 +12,7 @@ from paintbox.core.checks import check_array
 from paintbox.core.packing import carried_hypers, first_latent
 from paintbox.inference.chains import Chains
 from paintbox.inference.sampler import Budget, Cost, Sampler
+from paintbox.models.crosscat.findings import Findings
 from paintbox.models.crosscat.monitor import structure_traces
 from paintbox.models.crosscat.search import SETTLING_SWEEPS, first_state, settle_and_regroup
 from paintbox.models.crosscat.setting import Setting
@@ -22,8 +23,11 @@ from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.samplers.arrays import Floats
 from paintbox.samplers.crosscat import sweep as kernel
 from paintbox.samplers.crosscat.state import Problem, State
-from paintbox.samplers.likelihoods.layout import HYPERPARAMETERS, UNIT, WIDTH
+from paintbox.samplers.likelihoods.layout import HYPERPARAMETERS, SOURCE, UNIT, UPPER, WIDTH
 from paintbox.tables import EncodedTable
+
+_LATENT_CELL = 50  # the work of redrawing one
+_BOOKKEEPING = 50_000  # of a sweep and its draw
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +116,9 @@ class CrossCatSampler(Setting, Sampler[Draw]):
         )
         per_primitive += rows * (0.4 * clusters + 5 + 2 * views * rates.columns)
         per_primitive += clusters * (400 * rates.hypers + 80 * layout[:, WIDTH])
-        sweep_cost = per_primitive.sum() + rows * (20 * views + 200 * rates.births) + 10_000
+        per_primitive += _LATENT_CELL * rows * (layout[:, SOURCE] != layout[:, UPPER])
+        per_row = np.sum(20 + 4 * state.labels.max(axis=1)) + 200 * rates.births
+        sweep_cost = per_primitive.sum() + rows * per_row + _BOOKKEEPING
         small_arrays = state.hypers.nbytes + 8 * len(self.table.columns) + 1_000
         return Cost(float(sweep_cost), views * rows + state.latent.nbytes + small_arrays)
 
@@ -126,3 +132,6 @@ class CrossCatSampler(Setting, Sampler[Draw]):
 
     def structure_traces(self, chains: Chains[Draw]) -> dict[str, Floats]:
         return structure_traces(chains.kept, self.table.columns, self.table.frame.index)
+
+    def finding_errors(self, chains: Chains[Draw]) -> Iterator[tuple[str, float, float]]:
+        return Findings.of(self.table, chains).errors()

@@ -1,6 +1,9 @@
 """A fit's segments: which view's are the most telling, and which clusters each draw gives them."""
 
-from functools import cached_property
+import copy
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,25 +12,33 @@ from paintbox.models.crosscat.estimate import PointEstimate, matching_view
 from paintbox.models.crosscat.state import Draw
 from paintbox.options import check_count
 from paintbox.partitions.distances import adjusted_rand_index
-from paintbox.partitions.labels import evenly_spaced
-from paintbox.samplers.arrays import Ints
+from paintbox.samplers.arrays import Floats, Ints
+from paintbox.segments.errors import share_errors
 from paintbox.segments.ladder import MOST, Ladder
 from paintbox.segments.result import Segments
 from paintbox.tables import EncodedTable
 
 _VIEWS = 12  # the largest that have clusters compete to be the most telling, with the largest that has none
 _DESCRIBED = 3
-_OF_A_CHAIN = 40  # draws
+
+
+class Agreement(NamedTuple):
+    """How one chain's own segments compare with those of all chains."""
+
+    grouped: bool  # whether it finds any groups
+    leading: float  # the adjusted Rand index in the most telling view; 0 if the chain would choose another
+    lowest: float  # over all views
 
 
 class Segmenter:
     """Works out each view's segments when they are first asked for."""
 
-    def __init__(self, table: EncodedTable, draws: list[Draw], estimate: PointEstimate) -> None:
+    def __init__(self, table: EncodedTable, kept: list[list[Draw]], estimate: PointEstimate) -> None:
         self._table = table
-        self._draws = draws
+        self._kept = kept
         self._estimate = estimate
         self._ladders: dict[int, Ladder] = {}
+        self._chains_ladders: dict[int, list[Ladder]] = {}
 
     @cached_property
     def groupings(self) -> list[Segments]:
@@ -38,7 +49,38 @@ class Segmenter:
     @property
     def headline(self) -> str:
         count = self.count(self._ranked[0])
+        if self.undecided:
+            return f"{count} segments, if any" if count > 1 else "groups undecided"
         return f"{count} segments" if count > 1 else "no groups"
+
+    @property
+    def undecided(self) -> bool:
+        """Whether the chains differ on there being any groups."""
+        return any(chain.grouped != (self.count(self._ranked[0]) > 1) for chain in self.agreements)
+
+    @cached_property
+    def agreements(self) -> list[Agreement]:
+        found, first = [], self._ranked[0]
+        for chain in range(len(self._kept)):
+            own = {view: self._by_chain(view)[chain] for view in self._ranked}
+            scores = {
+                view: adjusted_rand_index(ladder.on_sample[0], self._ladder(view).on_sample[0])
+                for view, ladder in own.items()
+            }
+            grouped = [view for view in own if own[view].count > 1]
+            if max(grouped, key=lambda view: own[view].telling, default=first) != first:
+                scores[first] = 0.0
+            found.append(Agreement(bool(grouped), scores[first], min(scores.values())))
+        return found
+
+    @property
+    def share_error(self) -> float:
+        """The largest Monte Carlo error of a segment's share, in any view."""
+        errors = [
+            share_errors(*self._ladder(view).on_sample, [own.on_sample[0] for own in self._by_chain(view)])
+            for view in self._ranked
+        ]
+        return float(np.concatenate(errors).max())
 
     def count(self, view: int) -> int:
         return self._ladder(view).count
@@ -55,24 +97,30 @@ class Segmenter:
             raise ValueError(f"There cannot be {k:,} segments: {limit}. Ask for fewer, or leave k out.")
         views = self._estimate.clusters.shape[1]
         chosen = self._ranked[0] if view is None else check_view(view, views)
-        ladder = self._ladder(chosen)
-
-        def others() -> list[Ints]:
-            """A view that was asked for by number is not crossed with others."""
-            rest = [self._ladder(other) for other in self._ranked if other != chosen and view is None]
-            return [other.at(other.count, list)[0] for other in rest if other.count > 1]
-
+        ladder, others = self._ladder(chosen), partial(self._others, chosen) if view is None else list
         labels, probabilities = ladder.at(ladder.count if k is None else k, others)
-        return Segments(self._table.frame.index, chosen, labels, probabilities, ladder.outliers)
+        by_chain = partial(self._each_chain, chosen, k, others)
+        return Segments(self._table.frame.index, chosen, labels, probabilities, ladder.outliers, by_chain)
 
-    def agreement(self, chain: list[Draw]) -> float:
-        """The adjusted Rand index between the leading segments and those that one chain gives their columns."""
-        view = self._ranked[0]
-        columns = np.flatnonzero(self._estimate.views == view)
-        draws = [chain[number] for number in evenly_spaced(len(chain), _OF_A_CHAIN)]
-        labels = [draw.labels[matching_view(draw, columns)] for draw in draws]
-        own = Ladder(self._table, self.columns(view), labels[-1].astype(np.int64), labels)
-        return adjusted_rand_index(own.at(own.count, list)[0], self.segments().labels)
+    def _others(self, view: int) -> list[Ints]:
+        """Other views' segments, which offer cuts unless the view was asked for by number."""
+        rest = [self._ladder(other) for other in self._ranked if other != view]
+        return [other.at(other.count, list)[0] for other in rest if other.count > 1]
+
+    def _each_chain(
+        self, view: int, k: int | None, others: Callable[[], list[Ints]]
+    ) -> Iterator[tuple[Ints, Floats]]:
+        for own in map(
+            copy.copy, self._by_chain(view)
+        ):  # or each would keep its answer, as long as the table
+            yield own.at(own.count if k is None else k, others)
+
+    def _by_chain(self, view: int) -> list[Ladder]:
+        if view not in self._chains_ladders:
+            ladder, length = self._ladder(view), len(self._kept[0])
+            places = [range(chain * length, (chain + 1) * length) for chain in range(len(self._kept))]
+            self._chains_ladders[view] = list(map(ladder.of_chain, places)) if len(places) > 1 else [ladder]
+        return self._chains_ladders[view]
 
     @cached_property
     def _ranked(self) -> list[int]:
@@ -83,7 +131,7 @@ class Segmenter:
     def _ladder(self, view: int) -> Ladder:
         if view not in self._ladders:
             columns = np.flatnonzero(self._estimate.views == view)
-            draws = [draw.labels[matching_view(draw, columns)] for draw in self._draws]
+            draws = [draw.labels[matching_view(draw, columns)] for chain in self._kept for draw in chain]
             columns = self.columns(view)
             self._ladders[view] = Ladder(self._table, columns, self._estimate.clusters[:, view], draws)
         return self._ladders[view]

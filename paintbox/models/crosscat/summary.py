@@ -8,6 +8,7 @@ from paintbox.core.summaries.wording import counted, listed, name, percent
 from paintbox.inference.chains import Chains
 from paintbox.models.crosscat.agreement import SHARE, shared_groups, shared_rows
 from paintbox.models.crosscat.estimate import PointEstimate
+from paintbox.models.crosscat.findings import SEGMENTS_LIMIT
 from paintbox.models.crosscat.segmenting import Segmenter
 from paintbox.models.crosscat.state import Draw
 from paintbox.samplers.arrays import Floats, Ints
@@ -20,7 +21,6 @@ _VIEWS = 6
 _CLUSTERS = 4  # of a view
 _GROUPS = 5
 _SURE = 0.9
-_SAME = 0.8  # the adjusted Rand index from which two sets of segments differ only along their borders
 
 _SEGMENT = "A segment is a group of rows with a gap between it and the others."
 _CARRIED = (
@@ -55,7 +55,7 @@ def findings(
         columns = segmenter.columns(segments.view)
         sections.append(_segments_section(table, segments, columns, first=segments is groupings[0]))
     if not groupings:
-        sections.append(_no_groups(table, estimate, segmenter.segments(), loadings))
+        sections.append(_no_groups(table, estimate, segmenter, loadings))
     if loadings is not None:
         sections += _factors_section(table, loadings, clustered=bool(shown))
     described = {segments.view for segments in groupings}
@@ -79,10 +79,13 @@ def findings(
     return sections
 
 
-def on_segments(chains: Chains[Draw], segmenter: Segmenter) -> str:
+def on_segments(segmenter: Segmenter) -> str:
     """Whether the chains' disagreement reaches the finding that leads the summary."""
-    scores = [segmenter.agreement(chain) for chain in chains.kept]
-    alike, index = sum(score >= _SAME for score in scores), f"lowest adjusted Rand index {min(scores):.2f}"
+    scores = [chain.leading for chain in segmenter.agreements]
+    alike, index = (
+        sum(1 - score <= SEGMENTS_LIMIT for score in scores),
+        f"lowest adjusted Rand index {min(scores):.2f}",
+    )
     if not segmenter.groupings:
         if alike == len(scores):
             return "Yet each chain on its own also finds no groups."
@@ -93,7 +96,7 @@ def on_segments(chains: Chains[Draw], segmenter: Segmenter) -> str:
 
 
 def _no_groups(
-    table: EncodedTable, estimate: PointEstimate, whole: Segments, loadings: Floats | None
+    table: EncodedTable, estimate: PointEstimate, segmenter: Segmenter, loadings: Floats | None
 ) -> Section:
     tied = (np.bincount(estimate.views) > 1) & estimate.clusters.any(axis=0)
     related = bool(tied.any()) or (loadings is not None and loadings.shape[1] > 0)
@@ -101,7 +104,10 @@ def _no_groups(
     heading = f"No groups: these columns {'vary together continuously' if related else 'seem unrelated'}"
     if len(table.columns) == 1:
         heading = "No groups: there is no gap in this column's values"
-    return Section(heading, (finding, *outliers(whole)), topic="none")
+    if segmenter.undecided:
+        heading = "Undecided: some chains find groups, and others do not"
+        finding = "Together they show no gap. fit.segments(k) gives k segments, which another seed may cut elsewhere."
+    return Section(heading, (finding, *outliers(segmenter.segments())), topic="none")
 
 
 def _shared(

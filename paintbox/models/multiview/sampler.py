@@ -21,9 +21,9 @@ from paintbox.samplers.crosscat import sweep as kernel
 from paintbox.samplers.crosscat.state import FactorPrior, Problem, State
 from paintbox.samplers.likelihoods.layout import (
     LATENT,
-    SOURCE,
-    UPPER,
+    WIDTH,
     make_weighted,
+    weighted_mask,
 )
 from paintbox.storage.archive import require
 from paintbox.storage.registry import register
@@ -32,7 +32,7 @@ from paintbox.tables import EncodedTable
 register(FactorDraw, tag="multiview.draw")
 
 # Less than CrossCat's: where these chains disagree it is on clusters within segments, and more sweeps seldom help.
-_EFFORT = 0.12
+_EFFORT = 0.15
 # A share of the variance. Factors far below it come and go, and change no answer, but ranks would magnify them.
 _NEGLIGIBLE = 0.005
 
@@ -82,7 +82,7 @@ class MultiviewSampler(CrossCatSampler):
             return self.adopt(
                 self.problem, self._plain.start(rng, Budget(budget.out_of_time)), self.table, rng
             )
-        return super().start(rng, budget)
+        return super().start(rng, budget._replace(patience=_EFFORT * budget.patience))
 
     def advance(
         self, state: State, sweeps: int, first_kept: int, stride: int, rng: np.random.Generator
@@ -128,10 +128,11 @@ class MultiviewSampler(CrossCatSampler):
         layout, clusters = self.problem.data.layout, int(state.labels.max()) + 1
         plain = super().cost(state)
         per_cell = 12 + factors * (1.5 + 0.1 * factors) + (factors > 0) * (20 + clusters) * min(views, 2)
-        intervals = np.count_nonzero(layout[:, UPPER] != layout[:, SOURCE])
-        per_row = 60 + factors * (20 + 2 * factors) + 40 * intervals
+        per_row = 60 + factors * (20 + 2 * factors) + 10 * clusters * (factors > 0)
         parameters = 8 * self.weighted * (factors + 2 * clusters)
         work = plain.sweep + rows * (self.weighted * per_cell + per_row)
+        if factors:  # the rows' move with factors draws the other primitives' parameters once more
+            work += 80 * clusters * layout[~weighted_mask(self.problem.data), WIDTH].sum()
         return Cost(work, plain.draw - state.latent.nbytes + parameters, _EFFORT)
 
     def check_extras(self, state: State, kept: Sequence[Draw]) -> None:

@@ -1,11 +1,11 @@
 """Find good views, clusters and factors for a sample of rows. Nothing here is kept as a draw.
 
 Each guess is given factors that suit it, swept for a while, and scored. The best is kept, and guesses near it
-are tried until several in a row gain nothing.
+are tried until several in a row gain nothing. Once the work is spent, a gain within the score's noise is nothing.
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 
 import numpy as np
@@ -31,6 +31,8 @@ FROZEN = Schedule(
 )
 _FROZEN, _FREE, _SCORED = 3, 12, 4  # sweeps of a guess
 _LEAST_WORK = 1.5e9  # in the units of `Cost.sweep`, beside the patience
+_GUESSING = 8e6  # the work of making a guess and fitting its factors
+_FILTERING = 150  # the work of scoring a cell under one clustering, if some cells are intervals
 _FEWEST_STARTS = 1
 _FEWEST_FAILURES, _MOST_FAILURES = 4, 12  # guesses in a row that gain nothing, before the search ends
 _ROUNDS = 30
@@ -49,7 +51,7 @@ def explore(
     def first_better(best: Scored[State], _: int) -> Scored[State]:
         guesses = islice(guesser.changes(best.state), _MOST_FAILURES)
         tried = trials.each(guesses, best.state, first_states.values_of(best.state), _FEWEST_FAILURES)
-        return next((found for found in tried if found.score > best.score + _GAIN), best)
+        return next((found for found in tried if found.score > best.score + trials.gain), best)
 
     starts = trials.each(guesser.starts(), state, first_latent(problem.data), _FEWEST_STARTS)
     best = best_of([trials.polish(state), *starts])
@@ -63,6 +65,12 @@ class _Trials:
     problem: Problem
     rng: np.random.Generator
     search: Search
+    _wobbles: list[float] = field(default_factory=list)  # between two scores of one guess
+
+    @property
+    def gain(self) -> float:
+        """By how much a guess must beat the best."""
+        return _GAIN if self.search.work > 0 else max(_GAIN, float(np.median(self._wobbles)))
 
     def each(
         self, guesses: Iterable[Guess], like: State, values: Cells, fewest: int
@@ -81,10 +89,13 @@ class _Trials:
         state = sweep(problem, state, schedule, _FREE, self.rng)[0]
         scoring = FROZEN._replace(factors=FROZEN.factors._replace(rows=np.inf))
         state, traces, kept = sweep(problem, state, scoring, _SCORED, self.rng, first_kept=0)
-        self.search.spend((_FROZEN + _FREE + _SCORED) * self.sampler.cost(state).sweep)
         step = 2 if has_intervals(problem) else 1  # whose score costs more
         draws = zip(kept[::-step], traces[::-step], strict=True)
         scores = [log_evidence(problem, self.sampler.primitives, *draw) for draw in draws]
+        self._wobbles.append(float(np.ptp(scores)))
+        filtered = has_intervals(problem) * len(scores) * (1 + np.sum(state.labels.max(axis=1) + 1))
+        sweeps = (_FROZEN + _FREE + _SCORED) * self.sampler.cost(state).sweep
+        self.search.spend(_GUESSING + sweeps + _FILTERING * filtered * state.latent.size)
         return Scored(float(np.mean(scores)), state)
 
     def _state_for(self, guess: Guess, like: State, values: Cells) -> State | None:
