@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from paintbox.inference.chains import Ending
 from paintbox.inference.diagnostics import ESS_PER_CHAIN, FAILURES, SCALAR_R_HAT, STRUCTURE_R_HAT, Diagnostics
 from paintbox.inference.findings import Finding
-from paintbox.inference.planning import end_of_overtime
+from paintbox.inference.planning import FIRST_CHECK, end_of_overtime
 from paintbox.inference.run import Run
 from paintbox.inference.sampler import Cost
 
@@ -75,7 +75,7 @@ def _slowest_trace(run: Run[Any], traces: Diagnostics) -> tuple[Awaited, float]:
 
 
 def _given_up(run: Run[Any], awaited: Awaited, most: int) -> bool:
-    fair = run.draws >= _FAIR_TRIAL * run.plan.draws
+    fair = run.draws >= max(_FAIR_TRIAL * run.plan.draws, FIRST_CHECK)
     return fair and awaited.draws > _BENEFIT_OF_DOUBT * most and not _climbing(run)
 
 

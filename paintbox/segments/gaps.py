@@ -64,17 +64,19 @@ def contrast(cloud: Cloud, first: Ints, second: Ints, covariance: Floats) -> Con
     ]
     variances = np.where(side, spreads[1], spreads[0]) + blurs + 1e-12
     distance = float((middles[1] - middles[0]) / np.sqrt(weights @ variances / len(rows)))
-    widths = np.sqrt(np.maximum(_SMOOTHING**2 * variances + blurs, ((middles[1] - middles[0]) / 50) ** 2))
     grid = middles[0] + _GRID * (middles[1] - middles[0])
-    kernels = weights * _bell(grid[:, None] - scores, widths)
     # Without the entropy a large group would always be cut first; with all of it, a sliver of tail would.
     entropy = special.entr(share) + special.entr(1 - share)
     gain = total / 2 * (np.log1p(share * (1 - share) * distance**2) - entropy)
     normals = np.zeros(len(grid))
     for size, middle, part in zip((1 - share, share), middles, parts, strict=True):
         normals += size * _bell(grid - middle, np.sqrt(variances[part].mean()))
+    if not _dip(normals, normals)[0] < _VALLEY:
+        return Contrast(distance, False, False, float(gain))
+    widths = np.sqrt(np.maximum(_SMOOTHING**2 * variances + blurs, ((middles[1] - middles[0]) / 50) ** 2))
+    kernels = weights * _bell(grid[:, None] - scores, widths)
     dip, errors = _dip(kernels.sum(axis=1), (kernels**2).sum(axis=1))
-    gap = _dip(normals, normals)[0] < _VALLEY and dip < _DIP
+    gap = dip < _DIP
     plain = gap and (errors > _ERRORS or dip < _EMPTY)
     if gap and not plain:
         difference = points[side].mean(axis=0) - points[~side].mean(axis=0)
