@@ -59,8 +59,8 @@ def fit(  # type: ignore[misc]  # the overloads give the result's type; the opti
         Sweeps per chain before the first draw. By default 20 to 200, fewer on larger tables, after a search that
         goes on while it makes progress.
     draws : int, optional
-        Draws per chain. By default the run goes on until its diagnostics pass, or to a cap on work that depends
-        on the table's size and not on the clock.
+        Draws per chain. By default the run goes on until its findings are settled, until it stops improving, or to
+        a cap on work that depends on the table's size and not on the clock.
     keep : int, optional
         The most partitions kept per chain, evenly spaced; traces are kept whole. By default as many as fit in
         256 MB, but 50 at least, and 1,000 at most unless `draws` is given.
@@ -97,7 +97,7 @@ def fit(  # type: ignore[misc]  # the overloads give the result's type; the opti
     Warns
     -----
     ConvergenceWarning
-        If the chains, or the restarts, have not been shown to agree. It says what disagrees, and what to do.
+        If the chains, or the restarts, have not been shown to agree on the findings. It says what disagrees, and what to do.
 
     Examples
     --------

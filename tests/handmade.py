@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from paintbox.inference.chains import Chains
+from paintbox.models.crosscat.findings import Findings
 from paintbox.models.crosscat.monitor import structure_traces
 from paintbox.models.crosscat.predictor import CrossCatPredictor
 from paintbox.models.crosscat.result import CrossCatFit
@@ -44,12 +45,15 @@ def make_fit(frame, states, *, types=None, stride=1):
         "clusters": rng.integers(2, 5, shape).astype(float),
         "views": np.full(shape, 2.0),
     }
-    run = SimpleNamespace(chains=Chains(traces, kept, stride, 10, "requested draws"), draws=shape[1])
+    run = SimpleNamespace(
+        chains=Chains(traces, kept, stride, 10, "requested draws"), draws=shape[1], ending=None
+    )
     sampler = SimpleNamespace(
         table=table,
         items=frame.index,
         partition=partial(CrossCatSampler.partition, None),
         grouping=SimpleNamespace(fixed=False),
         structure_traces=lambda chains: structure_traces(chains.kept, table.columns, frame.index),
+        finding_errors=lambda chains: Findings.of(table, chains).errors(),
     )
     return CrossCatFit(SimpleNamespace(rows=Restaurant(), _predictor=CrossCatPredictor), sampler, run)

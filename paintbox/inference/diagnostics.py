@@ -30,6 +30,7 @@ FAILURES = {
     "disagrees": "The chains disagree, or still drift, on {}.",
     "low ESS": f"There are fewer than {ESS_PER_CHAIN} effective draws a chain of {{}}.",
 }
+_MORE_CHAINS = "Continue with fit.resume(), or try more chains=."
 _REMEDIES: dict[Ending | None, str] = {
     None: "The run is still going.",
     "converged": "Continue with fit.resume().",
@@ -145,7 +146,7 @@ def diagnose(
     if converged:
         moving = sum(row.status == "ok" for row in rows.values())
         advice = [f"Converged: the chains agree on every trace that moves ({moving})."]
-        advice += ["But another seed may give other findings.", *_on_findings(judged)] * open_
+        advice += ["But another seed may give other findings.", *_on_findings(judged), _MORE_CHAINS] * open_
     elif judged and not open_:
         advice = ["Settled, though not converged.", *_on_findings(judged), *_on_finer_points(rows)]
     else:

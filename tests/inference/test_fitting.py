@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import paintbox as pb
-from paintbox.inference import driver, planning
+from paintbox.inference import driver, findings, planning, stopping
 from paintbox.partitions.distances import adjusted_rand_index
 
 pytestmark = pytest.mark.filterwarnings("ignore::paintbox.ConvergenceWarning")
@@ -59,16 +59,17 @@ def test_thinning_keeps_evenly_spaced_draws_and_whole_traces(monkeypatch):
 @pytest.mark.parametrize(
     ("model", "truth"), [(pb.CrossCat(), TRUTH), (None, pb.datasets.planted(200, 6, views=2, seed=0))]
 )
-def test_by_default_a_run_stops_once_converged_and_is_silent(model, truth):
+def test_by_default_a_run_stops_once_settled_and_is_silent(model, truth):
     with warnings.catch_warnings():
         warnings.simplefilter("error", pb.ConvergenceWarning)
         fit = pb.fit(truth.table, model, seed=0)
-    assert fit._run.ending == "converged" and fit.diagnostics().converged
+    assert fit._run.ending in ("converged", "settled") and fit.diagnostics().settled
     assert adjusted_rand_index(fit.views, truth.views) == 1
 
 
 def test_a_run_that_reaches_its_cap_on_work_warns(monkeypatch):
     monkeypatch.setattr(planning, "WORK_PER_CHAIN", 1)
+    monkeypatch.setattr(findings, "FEWEST_DRAWS", 10**9)
     with pytest.warns(pb.ConvergenceWarning, match="limit on work"):
         fit = pb.fit(pb.datasets.penguins(), seed=0)
     assert fit.draws.views.shape[1] == planning.FIRST_CHECK
@@ -77,7 +78,8 @@ def test_a_run_that_reaches_its_cap_on_work_warns(monkeypatch):
 
 def test_chains_that_nearly_agree_get_more_work_but_not_without_end(monkeypatch):
     monkeypatch.setattr(planning, "WORK_PER_CHAIN", 1)
-    monkeypatch.setattr(planning, "NEARLY_AGREED", 10.0)
+    monkeypatch.setattr(stopping, "NEARLY_AGREED", 10.0)
+    monkeypatch.setattr(findings, "FEWEST_DRAWS", 10**9)
     fit = pb.fit(pb.datasets.penguins(), pb.CrossCat(), seed=0)
     assert (fit._run.ending, fit._run.draws) == ("work limit", planning.OVERTIME * planning.FIRST_CHECK)
 
@@ -85,7 +87,7 @@ def test_chains_that_nearly_agree_get_more_work_but_not_without_end(monkeypatch)
 def test_overtime_after_resuming_is_counted_from_there_even_across_a_save(monkeypatch, tmp_path):
     monkeypatch.setattr(planning, "FIRST_CHECK", 10)
     monkeypatch.setattr(planning, "WORK_PER_CHAIN", 1)
-    monkeypatch.setattr(planning, "NEARLY_AGREED", float("inf"))
+    monkeypatch.setattr(stopping, "NEARLY_AGREED", float("inf"))
     first, end = (
         pb.fit(pb.datasets.penguins(), chains=2, warmup=5, draws=15, seed=0),
         15 + planning.OVERTIME * 10,

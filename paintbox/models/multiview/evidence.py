@@ -33,14 +33,25 @@ def _of_cells(problem: Problem, primitives: Sequence[Primitive], kept: State) ->
     homes, weighted = kept.views[data.layout[:, UNIT]], weighted_mask(data)
     bounds = np.ascontiguousarray(data.layout[weighted][:, [SOURCE, UPPER]])
 
-    def densities(labels: Labels) -> Floats:
+    trail = np.zeros((rows, len(bounds)))
+
+    def densities(labels: Labels, rival: bool) -> Floats:
         found = np.zeros(rows)
         filter_rows(
-            data.cells, bounds, labels, homes[weighted], kept.loadings, kept.normals, kept.tails[0], found
+            data.cells,
+            bounds,
+            labels,
+            homes[weighted],
+            kept.loadings,
+            kept.normals,
+            kept.tails[0],
+            trail,
+            rival,
+            found,
         )
         return found
 
-    given = densities(kept.labels.astype(np.int32))
+    given = densities(kept.labels.astype(np.int32), False)
     total = given.sum()
     for view, own in enumerate(kept.labels.astype(np.int64)):
         sizes, labels = np.bincount(own), kept.labels.astype(np.int32)
@@ -51,7 +62,7 @@ def _of_cells(problem: Problem, primitives: Sequence[Primitive], kept: State) ->
             scores += primitive.predictive(statistics, kept.hypers[number]).log_scores(cells[None])
         for cluster in range(len(sizes) if len(sizes) > 1 and view in homes[weighted] else 0):
             labels[view] = cluster
-            scores[:, cluster] += densities(labels)
+            scores[:, cluster] += densities(labels, True)
         total -= special.log_softmax(scores, axis=1)[np.arange(rows), own].sum()
     return float(total)
 

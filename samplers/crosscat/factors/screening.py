@@ -7,33 +7,49 @@ import numpy as np
 from paintbox.samplers.arrays import Cells, Floats, Ints, Labels
 from paintbox.samplers.compiling import kernel
 
+_HOPELESS = 20.0  # nats behind the row's own clusters
+
 
 @kernel
 def filter_rows(
     cells: Cells, bounds: Ints, labels: Labels, views: Ints, loadings: Floats, normals: Floats, tails: float,
-    out: Floats,
+    trail: Floats, rival: bool, out: Floats,
 ) -> None:  # fmt: skip
     """Write each row's log density in the weighted primitives, given its clusters, by assumed density filtering.
 
     A row's factors are updated by one cell after another, and kept normal by matching moments. That is exact
     for cells that are points. `bounds` holds each primitive's two rows of `cells`.
+
+    `trail`, (rows, primitives), gets the log density so far before each interval. If the clusters are a `rival`
+    to those that filled it, it is read instead, and a row that falls hopelessly behind is given up.
     """
     count, factors = loadings.shape
     mean, covariance, gain = np.zeros(factors), np.zeros((factors, factors)), np.zeros(factors)
-    ratios = np.zeros(count)
-    for n in range(count):
-        ratios[n] = math.lgamma(0.5 * (tails + n + 1)) - math.lgamma(0.5 * (tails + n))
+    constants = np.zeros(count + 1)  # of Student's density in so many dimensions
+    for n in range(count + 1):
+        constants[n] = (
+            math.lgamma(0.5 * (tails + n)) - math.lgamma(0.5 * tails) - 0.5 * n * math.log(math.pi * tails)
+        )
     for i in range(cells.shape[1]):
-        points, distance, total = 0, tails, 0.0
+        points, distance, total, volume = 0, tails, 0.0, 1.0
         for h in range(factors):
             mean[h] = 0.0
             for g in range(factors):
                 covariance[h, g] = h == g
         for step in range(2 * count):  # points first, since they tell the row's weight
             n = step if step < count else step - count
+            if step == count:
+                total += constants[points] - 0.5 * (
+                    math.log(volume) + (tails + points) * math.log(distance / tails)
+                )
             low, high = np.float64(cells[bounds[n, 0], i]), np.float64(cells[bounds[n, 1], i])
             if not (low == high if step < count else low < high):
                 continue
+            if step >= count and not rival:
+                trail[i, n] = total
+            elif step >= count and total < trail[i, n] - _HOPELESS:
+                total = -math.inf
+                break
             k = labels[views[n], i]
             centre, variance = normals[k, n], 1.0 / normals[k, count + n]
             for h in range(factors):
@@ -43,10 +59,9 @@ def filter_rows(
                 centre, variance = centre + loadings[n, h] * mean[h], variance + loadings[n, h] * gain[h]
             shift, shrinkage = low - centre, 1.0
             if low == high:
-                square = shift * shift / variance
-                total += ratios[points] - 0.5 * math.log(math.pi * distance * variance)
-                total -= 0.5 * (tails + points + 1) * math.log1p(square / distance)
-                points, distance = points + 1, distance + square
+                points, distance, volume = points + 1, distance + shift * shift / variance, volume * variance
+                if not 1e-200 < volume < 1e200:
+                    total, volume = total - 0.5 * math.log(volume), 1.0
             else:
                 spread = math.sqrt(variance * distance / (tails + points - 1))
                 a, b = max((low - centre) / spread, -30.0), min((high - centre) / spread, 30.0)

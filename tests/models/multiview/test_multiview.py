@@ -237,7 +237,16 @@ def test_the_searchs_filter_is_exact_for_points_and_for_one_interval(open_cell):
     cells = np.array([*point, np.inf if open_cell else point[2]], np.float32)[:, None]
     bounds, normals = np.array([[0, 0], [1, 1], [2, 3]]), np.r_[means, 1 / variances][None]
     filter_rows(
-        cells, bounds, np.zeros((1, 1), np.int32), np.zeros(3, np.int64), loadings, normals, tails, found
+        cells,
+        bounds,
+        np.zeros((1, 1), np.int32),
+        np.zeros(3, np.int64),
+        loadings,
+        normals,
+        tails,
+        np.zeros((1, 3)),
+        False,
+        found,
     )
     expected = stats.multivariate_t(means, covariance, tails).logpdf(point)
     if open_cell:
@@ -253,14 +262,6 @@ def test_the_summary_says_whether_unconverged_chains_find_the_same_segments():
     table, _ = across_the_grain()
     fit = pb.fit(table, **SHORT)
     assert "each chain on its own finds the same segments" in " ".join(str(fit.summary()).split())
-
-    first, second = fit._run.members
-    halves = (table["x4"] > 0).to_numpy(np.uint8)
-    sliced = [
-        dataclasses.replace(draw, labels=np.tile(halves, (len(draw.labels), 1))) for draw in second.kept
-    ]
-    assert fit._segmenter.agreement(list(first.kept)) > 0.95
-    assert fit._segmenter.agreement(sliced) < 0.5
 
 
 def test_the_first_file_of_this_model_opens():
