@@ -1,4 +1,4 @@
-"""Whether default fits of small networks converge, and after how many draws. Needs NetworkX.
+"""Whether default fits of small networks converge or settle, and after how many draws. Needs NetworkX.
 
 They are the karate club, and 80 nodes in four equal blocks, linked with probability 0.5 within a block and 0.05
 between.
@@ -21,7 +21,7 @@ def main():
     for name, graph in networks.items():
         for label, model in models.items():
             fit = pb.fit(nx.to_numpy_array(graph, weight=None), model, progress=False, seed=0)
-            verdict = "converged" if fit.diagnostics().converged else "not converged"
+            verdict = fit._run.ending
             print(
                 f"| {name} | {label} | {verdict} | {fit.draws.traces['log_joint'].shape[1]:,} |", flush=True
             )

@@ -49,7 +49,7 @@ def decide(run: Run[Any], cost: Cost, traces: Diagnostics, findings: Iterable[Fi
 
 def _hopeful(run: Run[Any], findings: Iterable[Finding]) -> tuple[Awaited | None, list[bool]]:
     """The first finding that may yet settle within the allowance, and whether each before it has."""
-    settled = []
+    settled: list[bool] = []
     for finding in findings:
         if not finding.settled and run.draws < run.plan.draws:
             awaited = Awaited(str(finding), run.draws * (finding.error / finding.limit) ** 2)
@@ -69,9 +69,11 @@ def _slowest_trace(run: Run[Any], traces: Diagnostics) -> tuple[Awaited, float]:
     by_r_hat = (r_hat - 1) / (scalar * (SCALAR_R_HAT - 1) + ~scalar * (STRUCTURE_R_HAT - 1))
     # Among chains that are far apart, R-hat says how far and not how slow.
     times = by_size.fillna(ESS_PER_CHAIN).clip(lower=by_r_hat.clip(upper=ESS_PER_CHAIN))
-    name = times.idxmax()
-    what = f"{name} (R-hat {r_hat[name]:.2f}, ESS {failing['ess_bulk'].fillna(0)[name]:.0f})"
-    return Awaited(what, run.draws * float(times[name])), float(r_hat.max())
+    at = int(times.argmax())
+    what = (
+        f"{failing.index[at]} (R-hat {r_hat.iloc[at]:.2f}, ESS {failing['ess_bulk'].fillna(0).iloc[at]:.0f})"
+    )
+    return Awaited(what, run.draws * float(times.iloc[at])), float(r_hat.max())
 
 
 def _given_up(run: Run[Any], awaited: Awaited, most: int) -> bool:

@@ -35,7 +35,8 @@ SUMMARIES = (
     Job(variations, (_INT_ROWS, _INTS, _INTS, _INT_ROWS, _FLOATS)),
     Job(merge_costs, (_INT_ROWS, _INTS, _INT, _FLOATS, _FLOAT_ROWS)),
 )
-SCREENING = Job(filter_rows, (_CELLS, _INT_ROWS, _LABELS, _INTS, _FLOAT_ROWS, _FLOAT_ROWS, _FLOAT, _FLOATS))
+_SCREENED = _CELLS, _INT_ROWS, _LABELS, _INTS, _FLOAT_ROWS, _FLOAT_ROWS, _FLOAT
+SCREENING = Job(filter_rows, (*_SCREENED, _FLOAT_ROWS, _types.boolean, _FLOATS))
 
 
 class Linked(NamedTuple):

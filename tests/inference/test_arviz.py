@@ -35,8 +35,7 @@ def known(frame):
 
 @pytest.fixture(scope="module", params=[pb.CrossCat, pb.Multiview])
 def fit(frame, request):
-    with pytest.warns(pb.ConvergenceWarning):
-        return pb.fit(frame, request.param(), chains=2, warmup=30, draws=50, progress=False, seed=0)
+    return pb.fit(frame, request.param(), chains=2, warmup=30, draws=50, progress=False, seed=0)
 
 
 @pytest.fixture(scope="module")

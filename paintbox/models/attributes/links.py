@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from paintbox.inference.findings import error_of_mean
 from paintbox.partitions.labels import evenly_spaced
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.attributes.probabilities import add_probabilities, groups_of, pair_log_odds
@@ -108,6 +109,16 @@ def link_traces(kept: Sequence[Sequence[State]], network: Network) -> tuple[Ints
     pairs = sample_pairs(network, _WATCHED_PAIRS)[0]
     chosen = evenly_spaced(min(len(chain) for chain in kept), _WATCHED_DRAWS)
     return pairs, np.array([[pair_probabilities(chain[at], pairs) for at in chosen] for chain in kept])
+
+
+def link_error(kept: Sequence[Sequence[State]], network: Network) -> float:
+    """The probabilities' Monte Carlo error, over the spread of the links themselves: both root mean squares.
+
+    Its square is the share that it adds to their expected Brier score, whatever the network's density.
+    """
+    chains, counts = link_traces(kept, network)[1].mean(axis=1), sample_pairs(network, _WATCHED_PAIRS)[1]
+    pooled = chains.mean(axis=0)
+    return float(np.sqrt(counts @ error_of_mean(chains) ** 2 / max(counts @ (pooled * (1 - pooled)), 1e-300)))
 
 
 def disputed_links(kept: list[list[State]], network: Network) -> dict[str, Floats]:

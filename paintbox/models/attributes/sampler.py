@@ -10,7 +10,7 @@ import pandas as pd
 from paintbox import priors
 from paintbox.inference.chains import Chains
 from paintbox.inference.sampler import Budget, Sampler
-from paintbox.models.attributes.links import disputed_links, pair_probabilities
+from paintbox.models.attributes.links import disputed_links, link_error, pair_probabilities
 from paintbox.models.attributes.search import first_state
 from paintbox.models.attributes.setting import Setting
 from paintbox.partitions.feature_partition import FeaturePartition
@@ -20,6 +20,7 @@ from paintbox.samplers.attributes.state import OFF, Problem, Schedule, State
 from paintbox.samplers.attributes.sweep import sweep
 
 _COUNTS = ("log_joint", "link_log_likelihood", "n_features", "n_subclusters")
+_LINK_LIMIT = 0.1  # which adds a hundredth to the Brier score
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,3 +76,7 @@ class AttributeSampler(Setting, Sampler[State]):
 
     def structure_traces(self, chains: Chains[State]) -> dict[str, Floats]:
         return disputed_links(chains.kept, self.network)
+
+    def finding_errors(self, chains: Chains[State]) -> list[tuple[str, float, float]]:
+        """The features are no finding, since many sets of them explain the same links."""
+        return [("link probabilities", link_error(chains.kept, self.network), _LINK_LIMIT)]

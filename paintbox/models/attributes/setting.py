@@ -17,10 +17,8 @@ from paintbox.samplers.attributes.sweep import sweep
 from paintbox.tables.networks.network import Network, reverse
 
 _SPLIT_VISITS, _FEWEST_SPLITS, _MOST_SPLITS = 320, 2, 10
-_FULL_SIZE, _LEAST_EFFORT = (
-    5_000,
-    0.05,
-)  # the nodes and links that are worth a whole default run; the least share
+_FULL_SIZE = 3_000  # the nodes and links that are worth a whole default run
+_LEAST_EFFORT = 0.05
 
 
 @dataclass(frozen=True, eq=False)
