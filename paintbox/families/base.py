@@ -122,6 +122,9 @@ class OrderedEncoding(Encoding):
     """
 
     has_atoms: ClassVar[bool] = False
+    _rises: ClassVar[bool] = (
+        False  # whether values rise with one normal primitive's, unless they are on a spike
+    )
 
     @abstractmethod
     def to_numbers(self, column: Column) -> Floats:

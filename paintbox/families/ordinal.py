@@ -85,6 +85,7 @@ class OrdinalEncoding(OrderedEncoding):
     ordered: bool = False
     numeric = False
     has_atoms = True
+    _rises = True
 
     @property
     def primitives(self) -> tuple[Primitive, ...]:

@@ -50,6 +50,7 @@ class OverdispersedEncoding(NumberEncoding):
     centre: float = 0.0
     scale: float = 1.0
     has_atoms = True
+    _rises = True
 
     @property
     def primitives(self) -> tuple[Primitive, ...]:

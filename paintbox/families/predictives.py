@@ -160,7 +160,7 @@ class Categorical(Predictive):
         return np.asarray(cumulative[np.clip(np.floor(values) + 1, 0, len(cumulative) - 1).astype(np.int64)])
 
     def _score_everywhere(self, cells: Floats) -> Floats:
-        return np.asarray(np.log(self.probabilities.T)[cells[0].astype(np.int64)])
+        return np.asarray(np.log(self.probabilities.T, order="C")[cells[0].astype(np.int64)])
 
     def _score(self, cells: Floats, clusters: Indices) -> Floats:
         return np.asarray(np.log(self.probabilities[clusters, cells[0].astype(np.int64)]))
@@ -172,7 +172,7 @@ def _t_log_density(z: Floats, df: Floats) -> Floats:
 
 
 def _t_cdf(z: Floats, df: Floats) -> Floats:
-    """For z of shape (values, clusters). Predictions spend most of their time here.
+    """For z of shape (values, clusters).
 
     From 8 degrees of freedom, Hill's expansion (1970, Algorithm 395) is within 3e-9 and several times as fast.
     """

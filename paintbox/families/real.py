@@ -79,6 +79,7 @@ class RealEncoding(NumberEncoding):
     centre: float = 0.0
     scale: float = 1.0
     floor: float = LOWEST_FLOOR
+    _rises = True
 
     @classmethod
     def standardising(cls, family: Real, values: Floats, dtype: str) -> Self:

@@ -87,6 +87,7 @@ class RoundedEncoding(NumberEncoding):
     scores: tuple[float, ...] = (-3.0, 3.0)
     bound: float | None = None
     has_atoms = True
+    _rises = True
 
     @property
     def primitives(self) -> tuple[Primitive, ...]:

@@ -74,6 +74,7 @@ class SpikeEncoding(NumberEncoding):
     scale: float = 1.0
     floor: float = LOWEST_FLOOR
     has_atoms = True
+    _rises = True
 
     @property
     def primitives(self) -> tuple[Primitive, ...]:

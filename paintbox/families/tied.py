@@ -57,6 +57,7 @@ class TiedEncoding(NumberEncoding):
     scores: tuple[float, ...]
     bound: float | None = None
     has_atoms = True
+    _rises = True
 
     @property
     def primitives(self) -> tuple[Primitive, ...]:

@@ -23,15 +23,14 @@ class Layout(NamedTuple):
     log_weights: Floats  # (components,)
 
 
-class Factors(NamedTuple):
-    """The primitives that have an observed cell, each with a record per component of the views it is in.
+class Records(NamedTuple):
+    """Some rows' observed cells, as *factors* of their density, each with a record for every component.
 
     A Student record is (location, 1 / (scale * sqrt(df)), (df + 1) / 2, the log density at the location).
     Any other record is a table of log scores, indexed by `codes`.
     """
 
-    views: Ints  # (states, factors)
-    starts: Ints  # (states, factors): the record of the view's first component
+    starts: Ints  # (factors,): the first record
     widths: Ints  # (factors,): the length of a record
     student: Ints  # (factors,): 1 for Student records
     records: Floats
@@ -39,19 +38,26 @@ class Factors(NamedTuple):
     codes: Codes  # (factors, rows); for Student records, 1 where observed
 
 
-@kernel
-def score_rows(
-    layout: Layout, factors: Factors, wanted: Ints, scores: Floats, densities: Floats, memberships: Floats
-) -> None:
-    """Add to `densities`, (states, rows), and fill `memberships` for the one `wanted` view of each state.
+class Factors(NamedTuple):
+    """`Records` whose components are those of many states."""
 
-    `memberships` is (the wanted views' components, rows). `scores` is scratch, (most components + 2, TILE).
-    """
+    views: Ints  # (states, factors)
+    starts: Ints  # (states, factors): the record of the view's first component
+    widths: Ints
+    student: Ints
+    records: Floats
+    values: Floats
+    codes: Codes
+
+
+@kernel
+def score_rows(layout: Layout, factors: Factors, scores: Floats, densities: Floats) -> None:
+    """Add to `densities`, (states, rows). `scores` is scratch, (most components + 2, TILE)."""
     rows = densities.shape[1]
     top, total = scores[-1], scores[-2]
     for start in range(0, rows, TILE):
-        size, filled = min(TILE, rows - start), 0
-        for state in range(len(wanted)):
+        size = min(TILE, rows - start)
+        for state in range(len(densities)):
             for view in range(layout.state_starts[state], layout.state_starts[state + 1]):
                 first = layout.view_starts[view]
                 count = layout.view_starts[view + 1] - first
@@ -68,11 +74,6 @@ def score_rows(
                         else:
                             _add_table(scores, count, size, record, factors.widths[f], codes)
                 _sum_components(scores, count, size, top, total, densities[state][start:])
-                if view == wanted[state]:
-                    for k in range(count):
-                        for i in range(size):
-                            memberships[filled + k, start + i] = scores[k, i] / total[i]
-                    filled += count
 
 
 @leaf
@@ -95,7 +96,7 @@ def _add_table(scores: Floats, count: int, size: int, record: Floats, width: int
 
 @leaf
 def _sum_components(scores: Floats, count: int, size: int, top: Floats, total: Floats, out: Floats) -> None:
-    """Add each row's log-sum-exp to `out`, leaving its terms in `scores` and their sum in `total`."""
+    """Add each row's log-sum-exp to `out`."""
     for i in range(size):
         top[i], total[i] = -1e300, 0.0
     for k in range(count):
@@ -103,7 +104,6 @@ def _sum_components(scores: Floats, count: int, size: int, top: Floats, total: F
             top[i] = max(top[i], scores[k, i])
     for k in range(count):
         for i in range(size):
-            scores[k, i] = exp(scores[k, i] - top[i])
-            total[i] += scores[k, i]
+            total[i] += exp(scores[k, i] - top[i])
     for i in range(size):
         out[i] += top[i] + log(total[i]) if total[i] > 0.0 else -np.inf

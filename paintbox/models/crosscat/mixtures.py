@@ -14,7 +14,6 @@ from paintbox.samplers.arrays import Floats, Ints
 from paintbox.tables import EncodedTable
 
 _TILE = 1 << 16  # scores held at once: rows x clusters
-_LOWEST = -1e9  # in place of a log score of -inf, where it must be subtracted again
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,26 +78,6 @@ def log_density_left_out(table: EncodedTable, law: GibbsLaw, draw: Draw) -> Floa
                 scores += scores_left_out(table, draw, factor, held, values, tile)
             total[tile] += log_sum(scores)
     return total
-
-
-def cell_log_densities_left_out(table: EncodedTable, law: GibbsLaw, draw: Draw) -> Floats:
-    """The log density of each cell given all others, the row's clusters summed out: (columns, rows)."""
-    values = modelled_values(table, draw)
-    densities = np.zeros((len(table.columns), len(table.frame)))
-    for view, (mixture, statistics) in enumerate(mixtures_and_statistics(table, law, draw)):
-        labels, columns = draw.labels[view].astype(np.int64), np.flatnonzero(draw.views == view)
-        seating = seating_left_out(law, np.bincount(labels), draw.row_parameters[view])
-        step = max(1, 32 * _TILE // (len(columns) * seating.shape[1]))
-        for tile in (slice(start, start + step) for start in range(0, len(labels), step)):
-            own = labels[tile]
-            parts = np.zeros((len(columns), seating.shape[1], len(own)))
-            for factor, held in zip(mixture.factors, statistics, strict=True):
-                scores = scores_left_out(table, draw, factor, held, values, tile)
-                parts[np.searchsorted(columns, table.primitive_columns[factor.primitive])] += scores.T
-            joint = seating[own].T + np.maximum(parts, _LOWEST, out=parts).sum(axis=0)
-            without = log_sum(np.subtract(joint, parts, out=parts))
-            densities[columns, tile] = log_sum(joint.T) - without
-    return densities
 
 
 def scores_left_out(

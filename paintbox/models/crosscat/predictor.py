@@ -6,13 +6,14 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from paintbox.core.questions.forecast import Forecast, Holes, Weights
+from paintbox.core.questions.forecast import Forecast, Holes
 from paintbox.core.questions.predictor import STATES, Predictor
+from paintbox.core.questions.threads import threaded
 from paintbox.families.predictives import Categorical
 from paintbox.inference.chains import Chains
-from paintbox.models.crosscat import information, membership, mixtures
+from paintbox.models.crosscat import information, left_out, membership, mixtures
 from paintbox.models.crosscat.ensemble import Ensemble
-from paintbox.models.crosscat.forecasts import ColumnForecast, Source, Tabulator
+from paintbox.models.crosscat.forecasts import ColumnForecast, Source, Tabulator, own_clusters
 from paintbox.models.crosscat.mixtures import Mixture, Mixtures, mixtures_and_statistics
 from paintbox.models.crosscat.state import Draw
 from paintbox.samplers.arrays import Floats, Ints
@@ -24,6 +25,7 @@ class CrossCatPredictor(Predictor[Draw, Mixtures]):
     The product is over views, and the sum over a view's clusters and a new one, so nothing need be sampled.
     """
 
+    each = staticmethod(threaded)
     usual_states = STATES
     loadings: Floats | None = None  # the model has no factors
 
@@ -53,7 +55,7 @@ class CrossCatPredictor(Predictor[Draw, Mixtures]):
         for position in range(len(self.table.columns)):
             numbers = ensemble.primitives(position)
             views = (ensemble.views[:, numbers[0]] - ensemble.layout.state_starts[:-1])[states]
-            weights = evidence.weights(position, np.zeros(1, dtype=np.int64))[0]
+            weights = evidence.weights(position, np.zeros(1, dtype=np.int64)).toarray()[0]
             chosen = _within(
                 weights, ensemble.starts[:, numbers[0]], states, uniforms[views, np.arange(count)]
             )
@@ -85,7 +87,7 @@ class CrossCatPredictor(Predictor[Draw, Mixtures]):
         return zip(draws, map(membership.seats, self.states(states)), strict=True)
 
     def cells_left_out(self, number: int, rng: np.random.Generator) -> Floats:
-        return mixtures.cell_log_densities_left_out(self.table, self.model.rows, self.draws[number])
+        return left_out.cell_log_densities(self.table, self.model.rows, self.draws[number])
 
     def rows_left_out(self, chains: Chains[Draw], chain: int, number: int) -> Floats:
         return mixtures.log_density_left_out(self.table, self.model.rows, chains.kept[chain][number])
@@ -110,20 +112,11 @@ class CrossCatPredictor(Predictor[Draw, Mixtures]):
     def _sources(self, cells: Floats | None) -> Iterator[tuple[slice, Source]]:
         """Runs of new rows, or with no `cells` of the table's own, each with the way to weigh them."""
         if cells is None:
-            yield slice(0, len(self.table.frame)), self._own_clusters
+            draws = [self.draws[number] for number in self.spaced(STATES)]
+            yield slice(0, len(self.table.frame)), own_clusters(draws)
         else:
             for run, evidence in self.ensemble().evidence(cells):
                 yield run, evidence.weights
-
-    def _own_clusters(self, column: int, rows: Ints) -> Weights:
-        """The draws are already given these rows, so each counts once, with the row in its sampled cluster."""
-        from scipy import sparse
-
-        ensemble, draws = self.ensemble(), [self.draws[number] for number in self.spaced(STATES)]
-        starts, count = ensemble.starts[:, ensemble.primitives(column)[0]], len(draws)
-        places = np.column_stack([draw.labels[draw.views[column], rows] for draw in draws]) + starts[:-1]
-        parts = np.full(places.size, 1 / count), places.ravel(), np.arange(len(rows) + 1) * count
-        return sparse.csr_array(parts, shape=(len(rows), starts[-1]))
 
 
 def _seat(mixture: Mixture, cells: Floats, rng: np.random.Generator) -> Ints:

@@ -1,73 +1,22 @@
 """Forecasts of missing cells. A normal one is a mixture of Student's t over states and particles."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 from scipy import special
 
-from paintbox.core.questions.forecast import Forecast, Holes, known_levels
-from paintbox.families.base import Column
+from paintbox.core.questions.forecast import Forecast, Holes
+from paintbox.core.questions.threads import threaded
 from paintbox.families.predictives import Predictive
 from paintbox.families.spike import SpikeEncoding
-from paintbox.models.crosscat.ensemble import BUDGET, join
-from paintbox.models.crosscat.forecasts import ColumnForecast, Tabulator
+from paintbox.models.crosscat.ensemble import join
+from paintbox.models.crosscat.forecasts import ColumnForecast, Tabulator, own_clusters
+from paintbox.models.crosscat.records import BUDGET
+from paintbox.models.crosscat.student_forecast import StudentForecast
 from paintbox.models.multiview.joint import Joint
-from paintbox.partitions.laws.batches import cores
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.crosscat.factors import student
 from paintbox.samplers.crosscat.factors.filtering import CLUSTER, HOLE, MOST, MOST_PARTS, forecast_parts
-
-T = TypeVar("T")
-R = TypeVar("R")
-
-_THREADS = 4
-
-
-def threaded(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
-    """The results in order, a few at a time so that they need not all be held."""
-    threads = min(cores(), _THREADS)
-    with ThreadPoolExecutor(threads, "paintbox") as pool:
-        for start in range(0, len(items), 4 * threads):
-            yield from pool.map(function, items[start : start + 4 * threads])
-
-
-@dataclass(frozen=True, eq=False)
-class StudentForecast(Forecast):
-    """For a column whose value is a rising function of its normal primitive, unless it is on a spike."""
-
-    parts: Floats  # as `forecast_parts` gives them, by row. A row's weights sum to its chance of no spike
-    starts: Ints  # (rows + 1,)
-
-    def quantiles(self, probabilities: list[float]) -> list[Column]:
-        return [self._quantile(np.full(len(self.starts) - 1, probability)) for probability in probabilities]
-
-    def probabilities(self) -> tuple[Column, Floats]:
-        (labels, bins), (weights, location, scale, df) = known_levels(self.encoding), self.parts.T[:4].copy()
-        masses = [
-            student.log_masses((low - location) / scale, (high - location) / scale, df)
-            for low, high in bins.T
-        ]
-        found = np.column_stack([self._sum(weights * np.exp(mass)) for mass in masses])
-        return labels, found / found.sum(axis=1, keepdims=True)
-
-    def _quantile(self, targets: Floats) -> Column:
-        encoding, latent = self.encoding, partial(student.quantiles, self.starts, self.parts)
-        if not isinstance(encoding, SpikeEncoding):
-            return encoding.decode(latent(targets)[None])
-        # It is the spike, unless the other values reach the target below it, or fall short with its help.
-        ends = np.append(latent(targets - 1 + self._sum(self.parts[:, 0])), latent(targets))
-        numbers = encoding.to_numbers(
-            encoding.decode(np.stack([np.ones(len(ends)), ends.clip(-1e100, 1e100)]))
-        )
-        low, high = np.where(np.isinf(ends), ends, numbers).reshape(2, -1)
-        return encoding.from_numbers(np.clip(encoding.at, low, high))
-
-    def _sum(self, values: Floats) -> Floats:
-        return np.asarray(np.add.reduceat(values, self.starts[:-1]))
 
 
 class Forecaster:
@@ -81,10 +30,21 @@ class Forecaster:
 
     def forecasts(self, cells: Floats | None, holes: Holes) -> Iterator[tuple[int, Forecast]]:
         """Each column's forecasts for runs of its holes."""
+        if cells is None:  # where a row's clusters are known, only its normal cells need its factors
+            source = own_clusters([joint.draw for joint in self.joints])
+            for column, rows in holes.items():
+                if column not in self._normals:
+                    yield (
+                        column,
+                        ColumnForecast(self.table.encodings[column], self._tabulator, source, column, rows),
+                    )
+            if not (holes := {column: rows for column, rows in holes.items() if column in self._normals}):
+                return
         wanted, counts = np.unique(np.concatenate(list(holes.values())), return_counts=True)
         # Numbers held for each hole in a normal column, and for each row.
         per_hole = len(self.joints) * (2 if cells is None else MOST_PARTS) * (HOLE + 1)
-        per_row = sum(int(joint.normals.clusters[-1]) for joint in self.joints) + len(self.table.cells)
+        per_row = sum(2 if cells is None else int(joint.normals.clusters[-1]) for joint in self.joints)
+        per_row += len(self.table.cells)
         per_row += MOST * max(joint.normals.loadings.shape[1] + 1 for joint in self.joints) ** 2
         costs = per_row + counts * per_hole * any(column in self._normals for column in holes)
         for run in np.split(wanted, np.flatnonzero(np.diff(costs.cumsum() // BUDGET)) + 1):
@@ -107,8 +67,11 @@ class Forecaster:
 
         def in_state(state: int) -> tuple[Floats, Floats, Floats]:
             joint = joints[state]
-            scores = joint.seated(joint.draw.labels[:, run].astype(np.int64)) if cells is None else None
-            density, shares, kept, starts = joint.filter(known, scores, MOST if columns else 0)
+            density, shares, kept, starts = (
+                joint.filter_seated(known, joint.draw.labels[:, run], MOST)
+                if cells is None
+                else joint.filter(known, None, MOST if columns else 0)
+            )
             parts = forecast_parts(
                 joint.normals, kept, starts, shares, rows, normals, (state + 0.5) / len(joints)
             )
@@ -118,7 +81,7 @@ class Forecaster:
                 ]
                 switch = joint.factors[int(joint.numbers[self._normals[column]]) - 1][0].predictive
                 own[:, 0] *= 1 - switch.cdf(np.zeros(1))[0, own[:, CLUSTER].astype(np.int64)]
-            return density * (cells is not None), shares, parts
+            return density, shares, parts
 
         densities, shares, found = zip(*threaded(in_state, range(len(joints))), strict=True)
         weights = special.softmax(densities, axis=0)

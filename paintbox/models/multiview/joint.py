@@ -6,15 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from paintbox.core.questions.predictor import seating_left_out
-from paintbox.families.predictives import Predictive, StudentT, Values
+from paintbox.families.predictives import Indices, Predictive, StudentT, Values
 from paintbox.models.crosscat import mixtures
-from paintbox.models.crosscat.ensemble import BUDGET
+from paintbox.models.crosscat.records import BUDGET
 from paintbox.models.crosscat.state import Draw
 from paintbox.models.multiview.loadings import normal_primitives
 from paintbox.models.multiview.state import FactorDraw
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.crosscat.factors.filtering import FEW, filter_rows, room
+from paintbox.samplers.crosscat.factors.candidates import candidates
+from paintbox.samplers.crosscat.factors.filtering import FEW, MOST, filter_rows, filter_seated, particles
 from paintbox.samplers.crosscat.factors.particles import Normals, Particles
 from paintbox.tables import EncodedTable
 
@@ -57,12 +58,6 @@ class Joint:
         step = max(1, BUDGET // 4 // max(self.normals.clusters[-1], len(self.table.cells), numbers))
         return (slice(start, min(start + step, rows)) for start in range(0, max(rows, 1), step))
 
-    def seated(self, labels: Ints) -> Floats:
-        """The scores of rows whose clusters, (views, rows), are known."""
-        scores = np.full((labels.shape[1], self.normals.clusters[-1]), -np.inf)
-        np.put_along_axis(scores, labels.T + self.normals.clusters[:-1], 0.0, axis=1)
-        return scores
-
     def seating_left_out(self) -> list[Floats]:
         """For each view, where a row sits next that has left each cluster. One that it empties is gone."""
         pairs = zip(self.draw.labels, self.draw.row_parameters, strict=True)
@@ -76,14 +71,31 @@ class Joint:
         rng: np.random.Generator | None = None,
     ) -> Filtered:
         """Weigh rows, by default as new ones, and keep at most so many particles of each."""
-        known: Floats = np.require(cells, np.float64, ["C", "W"])
+        known, uniforms, pool, kept = self._to_filter(cells, keep, rng)
         if scores is None:
             scores = np.hstack([mixture.log_joint(known) for mixture, _ in self.views])
+        room = candidates(self.normals, MOST)
+        density, starts = filter_rows(self.normals, known, scores, uniforms, keep, room, pool, kept)
+        return Filtered(density, scores, kept, starts)
+
+    def filter_seated(
+        self, cells: Values, labels: Indices, keep: int, rng: np.random.Generator | None = None
+    ) -> Filtered:
+        """For rows whose clusters, (views, rows), are known. They count equally, and need no `shares`."""
+        (known, uniforms, pool, kept), seats = (
+            self._to_filter(cells, keep, rng),
+            np.array(labels, np.int64, order="C"),
+        )
+        starts = filter_seated(self.normals, known, seats, uniforms, keep, pool, kept)
+        return Filtered(np.zeros(len(uniforms)), np.zeros((0, 0)), kept, starts)
+
+    def _to_filter(
+        self, cells: Values, keep: int, rng: np.random.Generator | None
+    ) -> tuple[Floats, Floats, Particles, Particles]:
         shape = cells.shape[1], len(self._uniforms)
         uniforms = np.tile(self._uniforms, (shape[0], 1)) if rng is None else rng.random(shape)
-        kept = room(self.normals, keep * len(scores))
-        density, starts = filter_rows(self.normals, known, scores, uniforms, keep, room(self.normals), kept)
-        return Filtered(density, scores, kept, starts)
+        known: Floats = np.require(cells, np.float64, ["C", "W"])
+        return known, uniforms, particles(self.normals), particles(self.normals, keep * shape[0])
 
     def log_density(self, cells: Floats) -> Floats:
         """Of each new row, on the scale of the cells."""
@@ -129,7 +141,8 @@ def _normals(table: EncodedTable, draw: FactorDraw, numbers: Ints, sizes: Ints) 
         loadings=loadings,
         means=means,
         variances=variances,
+        precisions=1 / variances,
         constants=-0.5 * np.log(np.pi * variances),
-        products=np.ascontiguousarray(np.concatenate(products)),
+        products=np.ascontiguousarray(np.concatenate(products).transpose(1, 2, 0)),
         tails=min(float(draw.tails[0]), _MOST_TAILS),
     )

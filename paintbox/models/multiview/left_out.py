@@ -6,17 +6,20 @@ import numpy as np
 
 from paintbox.core.export import thinned
 from paintbox.inference.chains import Chains
-from paintbox.models.crosscat.mixtures import log_sum, scores_left_out
+from paintbox.models.crosscat.left_out import leaving
+from paintbox.models.crosscat.mixtures import scores_left_out
 from paintbox.models.crosscat.state import Draw
 from paintbox.models.multiview import random_answers
 from paintbox.models.multiview.joint import Joint
 from paintbox.models.multiview.loadings import normal_primitives
-from paintbox.samplers.arrays import Floats
-from paintbox.samplers.crosscat.factors.filtering import leave_out_cells
+from paintbox.samplers.arrays import Floats, Ints
+from paintbox.samplers.crosscat.factors.leaving import Cells, leave_out
+from paintbox.samplers.crosscat.factors.particles import Normals
 from paintbox.tables import EncodedTable
 
 MOST_CELLS = 30_000_000  # normal ones, scored over all draws
 FEWEST_DRAWS = 400
+_BLOCK = 4096  # rows whose latent values are drawn together
 
 
 def affordable(chains: Chains[Draw], table: EncodedTable) -> Chains[Draw]:
@@ -46,30 +49,38 @@ def cell_log_densities(joint: Joint, rng: np.random.Generator) -> Floats:
     as part of the draw, so that the cost is linear in the columns.
     """
     table, draw, model, seating = joint.table, joint.draw, joint.normals, joint.seating_left_out()
-    found = np.zeros((len(table.columns), len(table.frame)))
-    widest = max(len(table.columns) * model.means.shape[1], (model.loadings.shape[1] + 1) ** 2)
-    for tile in joint.tiles(len(table.frame), widest):
-        cells, labels = (
-            table.cells[:, tile].astype(np.float64, "C"),
-            draw.labels[:, tile].astype(np.int64, "C"),
-        )
-        latent = cells
-        if any(primitive.sources > 1 for primitive in table.primitives):
-            latent = random_answers.latent_cells(
-                joint, cells, random_answers.hidden(joint, cells, labels, rng), rng
-            )
-        of_rows, of_values, of_cells = leave_out_cells(model, cells, latent, labels)
-        for view, (mixture, statistics) in enumerate(joint.views):
-            columns, size = np.flatnonzero(draw.views == view), len(mixture.log_weights)
-            normals = np.flatnonzero(model.views == view)
+    found = np.empty((len(table.columns), len(table.frame)))
+    for start in range(0, len(table.frame), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        cells, labels = table.cells[:, block].astype(np.float64, "C"), draw.labels[:, block].astype(np.int64)
+        (low, high), latent = cells[model.sources.T], cells
+        if (low < high).any():
+            hidden = random_answers.hidden(joint, cells, labels, rng)
+            latent = random_answers.latent_cells(joint, cells, hidden, rng)
+        seen, values = (low <= high).astype(np.float64), np.nan_to_num(latent[model.sources[:, 0]])
+        df, whole = model.tails + seen.sum(axis=0), _sums(model, np.arange(len(seen)), values, seen, labels)
+        whole += np.diag([*[1.0] * (len(whole) - 1), model.tails])[:, :, None]
+        for view, tallied in enumerate(joint.views):
+            columns, normals = np.flatnonzero(draw.views == view), np.flatnonzero(model.views == view)
             places = np.searchsorted(columns, table.primitive_columns[joint.numbers[normals]])
-            parts = np.zeros((len(columns), size, cells.shape[1]))
-            for factor, held in zip(mixture.factors, statistics, strict=True):
-                scores = scores_left_out(table, draw, factor, held, joint.values, tile)
-                parts[np.searchsorted(columns, table.primitive_columns[factor.primitive])] += scores.T
-            whole = seating[view][labels[view]].T + of_rows[joint.span(view)] + parts.sum(axis=0)
-            without = whole - parts
-            without[places] -= of_values[normals, :size]
-            parts[places] += of_cells[normals, :size]
-            found[columns, tile] = log_sum(parts + without) - log_sum(without)
+            others = whole - _sums(model, normals, values, seen, labels)
+            for run, left in leaving(table, draw, view, tallied, seating[view], joint.values, block):
+                some, part = (
+                    slice(run.start - start, run.stop - start),
+                    np.empty((len(columns), len(left.labels))),
+                )
+                own = Cells(normals, places, *(one[normals, some] for one in (values, seen, low, high)))
+                leave_out(model, view, left, own, np.ascontiguousarray(others[:, :, some]), df[some], part)
+                found[columns, run] = part
     return found
+
+
+def _sums(model: Normals, normals: Ints, values: Floats, seen: Floats, labels: Ints) -> Floats:
+    """The squares and products of some normal primitives in the rows' own clusters: (size, size, rows)."""
+    own, loadings = (normals[:, None], labels[model.views[normals]]), model.loadings[normals]
+    weights, residuals = seen[normals] * model.precisions[own], values[normals] - model.means[own]
+    sums = np.empty((loadings.shape[1] + 1, loadings.shape[1] + 1, values.shape[1]))
+    sums[:-1, :-1] = np.tensordot(loadings[:, :, None] * loadings[:, None], weights, (0, 0))
+    sums[-1, :-1] = sums[:-1, -1] = loadings.T @ (weights * residuals)
+    sums[-1, -1] = (weights * residuals**2).sum(axis=0)
+    return sums

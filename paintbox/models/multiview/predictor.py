@@ -8,12 +8,13 @@ import numpy as np
 
 from paintbox.core.questions.forecast import Forecast, Holes
 from paintbox.core.questions.predictor import STATES, StatewisePredictor
+from paintbox.core.questions.threads import threaded
 from paintbox.inference.chains import Chains
 from paintbox.models.crosscat import membership
 from paintbox.models.crosscat.mixtures import replicate_column
 from paintbox.models.crosscat.state import Draw
 from paintbox.models.multiview import left_out, random_answers
-from paintbox.models.multiview.forecasts import Forecaster, threaded
+from paintbox.models.multiview.forecasts import Forecaster
 from paintbox.models.multiview.joint import Joint, in_clusters
 from paintbox.models.multiview.loadings import loadings
 from paintbox.models.multiview.state import FactorDraw

@@ -108,7 +108,9 @@ def _primitives(joint: Joint, columns: list[int]) -> Ints:
 
 
 def _filtered(joint: Joint, cells: Values, labels: Ints | None, rng: np.random.Generator) -> Hidden:
-    found = joint.filter(cells, None if labels is None else joint.seated(labels), 1, rng)
+    found = (
+        joint.filter(cells, None, 1, rng) if labels is None else joint.filter_seated(cells, labels, 1, rng)
+    )
     _, df, moments, paths = found.particles
     if labels is None:
         labels = paths.T.copy()

@@ -7,8 +7,10 @@ the sweep operator turns that into sums of squares and products, to which exact 
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from paintbox.samplers.arrays import Floats, Ints
-from paintbox.samplers.compiling import leaf
+from paintbox.samplers.compiling import leaf, summing
 from paintbox.samplers.maths import exp, log, log_gamma
 
 
@@ -24,8 +26,9 @@ class Normals(NamedTuple):
     loadings: Floats  # (normals, factors)
     means: Floats  # (normals, clusters)
     variances: Floats
+    precisions: Floats  # 1 / variances
     constants: Floats  # -log(pi * variances) / 2
-    products: Floats  # (all clusters, factors, factors): the sum of l l' / variance over the view's normals
+    products: Floats  # (factors, factors, all clusters): the sum of l l' / variance over the view's normals
     tails: float
 
 
@@ -34,33 +37,6 @@ class Particles(NamedTuple):
     df: Floats  # of w
     moments: Floats  # (particles, factors + 1, factors + 1)
     paths: Ints  # (particles, views): -1 where no normal cell was seen, so that any cluster may follow
-
-
-@leaf
-def gather(model: Normals, v: int, c: int, exact: int, low: Floats, high: Floats, added: Floats) -> float:
-    """Sum the squares and products of a view's exact cells in one cluster, and return their log constant."""
-    h, k, constant = len(added) - 1, c - model.clusters[v], 0.0
-    most = 2 * exact > model.starts[v + 1] - model.starts[v]  # then take the others from the whole view's sum
-    for a in range(h + 1):
-        for b in range(h + 1):
-            added[a, b] = model.products[c, a, b] if most and a < h and b < h else 0.0
-    for n in range(model.starts[v], model.starts[v + 1]):
-        j = model.order[n]
-        if (low[j] == high[j]) != most:
-            for a in range(h):
-                weight = model.loadings[j, a] / (-model.variances[j, k] if most else model.variances[j, k])
-                for b in range(h):
-                    added[a, b] += weight * model.loadings[j, b]
-        if low[j] == high[j]:
-            residual = low[j] - model.means[j, k]
-            weight = residual / model.variances[j, k]
-            for a in range(h):
-                added[h, a] += weight * model.loadings[j, a]
-            added[h, h] += weight * residual
-            constant += model.constants[j, k]
-    for a in range(h):
-        added[a, h] = added[h, a]
-    return constant
 
 
 @leaf
@@ -106,15 +82,26 @@ def log_volume(df: float, s: float, determinant: float) -> float:
 @leaf
 def normalise(scores: Floats, start: int, end: int) -> float:
     """Turn log weights into probabilities, and return the log of their sum."""
-    top, total = -1e300, 0.0
-    for p in range(start, end):
+    top = -1e300
+    for p in range(np.uint64(start), np.uint64(end)):  # unsigned, so that no index is checked for its sign
         top = max(top, scores[p])
-    for p in range(start, end):
+    for p in range(np.uint64(start), np.uint64(end)):
         scores[p] = exp(scores[p] - top)
-        total += scores[p]
-    for p in range(start, end):
-        scores[p] /= total
+    total = _split(scores, start, end, math.inf)[1]
+    inverse = 1 / total
+    for p in range(np.uint64(start), np.uint64(end)):
+        scores[p] *= inverse
     return top + math.log(total)
+
+
+@summing
+def _split(weights: Floats, start: int, end: int, level: float) -> tuple[int, float]:
+    """How many weights are above a level, and the sum of the others."""
+    above, rest = 0, 0.0
+    for p in range(np.uint64(start), np.uint64(end)):
+        above += weights[p] > level
+        rest += 0.0 if weights[p] > level else weights[p]
+    return above, rest
 
 
 @leaf
@@ -123,19 +110,18 @@ def thin(weights: Floats, start: int, end: int, most: int, floor: float, uniform
     level = floor
     if end - start > most:
         level, large = 1.0, -1
-        while True:
-            above, rest = 0, 0.0
-            for p in range(start, end):
-                above += weights[p] > level
-                rest += weights[p] * (weights[p] <= level)
+        while level > floor:
+            above, rest = _split(weights, start, end, level)
             if above <= large or above >= most:
                 break
             level, large = max(rest / (most - above), floor), above
-    for p in range(start, end):
+    left = uniform * level
+    for p in range(np.uint64(start), np.uint64(end)):
         if weights[p] < level:
-            uniform -= weights[p] / level
-            weights[p] = level * (uniform < 0)
-            uniform += uniform < 0
+            left -= weights[p]
+            weights[p] = 0.0
+            if left < 0:
+                weights[p], left = level, left + level
 
 
 @leaf

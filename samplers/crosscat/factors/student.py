@@ -1,4 +1,4 @@
-"""Student's t in an interval, and quantiles of its mixtures.
+"""Student's t in an interval.
 
 Leaves work with ``x = t / sqrt(df)``, whose density is ``peak * (1 + x^2)^(-(df + 1) / 2)``.
 """
@@ -7,14 +7,9 @@ import math
 
 import numpy as np
 
-from paintbox.samplers.arrays import Floats, Ints
+from paintbox.samplers.arrays import Floats
 from paintbox.samplers.compiling import kernel, leaf
-from paintbox.samplers.maths import log_gamma
-
-
-@leaf
-def _peak(df: float) -> float:
-    return math.exp(log_gamma(df / 2 + 0.5) - log_gamma(df / 2)) / math.sqrt(math.pi)
+from paintbox.samplers.crosscat.quantiles import peak_of
 
 
 @leaf
@@ -45,7 +40,7 @@ def truncate(low: float, high: float, df: float) -> tuple[float, float, float, f
     Returns the log probability; the mean of x and the variance of ``x sqrt(w)`` about it, both as weighted by
     w; and the degrees of freedom and inverse scale of the chi-squared that has w's new mean and variance.
     """
-    peak, mass, at_low, at_high = _peak(df), 0.0, 0.0, 0.0
+    peak, mass, at_low, at_high = peak_of(df), 0.0, 0.0, 0.0
     narrow = (high - low) * math.sqrt(df) < 1e-4
     x = (low + high) / 2 if narrow else min(max(0.0, low), high)
     if not narrow:
@@ -73,40 +68,4 @@ def log_masses(low: Floats, high: Floats, df: Floats) -> Floats:
     found = np.empty(len(df))
     for i in range(len(df)):
         found[i] = truncate(low[i] / math.sqrt(df[i]), high[i] / math.sqrt(df[i]), df[i])[0]
-    return found
-
-
-@kernel
-def quantiles(starts: Ints, parts: Floats, targets: Floats) -> Floats:
-    """Where each mixture has gathered its target weight, by Newton's method inside a bracket.
-
-    Mixture i is ``parts[starts[i]:starts[i + 1]]``, whose rows begin with a weight, location, scale and df.
-    """
-    found, peaks = np.empty(len(targets)), np.empty(len(parts))
-    for i in range(len(targets)):
-        total, y, step = 0.0, 0.0, 0.0
-        for c in range(starts[i], starts[i + 1]):
-            peaks[c] = _peak(parts[c, 3])
-            total += parts[c, 0]
-            y += parts[c, 0] * parts[c, 1]
-            step += parts[c, 0] * parts[c, 2]
-        if not 0 < targets[i] < total:
-            found[i] = math.inf if targets[i] > 0 else -math.inf
-            continue
-        y, step, low, high = y / total, step / total, -math.inf, math.inf
-        tolerance = 1e-7 * step
-        for _ in range(200):
-            excess, slope = -targets[i], 0.0
-            for c in range(starts[i], starts[i + 1]):
-                unit = parts[c, 2] * math.sqrt(parts[c, 3])
-                tail, density = _tail((y - parts[c, 1]) / unit, parts[c, 3], peaks[c])
-                excess += parts[c, 0] * (tail if y < parts[c, 1] else 1 - tail)
-                slope += parts[c, 0] * density / unit
-            low, high = (y, high) if excess < 0 else (low, y)
-            step *= 2
-            move = min(max(-excess / max(slope, 1e-300), -step), step)
-            if abs(move) <= tolerance or high - low <= tolerance:
-                break
-            y = y + move if low < y + move < high else (low + high) / 2
-        found[i] = y
     return found

@@ -11,7 +11,7 @@ from scipy import integrate, special, stats
 from test_predictive import FRAME, STATES, TYPES, log_marginal, log_new_row, log_view, posterior
 
 from paintbox.errors import DataError, DataWarning
-from paintbox.models.crosscat import ensemble, forecasts, mixtures
+from paintbox.models.crosscat import forecasts, left_out, records
 
 
 @pytest.fixture(scope="module")
@@ -156,7 +156,7 @@ def test_leave_out_densities_of_cells_match_enumeration():
     evidence = special.logsumexp(joints)
     fit = make_fit(FRAME, [states], types=TYPES)
     draws = fit._chains.kept[0]
-    each = np.array([mixtures.cell_log_densities_left_out(fit._table, fit.model.rows, d) for d in draws])
+    each = np.array([left_out.cell_log_densities(fit._table, fit.model.rows, d) for d in draws])
     found = (
         -special.logsumexp((joints - evidence)[:, None, None] - each, axis=0) + fit._table.encode(FRAME)[1]
     )
@@ -195,9 +195,8 @@ def test_answers_do_not_depend_on_the_memory_budget_or_the_other_rows(fit, monke
 
     whole = answers()
     pd.testing.assert_frame_equal(fit.impute(rows.iloc[300:310]), whole[1].iloc[300:310])
-    monkeypatch.setattr(ensemble, "BUDGET", 300)
+    monkeypatch.setattr(records, "BUDGET", 300)
     monkeypatch.setattr(forecasts, "BUDGET", 40_000)
-    monkeypatch.setattr(mixtures, "_TILE", 1)
     for tiled, expected in zip(answers(), whole, strict=True):
         pd.testing.assert_frame_equal(tiled, expected)
 
