@@ -11,6 +11,7 @@ import pandas as pd
 from paintbox.core import export
 from paintbox.core.fit import Fit
 from paintbox.core.questions import answers, conditions, information, surprise
+from paintbox.core.questions.error import predictions
 from paintbox.core.questions.predictor import STATES, Predictor
 from paintbox.core.summaries.layout import Section
 from paintbox.core.summaries.sections import set_aside
@@ -50,7 +51,16 @@ class TableFit(Fit[DrawT]):
         """The sections of `summary` that follow its verdict: an overview first, and the columns set aside last."""
         return [*self._findings(), *set_aside(self._table)]
 
-    def predict(self, column: Hashable, rows: object = None) -> Column:
+    @overload
+    def predict(self, column: Hashable, rows: object = None, *, error: Literal[False] = False) -> Column: ...
+
+    @overload
+    def predict(self, column: Hashable, rows: object = None, *, error: Literal[True]) -> pd.DataFrame: ...
+
+    @overload
+    def predict(self, column: Hashable, rows: object = None, *, error: bool) -> Column | pd.DataFrame: ...
+
+    def predict(self, column: Hashable, rows: object = None, *, error: bool = False) -> Column | pd.DataFrame:
         """A column's posterior predictive median, or its most probable label, given each row's other cells.
 
         The predictive is ``sum_s p(y, x | s) / sum_s p(x | s)``, over states s, for a new row with cells x.
@@ -63,6 +73,13 @@ class TableFit(Fit[DrawT]):
         rows : DataFrame, array, Series, dict or path, optional
             New rows. Missing cells and absent columns are marginalised. By default, the rows of the fitted
             table in which this column is missing.
+        error : bool
+            Return a DataFrame of each `prediction` and its Monte Carlo `error`: the standard deviation by which it
+            would change with the fit's seed, in the column's units, or in seconds for times. A label comes with its
+            `probability`, and the error is of that. How far the truth may be is for `predict_interval` to say.
+
+            The square of the error is ``m / (G - m)`` times the mean squared change when the answer is made from only
+            m of the G chains, with m half of G, rounded up. A single chain is cut into four batches.
 
         Examples
         --------
@@ -70,7 +87,15 @@ class TableFit(Fit[DrawT]):
         >>> fit = pb.fit(pb.datasets.penguins(), chains=2, warmup=20, draws=30, seed=0)
         >>> fit.predict("species", {"flipper_length_mm": 225, "bill_depth_mm": 15}).tolist()
         ['Gentoo']
+        >>> mass = fit.predict("body_mass_g", {"species": "Gentoo"}, error=True)
+        >>> mass.columns.tolist(), bool(mass.error[0] < 100)
+        (['prediction', 'error'], True)
         """
+        if not isinstance(error, bool | np.bool_):
+            raise TypeError(f"error must be True or False, not {error!r}.")
+        if error:
+            index, cells, holes = answers.asked(self._table, column, rows)
+            return predictions(self._predictor, cells, holes).set_axis(index)
         index, forecasts = answers.forecasts(self._predictor, column, rows)
         return pd.Series(answers.joined(one.best() for one in forecasts), name=column).set_axis(index)
 
@@ -129,6 +154,7 @@ class TableFit(Fit[DrawT]):
         """A copy of the table with its missing cells filled in, each with the answer of `predict`.
 
         Observed cells, the index, the dtypes and the columns that were set aside are left as they are.
+        ``predict(column, error=True)`` gives the Monte Carlo error of a column's filled cells.
 
         Parameters
         ----------

@@ -46,6 +46,11 @@ def test_answers_carry_the_users_labels(fit):
     assert np.abs(best - NEW["d"]).max() < 60
     pd.testing.assert_series_equal(best, fit.predict("d", NEW.assign(d=0.0)))
     pd.testing.assert_series_equal(best, fit.impute(NEW.assign(d=np.nan))["d"])
+    for rows, column in ((NEW, "d"), (None, "a")):
+        found = fit.predict(column, rows, error=True)
+        assert (
+            found["prediction"].equals(fit.predict(column, rows)) and found["error"].between(1e-9, 15).all()
+        )
     drawn = fit.simulate(50, given={"a": 100.0, "b": 100.0}, seed=0)
     assert drawn.columns.equals(NEW.columns) and (drawn["same"] == 1).all() and drawn["c"].median() > 80
 

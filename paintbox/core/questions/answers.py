@@ -7,27 +7,33 @@ import numpy as np
 import pandas as pd
 
 from paintbox.core.questions import conditions, filling
-from paintbox.core.questions.forecast import Forecast
+from paintbox.core.questions.forecast import Forecast, Holes
 from paintbox.core.questions.predictor import Predictor
 from paintbox.errors import DataError
 from paintbox.families.base import Column
 from paintbox.samplers.arrays import Floats
+from paintbox.tables import EncodedTable
+
+
+def asked(
+    table: EncodedTable, column: Hashable, rows: object
+) -> tuple["pd.Index[Any]", Floats | None, Holes]:
+    """The index of the rows to predict, their cells unless they are the table's own, and the column's holes."""
+    position = conditions.position_of(table, column)
+    if rows is None:
+        holes = np.flatnonzero(table.frame[column].isna())
+        return table.frame.index[holes], None, {position: holes}
+    frame = table.as_frame(rows)
+    cells = conditions.evidence_cells(table, frame.loc[:, [name != column for name in frame.columns]])
+    return frame.index.copy(), cells, {position: np.arange(len(frame))}
 
 
 def forecasts(
     predictor: Predictor[Any, Any], column: Hashable, rows: object
 ) -> tuple["pd.Index[Any]", Iterator[Forecast]]:
     """The index of the rows to predict, and a forecast for each run of them."""
-    table, position = predictor.table, conditions.position_of(predictor.table, column)
-    if rows is None:
-        cells, holes = None, np.flatnonzero(table.frame[column].isna())
-        index = table.frame.index[holes]
-    else:
-        frame = table.as_frame(rows)
-        others = frame.loc[:, [name != column for name in frame.columns]]
-        cells = conditions.evidence_cells(table, others)
-        holes, index = np.arange(len(frame)), frame.index.copy()
-    return index, (forecast for _, forecast in predictor.forecasts(cells, {position: holes}))
+    index, cells, holes = asked(predictor.table, column, rows)
+    return index, (forecast for _, forecast in predictor.forecasts(cells, holes))
 
 
 def imputed(

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, ClassVar, Generic, TypeVar, cast
+from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 
 import numpy as np
 from scipy import special
@@ -37,6 +37,7 @@ class Predictor(ABC, Generic[DrawT, StateT]):
         self.table: EncodedTable = sampler.table
         self.draws = [draw for chain in chains.kept for draw in chain]
         self._made: dict[tuple[str, int], Any] = {}
+        self._share = 1.0  # of the fit's draws, and so of the states that an answer uses
 
     @abstractmethod
     def state(self, number: int, rng: np.random.Generator) -> StateT:
@@ -87,6 +88,12 @@ class Predictor(ABC, Generic[DrawT, StateT]):
         seeded = [(number, np.random.default_rng(seed)) for seed, number in enumerate(self.spaced(states))]
         return self.each(lambda pair: self.cells_left_out(*pair), seeded)
 
+    def of_some(self, chains: Chains[DrawT]) -> Self:
+        """The predictor of some of the chains, which takes as many states from each as this one."""
+        some = type(self)(self.model, self.sampler, chains)
+        some._share = len(some.draws) / len(self.draws)
+        return some
+
     def affordable(self) -> Chains[DrawT]:
         """The chains, thinned if `rows_left_out` is costly."""
         return self.chains
@@ -102,7 +109,7 @@ class Predictor(ABC, Generic[DrawT, StateT]):
 
     def spaced(self, count: int) -> list[int]:
         """The numbers of at most so many draws."""
-        return [int(number) for number in evenly_spaced(len(self.draws), count)]
+        return [int(number) for number in evenly_spaced(len(self.draws), max(1, round(count * self._share)))]
 
     def states(self, count: int) -> list[StateT]:
         return self._remembered(self._states, count)
