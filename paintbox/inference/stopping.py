@@ -18,7 +18,8 @@ from paintbox.inference.sampler import Cost
 NEARLY_AGREED = 1.05  # the R-hat up to which chains need only more draws, and get overtime
 SPARE_WORK = 1e9  # a chain, in the units of `Cost.sweep`: convergence within this is waited for in any case
 _FAIR_TRIAL = 1 / 8  # of the allowance, before a run may be given up
-_BENEFIT_OF_DOUBT = 2  # how many times too many draws may be foreseen
+_BENEFIT_OF_DOUBT = 2  # for traces, whose effective sample size errs low until the chains meet
+_CONSOLATION = 1 / 4  # of the allowance, for the other findings once one is out of reach
 
 
 class Awaited(NamedTuple):
@@ -40,7 +41,9 @@ def decide(run: Run[Any], cost: Cost, traces: Diagnostics, findings: Iterable[Fi
             return awaited
         if settled and all(settled):
             return "settled"
-        if within and _given_up(run, slowest, run.plan.draws if settled else end_of_overtime(run)):
+        if within and _given_up(
+            run, slowest, run.plan.draws if settled else _BENEFIT_OF_DOUBT * end_of_overtime(run)
+        ):
             return "stalled"
     return (
         slowest if within or (r_hat <= NEARLY_AGREED and run.draws < end_of_overtime(run)) else "work limit"
@@ -53,7 +56,7 @@ def _hopeful(run: Run[Any], findings: Iterable[Finding]) -> tuple[Awaited | None
     for finding in findings:
         if not finding.settled and run.draws < run.plan.draws:
             awaited = Awaited(str(finding), run.draws * (finding.error / finding.limit) ** 2)
-            if not _given_up(run, awaited, run.plan.draws):
+            if not _given_up(run, awaited, run.plan.draws * (1 if all(settled) else _CONSOLATION)):
                 return awaited, settled
         settled.append(finding.settled)
     return None, settled
@@ -76,9 +79,9 @@ def _slowest_trace(run: Run[Any], traces: Diagnostics) -> tuple[Awaited, float]:
     return Awaited(what, run.draws * float(times.iloc[at])), float(r_hat.max())
 
 
-def _given_up(run: Run[Any], awaited: Awaited, most: int) -> bool:
+def _given_up(run: Run[Any], awaited: Awaited, most: float) -> bool:
     fair = run.draws >= max(_FAIR_TRIAL * run.plan.draws, FIRST_CHECK)
-    return fair and awaited.draws > _BENEFIT_OF_DOUBT * most and not _climbing(run)
+    return fair and awaited.draws > most and not _climbing(run)
 
 
 def _climbing(run: Run[Any]) -> bool:

@@ -51,7 +51,7 @@ def settles_at(draws):
         (Scripted(apart=9, errors=(settles_at(1),)), "settled", 100),
         (Scripted(apart=9, errors=(settles_at(1), settles_at(1_000))), "settled", 1_135),
         (Scripted(apart=9, errors=(lambda _: 9.0,)), "stalled", 505),
-        (Scripted(apart=9, errors=(lambda _: 9.0, settles_at(1_000))), "stalled", 1_135),
+        (Scripted(apart=9, errors=(lambda _: 9.0, settles_at(700))), "stalled", 757),
         (Scripted(apart=9), "stalled", 505),
         (Scripted(apart=9, climb=0.05), "work limit", 3_000),
         (Scripted(apart=9, errors=(lambda _: np.nan,)), "stalled", 505),

@@ -27,7 +27,7 @@ from paintbox.samplers.likelihoods.layout import HYPERPARAMETERS, SOURCE, UNIT, 
 from paintbox.tables import EncodedTable
 
 _LATENT_CELL = 50  # the work of redrawing one
-_BOOKKEEPING = 50_000  # of a sweep and its draw
+_BOOKKEEPING = 30_000  # of a view; and twice that for the sweep and its draw
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +118,7 @@ class CrossCatSampler(Setting, Sampler[Draw]):
         per_primitive += clusters * (400 * rates.hypers + 80 * layout[:, WIDTH])
         per_primitive += _LATENT_CELL * rows * (layout[:, SOURCE] != layout[:, UPPER])
         per_row = np.sum(20 + 4 * state.labels.max(axis=1)) + 200 * rates.births
-        sweep_cost = per_primitive.sum() + rows * per_row + _BOOKKEEPING
+        sweep_cost = per_primitive.sum() + rows * per_row + _BOOKKEEPING * (2 + views)
         small_arrays = state.hypers.nbytes + 8 * len(self.table.columns) + 1_000
         return Cost(float(sweep_cost), views * rows + state.latent.nbytes + small_arrays)
 

@@ -13,7 +13,7 @@ from paintbox.inference.sampler import Budget, Cost
 from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.crosscat.search import SETTLING_SWEEPS
 from paintbox.models.crosscat.state import Draw
-from paintbox.models.crosscat.sweeping import sweep
+from paintbox.models.crosscat.sweeping import default_schedule, sweep
 from paintbox.models.multiview import first_states, priors, search
 from paintbox.models.multiview.state import FactorDraw
 from paintbox.samplers.arrays import Cells, Floats
@@ -66,6 +66,15 @@ class MultiviewSampler(CrossCatSampler):
         return plain._replace(
             data=plain.data._replace(layout=layout), priors=pack_priors(self.primitives), factors=self._prior
         )
+
+    @cached_property
+    def schedule(self) -> kernel.Schedule:
+        """Under factors, splits that carry them earn more effective draws for their time than moves of views do."""
+        usual = default_schedule(self.problem, not self.grouping.fixed)
+        if not self._prior.most:
+            return usual
+        halved = {move: getattr(usual, move) / 2 for move in ("births", "view_jumps", "fresh_view_jumps")}
+        return usual._replace(**halved, factors=usual.factors._replace(jumps=2.5 * usual.factors.jumps))
 
     @cached_property
     def _plain(self) -> CrossCatSampler:
@@ -133,6 +142,7 @@ class MultiviewSampler(CrossCatSampler):
         work = plain.sweep + rows * (self.weighted * per_cell + per_row)
         if factors:  # the rows' move with factors draws the other primitives' parameters once more
             work += 80 * clusters * layout[~weighted_mask(self.problem.data), WIDTH].sum()
+            work += 120 * self.schedule.factors.jumps * rows * (len(layout) + factors) / min(clusters, 8)
         return Cost(work, plain.draw - state.latent.nbytes + parameters, _EFFORT)
 
     def check_extras(self, state: State, kept: Sequence[Draw]) -> None:
