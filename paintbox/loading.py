@@ -35,9 +35,9 @@ def load(path: PathLike, *, model: Program | None = None) -> Any:
     """
     if not isinstance(model, Program | None):
         raise TypeError(f"model= is for a program, whose code no file holds. Leave out {model!r}.")
-    saved, sampler, run = read(path)
+    saved, sampler, run, notes = read(path)
     if model is None:
-        return saved.result(sampler, run)
+        return saved.result(sampler, run)._take_notes(notes)
     try:
         return model.result(model._adopt(saved, sampler, run), run)
     except DataError as error:

@@ -40,6 +40,9 @@ class Fit(Generic[DrawT]):
         self._model: Any = model
         self._sampler = sampler
         self._run = run
+        self._notes: Mapping[
+            str, Any
+        ] = {}  # what the user has decided about the draws, which is saved with them
 
     def __repr__(self) -> str:
         if self._run.draws == 0:
@@ -136,8 +139,8 @@ class Fit(Generic[DrawT]):
             check_writable(checkpoint)
             file = Checkpoint(checkpoint, self._model, self._sampler)
             file.check_precedes(self._sampler, self._run)
-            save = file.write
-        result = partial(type(self), self._model, self._sampler)
+            file.notes, save = self._notes, file.write
+        result = partial(self._like, notes=self._notes)
         with keeping_draws(result):
             longer = result(driver.resume(self._sampler, self._run, execution, draws=draws, save=save))
         longer._warn_unless_converged()
@@ -154,7 +157,7 @@ class Fit(Generic[DrawT]):
         DataError
             If a column holds objects that no file can, such as instances of your own classes.
         """
-        fits.write(path, self._model, self._sampler, self._run)
+        fits.write(path, self._model, self._sampler, self._run, self._notes)
 
     def to_arviz(
         self, *, log_likelihood: bool = False, posterior_predictive: bool = False, seed: Seed = None
@@ -211,6 +214,14 @@ class Fit(Generic[DrawT]):
             For the predictive checks. It is fixed by default, so that a fit always gives the same page.
         """
         return upward.write_report(self, path, title=title, seed=seed)
+
+    def _like(self, run: Run[DrawT], notes: Mapping[str, Any]) -> Self:
+        return type(self)(self._model, self._sampler, run)._take_notes(notes)
+
+    def _take_notes(self, notes: Mapping[str, Any]) -> Self:
+        """For a fit that has just been made. A subclass checks its own notes, which may come from a file."""
+        self._notes = notes
+        return self
 
     @cached_property
     def _diagnostics(self) -> Diagnostics:

@@ -74,7 +74,7 @@ def fit_model(
             run = file.found
             if not run.finished:
                 run = driver.resume(sampler, run, execution, draws=None, save=save)
-    result = model.result(sampler, run)
+    result = model.result(sampler, run)._take_notes({} if file is None else file.notes)
     result._warn_unless_converged()
     return result
 

@@ -8,6 +8,7 @@ from paintbox.plots.chains import traces
 from paintbox.plots.checks import predictive_checks
 from paintbox.plots.clusters import crossing, profiles
 from paintbox.plots.matrices import feature_partition
+from paintbox.plots.nested import segmentations
 from paintbox.plots.paintboxes import nested_paintboxes, paintbox
 from paintbox.plots.pairs import coclustering, dependence
 from paintbox.plots.sorted_table import table
@@ -22,6 +23,7 @@ __all__ = [
     "paintbox",
     "predictive_checks",
     "profiles",
+    "segmentations",
     "table",
     "traces",
     "view_weights",

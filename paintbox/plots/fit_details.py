@@ -3,6 +3,8 @@
 from collections.abc import Hashable
 from typing import Any
 
+import pandas as pd
+
 from paintbox.core.fit import Fit
 from paintbox.core.questions.conditions import position_of
 from paintbox.core.summaries.layout import Section
@@ -29,6 +31,13 @@ def position(fit: TableFit[Any], column: Hashable) -> int:
 def groupings(fit: CrossCatFit) -> list[Segments]:
     """The segments that the summary describes, the most telling first; none if the rows are one group."""
     return fit._segmenter.groupings
+
+
+def segmentations(fit: CrossCatFit, most: int, view: int | None) -> tuple[pd.DataFrame, list[Ints]]:
+    """The table of `fit.segmentations`, and the labels behind each of its lines."""
+    if not isinstance(fit, CrossCatFit):
+        raise TypeError(f"Only a fit of Multiview or CrossCat has segments, not a {type(fit).__name__}.")
+    return fit._segmenter.segmentations(most, view)
 
 
 def has_factors(fit: Fit[Any]) -> bool:

@@ -20,13 +20,15 @@ def share_errors(labels: Ints, weights: Floats, chains: Sequence[Ints]) -> Float
     return error_of_mean(np.bincount(own, weights) @ matched(own, labels) for own in chains)
 
 
-def probability_errors(labels: Ints, chains: Iterable[tuple[Ints, Floats]]) -> tuple[Floats, Floats]:
+def probability_errors(
+    labels: Ints, weights: Floats, chains: Iterable[tuple[Ints, Floats]]
+) -> tuple[Floats, Floats]:
     """For each row and segment, and then for each segment's share, from each chain's labels and probabilities."""
     shares: list[Floats] = []
 
     def renamed(own: Ints, probabilities: Floats) -> Floats:
         homes = matched(own, labels)
-        shares.append(np.bincount(own) @ homes / len(own))
+        shares.append(np.bincount(own, weights) @ homes / weights.sum())
         return probabilities @ homes
 
     return error_of_mean(renamed(*chain) for chain in chains), error_of_mean(shares)

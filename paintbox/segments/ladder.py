@@ -1,33 +1,31 @@
 """A view's nested segmentations: the one that the gaps give, and those with fewer or more segments."""
 
 import copy
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
 from paintbox.partitions.estimates import minimise_vi
-from paintbox.partitions.labels import by_size, evenly_spaced
+from paintbox.partitions.labels import by_size, canonical, evenly_spaced
 from paintbox.samplers.arrays import Bools, Floats, Ints
+from paintbox.segments.gaps import contrast
 from paintbox.segments.merging import coarser, substantial, without_gaps
 from paintbox.segments.shapes import Fences, Shapes, polished
 from paintbox.segments.space import Space
 from paintbox.segments.splitting import Cut, at_plain_gap, best_cut, halves
+from paintbox.segments.voting import Ballot, Labels, sample
 from paintbox.tables import EncodedTable
 
-Labels: TypeAlias = NDArray[np.integer]
-
 MOST = 100  # segments that can be asked for
-_SAMPLE = 3_000  # rows on which gaps are judged
 _JUDGED = 16  # draws whose clusters are merged
 _JUDGED_CLUSTERS = 150  # in all of those draws: the more clusters a draw has, the fewer are judged
 _SECOND_LOOK = 4  # times as many are judged where those differ on the number of segments
 _VOTING_CELLS = 50_000_000  # rows x draws that give the probabilities
 _TIE = 1e-9
-_STRADDLE = 0.25  # of a cluster's rows in one segment, that another must have to share it
+_CUT_VOTERS = 200  # draws
 _CUT_BY = 8  # draws that offer cuts
 _OF_A_CHAIN = 100  # draws that vote on the sample, when chains are compared
 
@@ -38,7 +36,7 @@ class Ladder:
     def __init__(self, table: EncodedTable, columns: Ints, clusters: Ints, draws: Sequence[Labels]) -> None:
         self._places = evenly_spaced(len(draws), max(_JUDGED, _VOTING_CELLS // len(clusters)))
         self._all, self._draws = draws, [draws[place] for place in self._places]
-        self._rows, weights = _sample(clusters)
+        self._rows, weights = sample(clusters)
         self._space = Space(table, columns, self._rows, weights)
         self._cloud = cloud = self._space.cloud
         self._clusters = clusters[self._rows]
@@ -101,13 +99,31 @@ class Ladder:
 
     def at(self, count: int, others: Callable[[], Sequence[Labels]]) -> tuple[Ints, Floats]:
         """All rows' labels and probabilities, for so many segments. `others` gives other views' segments."""
+        return self._finished(*next(self._from(count, others)))
+
+    def nested(self, most: int, others: Callable[[], Sequence[Labels]]) -> list[Ints]:
+        """All rows' labels, for each number of segments up to `most`."""
+        return [by_size(labels) for labels, _ in itertools.islice(self._from(1, others), most)]
+
+    def separation(self, labels: Ints) -> float:
+        """The distance between the two nearest of these segments, in standard deviations within them."""
+        groups = [np.flatnonzero(self._usable & (labels[self._rows] == k)) for k in range(labels.max() + 1)]
+        covariance = Shapes.of(self._cloud, canonical(labels[self._rows])).covariance
+        pairs = itertools.combinations(filter(len, groups), 2)
+        return min((contrast(self._cloud, *pair, covariance).distance for pair in pairs), default=np.nan)
+
+    def _from(self, fewest: int, others: Callable[[], Sequence[Labels]]) -> Iterator[tuple[Ints, Floats]]:
+        """Segmentations with one more segment each."""
         labels, probabilities = self._natural
-        if count < self.count:
-            parents = _parents(self._found, coarser(self._cloud, self._found)[count - 1])
-            labels, probabilities = parents[labels], probabilities @ np.eye(count)[parents]
-        elif count > self.count:
-            labels, probabilities = self._split(count, others())
-        if count != self.count:
+        for coarse in coarser(self._cloud, self._found)[fewest - 1 : -1] if fewest < self.count else ():
+            parents = _parents(self._found, coarse)
+            yield parents[labels], probabilities @ np.eye(coarse.max() + 1)[parents]
+        if fewest <= self.count:
+            yield labels, probabilities
+        yield from itertools.islice(self._splits(others()), max(0, fewest - self.count - 1), None)
+
+    def _finished(self, labels: Ints, probabilities: Floats) -> tuple[Ints, Floats]:
+        if probabilities.shape[1] != self.count:
             # Nesting fixes the labels, and near a border another segment can then be likelier. Make it a tie.
             own = np.maximum(probabilities[np.arange(len(labels)), labels], _TIE)
             probabilities = np.minimum(probabilities, own[:, None] * (1 - _TIE))
@@ -158,68 +174,39 @@ class Ladder:
         """Each row's probability of each of the sample's `groups`, averaged over the draws.
 
         `parts` holds the sample's rows with their points; by default, all rows are taken.
-
-        A draw's cluster goes to the group that holds most of it. If it straddles groups, holds most of several,
-        or is a few strays, then the draw leaves the choice open, and the row's own values decide.
         """
-        count, rows = int(groups.max()) + 1, len(draws[0] if parts is None else groups)
-        if count == 1:
-            return np.ones((rows, 1))
-        shapes, kept = Shapes.of(self._cloud, groups), groups >= 0
-        choices: dict[bytes, int] = {}  # the sets of groups that some cluster may go to
-        plans = []
-        for draw in draws:
-            own, width = draw[self._rows].astype(np.int64), int(draw.max()) + 1
-            overlaps = np.bincount(own[kept] * count + groups[kept], self._cloud.weights[kept], width * count)
-            overlaps = overlaps.reshape(width, count)
-            allowed = (overlaps > shapes.sizes / 2) | (
-                overlaps >= _STRADDLE * overlaps.max(axis=1, keepdims=True)
-            )
-            allowed[~np.isin(np.arange(width), own[substantial(np.where(kept, own, -1)) >= 0])] = True
-            plans.append(np.array([choices.setdefault(row.tobytes(), len(choices)) for row in allowed]))
-        probabilities, done = np.zeros((rows, count)), 0
+        if groups.max() == 0:
+            return np.ones((len(draws[0] if parts is None else groups), 1))
+        ballot, found = Ballot(self._cloud, groups), []
+        plans = [ballot.plan(draw[self._rows], int(draw.max()) + 1) for draw in draws]
         for part, points in self._chunks() if parts is None else parts:
-            odds, places = shapes.log_odds(points), np.arange(len(points))
-            votes = np.zeros((len(points), len(choices)), dtype=np.int32)
+            votes, places = (
+                np.zeros((len(points), len(ballot.choices)), dtype=np.int32),
+                np.arange(len(points)),
+            )
             for draw, plan in zip(draws, plans, strict=True):
                 votes[places, plan[draw[part]]] += 1
-            for choice, number in choices.items():
-                voters, among = np.flatnonzero(votes[:, number]), np.frombuffer(choice, dtype=np.bool_)
-                shares = special.softmax(np.where(among, odds[voters], -np.inf), axis=1)
-                probabilities[done + voters] += votes[voters, number, None] * shares
-            done += len(points)
-        return probabilities / len(draws)
+            found.append(ballot.count(points, votes) / len(draws))
+        return np.concatenate(found)
 
-    def _split(self, count: int, others: Sequence[Labels]) -> tuple[Ints, Floats]:
+    def _splits(self, others: Sequence[Labels]) -> Iterator[tuple[Ints, Floats]]:
         """Cut one segment after another, where a cut gains most."""
         labels, probabilities = self._natural[0].copy(), self._natural[1]
         offers = [self._groups(draw) for draw in (*_spaced(self._draws, _CUT_BY), *others)]
         cuts: dict[int, Cut] = {}
-        for new in range(self.count, count):
+        for new in itertools.count(self.count):
             for segment in set(range(new)) - set(cuts):
                 inside = labels[self._rows] == segment
                 inside = inside & self._usable if (inside & self._usable).sum() > 1 else inside
                 cuts[segment] = best_cut(self._cloud, inside, offers, self._space.own_dimensions)
             segment = max(sorted(cuts), key=lambda segment: cuts[segment].gain)
             sides = cuts.pop(segment).sides
-            shares = self._vote(sides, self._draws)
-            labels[(labels == segment) & (_each_used(shares, self._rows, sides, labels == segment) == 1)] = (
-                new
-            )
+            shares = self._vote(sides, _spaced(self._draws, _CUT_VOTERS))
+            cut = labels == segment
+            labels[cut & (_each_used(shares, self._rows, sides, cut) == 1)] = new
             probabilities = np.column_stack([probabilities, probabilities[:, segment] * shares[:, 1]])
             probabilities[:, segment] *= shares[:, 0]
-        return labels, probabilities
-
-
-def _sample(clusters: Ints) -> tuple[Ints, Floats]:
-    """Rows, and how many each stands for. Small clusters are taken whole, so that none is missed."""
-    sizes = np.bincount(clusters)
-    taken = np.minimum(sizes, np.ceil(_SAMPLE * np.maximum(sizes / len(clusters), 0.25 / len(sizes))))
-    shuffled = np.random.default_rng(0).permutation(len(clusters))
-    order = shuffled[np.argsort(clusters[shuffled], kind="stable")]
-    places = np.arange(len(order)) - np.repeat(sizes.cumsum() - sizes, sizes)
-    rows = np.sort(order[places < np.repeat(taken, sizes)])
-    return rows, (sizes / taken)[clusters[rows]]
+            yield labels, probabilities
 
 
 def _spaced(draws: Sequence[Labels], most: int) -> list[Labels]:

@@ -7,8 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from paintbox.core.questions.conditions import check_level
+from paintbox.options import check_count
 from paintbox.samplers.arrays import Bools, Floats, Ints
+from paintbox.segments import choosing, comparing, profiles
+from paintbox.segments.chosen import Chosen
 from paintbox.segments.errors import probability_errors
+from paintbox.segments.placing import Placer, Seating, modelled_part
+from paintbox.tables import EncodedTable
 
 _SIZES_SHOWN = 8
 
@@ -56,19 +62,24 @@ class Segments:
 
     def __init__(
         self,
-        index: "pd.Index[Any]",
+        table: EncodedTable,
         view: int,
-        labels: Ints,
-        probabilities: Floats,
-        outliers: Bools,
-        by_chain: Callable[[], Iterable[tuple[Ints, Floats]]] = tuple,
+        chosen: Chosen,
+        by_chain: Callable[[], Iterable[tuple[Ints, Floats]]],
+        seatings: Callable[[], Iterable[Seating]],
+        weights: object = None,
     ) -> None:
-        self._by_chain = by_chain
-        self._index = index
-        self._view = view
-        self._labels = labels
-        self._probabilities = probabilities
-        self._outliers = outliers
+        self._table, self._index, self._view, self._chosen = table, table.frame.index, view, chosen
+        self._labels, self._probabilities, self._outliers = (
+            chosen.labels,
+            chosen.probabilities,
+            chosen.outliers,
+        )
+        self._by_chain, self._seatings = by_chain, seatings
+        self._weights = comparing.survey_weights(table, weights)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_placer"}
 
     def __repr__(self) -> str:
         sizes, strays = [f"{size:,}" for size in np.bincount(self._labels)], int(self._outliers.sum())
@@ -104,22 +115,159 @@ class Segments:
 
     @property
     def shares(self) -> pd.DataFrame:
-        """Each segment's number of `rows`, its `share` of the table, and that share's Monte Carlo `error`.
+        """Each segment's number of `rows`, its `share` of the table or of the weights, and that share's Monte Carlo `error`.
 
         >>> import paintbox as pb
         >>> fit = pb.fit({"a": list("xxxy" * 20), "b": list("uuuv" * 20)}, chains=2, draws=30, seed=0)
         >>> fit.segments().shares.loc[0].tolist()
         [60.0, 0.75, 0.0]
         """
-        rows = np.bincount(self._labels)
-        table = pd.DataFrame({"rows": rows, "share": rows / rows.sum()}).rename_axis("segment")
-        return table.assign(error=np.broadcast_to(self._errors[1], len(rows)).copy())
+        shares = np.bincount(self._labels, self._weights) / self._weights.sum()
+        table = pd.DataFrame({"rows": np.bincount(self._labels), "share": shares}).rename_axis("segment")
+        return self._named(table.assign(error=np.broadcast_to(self._errors[1], len(shares)).copy()))
+
+    @property
+    def names(self) -> list[str]:
+        """Each segment's name, from `CrossCatFit.with_segments`; or else "Segment 0" and so on."""
+        return list(self._chosen.names) or [f"Segment {number}" for number in range(self._chosen.count)]
+
+    @cached_property
+    def stability(self) -> float:
+        """The mean adjusted Rand index between `labels` and each chain's own, for as many segments. NaN for one chain."""
+        return choosing.stability(self._labels, [labels for labels, _ in self._by_chain()])
 
     @cached_property
     def _errors(self) -> tuple[Floats, Floats]:
-        return probability_errors(self._labels, self._by_chain())
+        return probability_errors(self._labels, self._weights, self._by_chain())
 
     @property
     def outliers(self) -> "pd.Series[bool]":
         """Whether each row is far from every segment, and has too few like it to make one."""
         return pd.Series(self._outliers, self._index.copy(), name="outlier", copy=True)
+
+    def profile(self, *, level: float = 0.95) -> pd.DataFrame:
+        """What each segment is like in each modelled column, beside the whole table.
+
+        A row counts for its probability of being in the segment, times its survey weight. The intervals are for the
+        error of sampling rows: Student's for a mean, Wilson's for a share, and Woodruff's for a quantile.
+
+        Returns
+        -------
+        DataFrame
+            A line for each `segment`, `column`, `statistic` and `level`, with its `value`, `lower`, `upper`, and the
+            table's `overall` value. Numbers have the statistics "mean", "25%", "median" and "75%"; labels have a
+            "share" for each level, among the cells that are not missing; and a column with gaps has "missing".
+
+        Examples
+        --------
+        >>> import paintbox as pb
+        >>> fit = pb.fit({"a": list("xxxy" * 20), "b": list("uuuv" * 20)}, chains=2, draws=30, seed=0)
+        >>> fit.segments().profile().round(2).loc[:1, ["segment", "column", "level", "value", "overall"]]
+           segment column level  value  overall
+        0        0      a     x    1.0     0.75
+        1        0      a     y    0.0     0.25
+        """
+        return self._named(
+            profiles.profile(self._table, self._probabilities, self._weights, check_level(level))
+        )
+
+    def importance(self) -> "pd.Series[float]":
+        """How much each column alone tells the segments apart, from 0 to 1, the most first.
+
+        It is the mutual information of the segment and the column, less what chance gives, over the segments' entropy.
+        Numbers are cut into tenths, and a missing cell is a level of its own.
+
+        >>> import paintbox as pb
+        >>> table = {"a": list("xxxy" * 20), "b": list("uuuv" * 20), "c": list("p" * 40 + "q" * 40)}
+        >>> pb.fit(table, chains=2, draws=30, seed=0).segments().importance().round(2).to_dict()
+        {'a': 1.0, 'b': 1.0, 'c': 0.0}
+        """
+        return profiles.importance(self._table, self._probabilities, self._weights)
+
+    def typical(self, n: int = 3) -> pd.DataFrame:
+        """Each segment's `n` rows nearest its centre, by Mahalanobis distance, under the index (segment, row).
+
+        Rows with fewer missing cells come first. On a long table they are taken from a sample of about 3,000.
+
+        >>> import paintbox as pb
+        >>> fit = pb.fit({"a": list("xxxy" * 20), "b": list("uuuv" * 20)}, chains=2, draws=30, seed=0)
+        >>> fit.segments().typical(1)["a"].tolist()
+        ['x', 'y']
+        """
+        rows = self._placer.typical(check_count("n", n))
+        return pd.concat({k: self._table.frame.iloc[own] for k, own in enumerate(rows)}, names=["segment"])
+
+    def compare(self, outcome: object, *, level: float = 0.95) -> pd.DataFrame:
+        """An outcome's mean, or its levels' shares, in each segment, corrected for uncertain membership.
+
+        Grouping by `labels` mixes the segments, and so shrinks their differences. If the outcome depends on a row only
+        through its segment, then ``E[y_i] = sum_k p_ik m_k``, where p is `probabilities`. So the means m are those of a
+        weighted regression of y on p, with sandwich errors. That is the three-step correction of Bolck, Croon and
+        Hagenaars (2004), with proportional assignment (Vermunt 2010). The outcome never moves the segments.
+
+        Parameters
+        ----------
+        outcome : label, Series or array
+            A column of the fitted table, best one in ``ignore=``; a Series with its rows; or a value for each row in
+            order. Missing values are left out.
+        level : float
+            Of the intervals.
+
+        Returns
+        -------
+        DataFrame
+            For numbers or booleans, each segment's `mean`, `lower` and `upper`. For labels, `share`, `lower` and
+            `upper` under the index (segment, level).
+
+        Examples
+        --------
+        >>> import paintbox as pb
+        >>> table = {"a": list("xxxy" * 20), "b": list("uuuv" * 20), "spent": [1, 2, 3, 9] * 20}
+        >>> fit = pb.fit(table, pb.Multiview(ignore=["spent"]), chains=2, draws=30, seed=0)
+        >>> fit.segments().compare("spent")["mean"].round(1).tolist()
+        [2.0, 9.0]
+        """
+        return self._named(
+            comparing.compare(self._table, outcome, self._probabilities, self._weights, check_level(level))
+        )
+
+    def assign(self, rows: object) -> pd.DataFrame:
+        """Each new row's likeliest `segment`, its `probability`, and whether the row is an `outlier`.
+
+        In each of eight draws the row joins a cluster by its posterior probability, and the clusters vote as they do
+        for the table's rows. An outlier is far from every segment, or more likely than not to open a new cluster.
+
+        Parameters
+        ----------
+        rows : DataFrame, array, Series, dict or path
+            Columns that were not modelled are passed over. Missing cells are marginalised, and so are absent
+            columns, with a notice.
+
+        Examples
+        --------
+        >>> import paintbox as pb
+        >>> fit = pb.fit({"a": list("xxxy" * 20), "b": list("uuuv" * 20)}, chains=2, draws=30, seed=0)
+        >>> fit.segments().assign({"a": "y", "b": "v", "note": "new"})["segment"].tolist()
+        [1]
+        """
+        frame = self._table._any_frame(rows)
+        return self._assigned(frame.index, *self._placer.place(modelled_part(self._table, frame)))
+
+    def _assigned(self, index: "pd.Index[Any]", probabilities: Floats, outliers: Bools) -> pd.DataFrame:
+        found = {
+            "segment": probabilities.argmax(axis=1),
+            "probability": probabilities.max(axis=1),
+            "outlier": outliers,
+        }
+        return self._named(pd.DataFrame(found, index.copy()))
+
+    @cached_property
+    def _placer(self) -> Placer:
+        return Placer(self._table, self._chosen, self._seatings())
+
+    def _named(self, table: pd.DataFrame) -> pd.DataFrame:
+        """With a last column of names, if the segments have any."""
+        if not self._chosen.names:
+            return table
+        numbers = table["segment"] if "segment" in table else table.index.get_level_values("segment")
+        return table.assign(name=np.array(self._chosen.names, dtype=object)[np.asarray(numbers)])

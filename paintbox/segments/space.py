@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from paintbox.samplers.arrays import Bools, Floats, Ints
+from paintbox.samplers.arrays import Bools, Cells, Floats, Ints
 from paintbox.tables import EncodedTable
 
 _OWN, _OTHERS = 30, 10  # principal components kept, of the view's columns and of the rest
@@ -48,7 +48,7 @@ class Space:
     def __init__(self, table: EncodedTable, columns: Ints, rows: Ints, weights: Floats) -> None:
         self._table = table
         self._levels = _common_levels(table, rows)
-        values, blurs, owners = self._features(rows)
+        values, blurs, owners = self._features(table.cells[:, rows])
         seen = ~np.isnan(values)
         shares = weights[:, None] * seen / np.maximum(weights @ seen, 1e-300)
         self._centre = (shares * np.nan_to_num(values)).sum(axis=0)
@@ -86,8 +86,11 @@ class Space:
         """All the table's rows as points, a few at a time."""
         count, step = len(self._table.frame), max(1, _CHUNK_CELLS // len(self._centre))
         for start in range(0, count, step):
-            values = self._features(np.arange(start, min(count, start + step)))[0]
-            yield slice(start, start + step), self._fill((values - self._centre) / self._scale) @ self._axes
+            yield slice(start, start + step), self.points(self._table.cells[:, start : start + step])
+
+    def points(self, cells: Cells | Floats) -> Floats:
+        """Of any rows, from their cells: (sources, rows)."""
+        return self._fill((self._features(cells)[0] - self._centre) / self._scale) @ self._axes
 
     def explained(self, labels: Ints) -> float:
         """The share of each column's variance that lies between these groups of the sample, summed over the view."""
@@ -120,13 +123,13 @@ class Space:
             direction = residual + size / (before + 1e-30) * direction
         return np.asarray(factors @ loadings.T)
 
-    def _features(self, rows: Ints) -> tuple[Floats, Floats, Ints]:
+    def _features(self, rows: Cells | Floats) -> tuple[Floats, Floats, Ints]:
         """Values and their blurs, each (rows, features), and each feature's column."""
         table, values, blurs = self._table, [], []
         for number, (primitive, first) in enumerate(
             zip(table.primitives, table.primitive_sources, strict=True)
         ):
-            cells = table.cells[first : first + primitive.sources, rows].astype(np.float64)
+            cells = rows[first : first + primitive.sources].astype(np.float64)
             if primitive._has_levels:
                 value = np.where(np.isnan(cells), np.nan, cells == self._levels[number][:, None])
                 blur = np.full(value.shape, _LEVEL_BLUR)

@@ -53,6 +53,7 @@ class Checkpoint:
 
     def __init__(self, path: PathLike, model: Any, sampler: Sampler[Any]) -> None:
         self._path, self._model, self.sampler = path, model, sampler
+        self.notes: Mapping[str, Any] = {}
         self.found: Run[Any] | None = None
         data = sampler.parts()
         try:
@@ -63,7 +64,7 @@ class Checkpoint:
             ) from None
         if as_path(path).exists():
             try:
-                saved_model, saved_sampler, self.found = fits.read(path)
+                saved_model, saved_sampler, self.found, self.notes = fits.read(path)
             except DataError as error:
                 raise DataError(f"The checkpoint cannot be used, and was left as it is. {error}") from None
             self._refuse(list(_model_differences(model, saved_model)))
@@ -103,7 +104,7 @@ class Checkpoint:
     def write(self, run: Run[Any]) -> None:
         """A full disk is no reason to lose the run, so a failure only warns."""
         try:
-            fits.write(self._path, self._model, self.sampler, run)
+            fits.write(self._path, self._model, self.sampler, run, self.notes)
         except OSError as error:
             message = f"The checkpoint was not brought up to date ({error}). Keep the result with fit.save."
             warn(message, RuntimeWarning)

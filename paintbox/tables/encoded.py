@@ -1,6 +1,6 @@
 """A table with a family for each column, and its cells as kernels take them."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -22,6 +22,7 @@ from paintbox.tables.limits import check_levels, check_size
 from paintbox.tables.reading import read_rows
 
 MOST_NAMED = 20  # columns named in one message
+IGNORED = "ignored"  # the reason for setting aside a column in `ignore=`
 
 Adapter = Callable[[Hashable, Encoding, Column], Encoding]
 
@@ -75,6 +76,11 @@ class EncodedTable:
 
         A Series, a dict of single values and a 1-D array are each one row.
         """
+        frame = self._any_frame(rows)
+        check_known(frame.columns, self.frame.columns, "The rows have")
+        return frame
+
+    def _any_frame(self, rows: object) -> pd.DataFrame:
         if isinstance(rows, pd.Series):
             frame = rows.to_frame().T
         elif isinstance(rows, Mapping) and not any(pd.api.types.is_list_like(x) for x in rows.values()):
@@ -84,7 +90,6 @@ class EncodedTable:
         else:
             frame = read_rows(rows, self.frame)
         check_unique(frame.columns)
-        check_known(frame.columns, self.frame.columns, "The rows have")
         return frame
 
     def encode(self, rows: object) -> tuple[Floats, Floats]:
@@ -127,19 +132,25 @@ def encode_table(frame: pd.DataFrame, types: Mapping[Hashable, str | Family] | N
 
 
 def encode_adapted(
-    frame: pd.DataFrame, types: Mapping[Hashable, str | Family] | None, adapt: Adapter
+    frame: pd.DataFrame,
+    types: Mapping[Hashable, str | Family] | None,
+    adapt: Adapter,
+    ignore: Collection[Hashable] = (),
 ) -> EncodedTable:
     """`encode_table` for a model that takes some columns under encodings of its own."""
     check_shape(frame)
     declared = declared_families(types)
     check_known(declared, frame.columns, "types= names")
+    check_known(ignore, frame.columns, "ignore= names")
     frame = frame.copy(deep=not copies_on_write())
 
     kept: dict[int, Encoding] = {}
     set_aside: dict[Hashable, str] = {}
-    pixels = holds_pixels(frame)
+    pixels = holds_pixels(frame.loc[:, ~frame.columns.isin(list(ignore))] if ignore else frame)
     for position, (name, column) in enumerate(frame.items()):
-        family, reason = choose_family(column, declared.get(name), pixels)
+        family, reason = (
+            (None, IGNORED) if name in ignore else choose_family(column, declared.get(name), pixels)
+        )
         if family is None:
             set_aside[name] = reason
         else:
@@ -148,9 +159,9 @@ def encode_adapted(
         raise DataError(
             f"No column is left to model: {_describe(set_aside)}. Add columns that vary, or declare these in types=."
         )
-    if set_aside:
+    if unasked := {name: reason for name, reason in set_aside.items() if name not in ignore}:
         message = (
-            f"Set aside, and not modelled: {_describe(set_aside)}. To model a column, declare it in types=."
+            f"Set aside, and not modelled: {_describe(unasked)}. To model a column, declare it in types=."
         )
         warn(message, DataWarning)
 

@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score as agreement
 
 import paintbox as pb
 from paintbox.partitions.estimates import minimise_vi
-from paintbox.segments import ladder, space
+from paintbox.segments import space, voting
 
 
 def fitted(values, *clusterings, types=None):
@@ -174,7 +174,7 @@ def test_strays_are_outliers_and_a_small_far_group_is_a_segment(alone):
 
 
 def test_a_sample_misses_no_small_group(monkeypatch):
-    monkeypatch.setattr(ladder, "_SAMPLE", 200)
+    monkeypatch.setattr(voting, "_SAMPLE", 200)
     monkeypatch.setattr(space, "_CHUNK_CELLS", 5000)
     rng, truth = np.random.default_rng(0), np.repeat([0, 1], [19_990, 10])
     values = correlated(20_000, 2, rng) + 12 * truth[:, None]

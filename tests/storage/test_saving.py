@@ -122,7 +122,7 @@ def test_a_run_saved_at_any_moment_continues(fit, path, sweeps):
         members.append(Chain(old.state, old.rng).extended(step, plan))
     run = replace(fit._run, plan=plan, members=tuple(members), ending=None)
     fits.write(path, fit.model, fit.sampler, run)
-    _, sampler, read = fits.read(path)
+    _, sampler, read, _ = fits.read(path)
     assert_same_run(read, run)
     execution = driver.Execution(workers=1)
     assert_same_run(

@@ -18,7 +18,7 @@ from paintbox.models.crosscat.search import seat_remaining_rows
 from paintbox.models.crosscat.state import Draw
 from paintbox.samplers.crosscat.state import State
 from paintbox.tables import EncodedTable
-from paintbox.tables.encoded import Adapter, encode_adapted
+from paintbox.tables.encoded import IGNORED, Adapter, encode_adapted
 from paintbox.tables.guess import guess
 
 
@@ -32,7 +32,11 @@ def longer_table(table: EncodedTable, rows: object, adapt: Adapter) -> EncodedTa
     frame = pd.concat(columns, axis=1).set_axis(old.columns, axis=1).set_axis(index)
     families = {name: encoding.family for name, encoding in zip(table.columns, table.encodings, strict=True)}
     modelled = encode_adapted(frame.loc[:, old.columns.isin(table.columns)], families, adapt)
-    revived = [name for name in table.set_aside if name in added and guess(frame[name]).family is not None]
+    revived = [
+        name
+        for name, reason in table.set_aside.items()
+        if reason != IGNORED and name in added and guess(frame[name]).family is not None
+    ]
     if revived:
         warn(
             f"Still set aside, though the new rows make them usable: {', '.join(map(repr, revived))}. "

@@ -11,7 +11,7 @@ from paintbox.core.checks import check_array, check_law, check_numbers, check_ta
 from paintbox.core.model import TableModel
 from paintbox.core.questions.predictor import Predictor
 from paintbox.eppf.simulation import Estimate
-from paintbox.families import Family
+from paintbox.families import Family, resolve
 from paintbox.families.base import Column, Encoding
 from paintbox.families.primitives import Primitive
 from paintbox.inference.driver import Execution
@@ -68,6 +68,8 @@ class CrossCat(TableModel[CrossCatFit, Simulation]):
         With 1, all columns share one view, and the model is an ordinary mixture.
     together, apart : list of lists
         Groups of columns that must share a view, and groups of which no two may.
+    ignore : list
+        Columns that stay in `fit.table` and are never modelled, such as an outcome to compare or survey weights.
 
     Examples
     --------
@@ -83,6 +85,7 @@ class CrossCat(TableModel[CrossCatFit, Simulation]):
     views: Any = None
     together: Iterable[Iterable[Hashable]] = ()
     apart: Iterable[Iterable[Hashable]] = ()
+    ignore: Iterable[Hashable] = ()
 
     starts = ("search", "together", "apart", "variational")
     methods: ClassVar[tuple[str, ...]] = ("gibbs", "variational")
@@ -91,10 +94,17 @@ class CrossCat(TableModel[CrossCatFit, Simulation]):
 
     def __post_init__(self) -> None:
         self._check_laws("rows", "columns")
-        self._declare()
+        declared = self._declare()
         object.__setattr__(self, "views", as_views(self.views))
         object.__setattr__(self, "together", as_groups("together", self.together))
         object.__setattr__(self, "apart", as_groups("apart", self.apart))
+        grouped = {
+            "views": () if self.views in (None, 1) else self.views,
+            "together": self.together,
+            "apart": self.apart,
+        }
+        named = {option: [name for group in groups for name in group] for option, groups in grouped.items()}
+        object.__setattr__(self, "ignore", _as_ignored(self.ignore, {"types": list(declared), **named}))
 
     def _simulate(
         self, families: Mapping[Hashable, Family], rows: int, rng: np.random.Generator
@@ -132,7 +142,12 @@ class CrossCat(TableModel[CrossCatFit, Simulation]):
         return resolve_grouping(columns, set_aside, self.views, together, apart)
 
     def bind(self, data: object, start: str) -> CrossCatSampler:
-        table = encode_adapted(read_to_model(data, declared_families(self.types)), self.types, self._adapt)
+        ignore = tuple(self.ignore)
+        # An ignored column may hold anything, as a category may.
+        frame = read_to_model(
+            data, dict.fromkeys(ignore, resolve("category")) | declared_families(self.types)
+        )
+        table = encode_adapted(frame, self.types, self._adapt, ignore)
         return self._sampler(table, self._grouping(list(table.columns), table.set_aside), start)
 
     def _sampler(self, table: EncodedTable, grouping: Grouping, start: str) -> CrossCatSampler:
@@ -169,6 +184,18 @@ class CrossCat(TableModel[CrossCatFit, Simulation]):
             _check_points(chain.kept, len(table.columns), sampler)
             sampler.check_extras(chain.state, chain.kept)
         return Approximation.of(sampler, parts["restarts"]) if "restarts" in parts else sampler
+
+
+def _as_ignored(names: object, named: Mapping[str, list[Hashable]]) -> tuple[Hashable, ...]:
+    listed = tuple(names) if isinstance(names, Iterable) and not isinstance(names, str) else None
+    if listed is None or not all(isinstance(name, Hashable) for name in listed):
+        raise TypeError(f"ignore must be a list of columns, as in ignore=['id'], not {names!r}.")
+    for option, columns in named.items():
+        if both := [name for name in listed if name in columns]:
+            raise ValueError(
+                f"Column {both[0]!r} is in both ignore= and {option}=, which models it. Take it out of one."
+            )
+    return tuple(dict.fromkeys(listed))
 
 
 def _draw_views(law: GibbsLaw, grouping: Grouping, rng: np.random.Generator) -> Ints:

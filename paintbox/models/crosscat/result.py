@@ -1,9 +1,9 @@
 """A fitted CrossCat or Multiview model: a thin front over the modules that work out each answer."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -33,7 +33,12 @@ from paintbox.models.crosscat.state import Draw
 from paintbox.options import Seed, check_count, generator
 from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.samplers.arrays import Floats
+from paintbox.segments.chosen import Chosen, as_names
+from paintbox.segments.placing import modelled_part
 from paintbox.segments.result import Segments
+from paintbox.storage.archive import require
+
+_CHOSEN = "segments"  # among a fit's notes
 
 
 class CrossCatFit(TableFit[Draw]):
@@ -100,7 +105,7 @@ class CrossCatFit(TableFit[Draw]):
         """The draws themselves: `.views`, `.clusters(column)` and the scalar `.traces`."""
         return Draws(self._chains, self._sampler)
 
-    def segments(self, k: int | None = None, *, view: int | None = None) -> Segments:
+    def segments(self, k: int | None = None, *, view: int | None = None, weights: object = None) -> Segments:
         """The groups that a person would see: a view's clusters, merged where there is no gap between them.
 
         Two groups of rows are laid along Fisher's discriminant, ``S^-1 (m_1 - m_0)`` with S their covariance
@@ -116,11 +121,14 @@ class CrossCatFit(TableFit[Draw]):
             those for k. A cut follows the model's clusters, another view's segments, or else 2-means.
         view : int, optional
             As numbered in `views`. By default, the one whose segments say most about its columns.
+        weights : label, Series or array, optional
+            Survey weights, for the segments' shares, profiles and comparisons. The segments are found without them.
 
         Returns
         -------
         Segments
-            With `.labels`, `.probabilities`, `.shares`, `.outliers` and `.view`.
+            With `.labels`, `.probabilities`, `.shares`, `.profile()`, `.compare()` and `.assign()`. After
+            `with_segments`, they are those that were chosen, unless k or the view differs.
 
         Examples
         --------
@@ -129,7 +137,52 @@ class CrossCatFit(TableFit[Draw]):
         >>> fit.segments().labels.value_counts().tolist(), fit.segments(3).probabilities.shape
         ([60, 30], (90, 3))
         """
-        return self._segmenter.segments(k, view)
+        return self._segmenter.segments(k, view, weights)
+
+    def segmentations(self, most: int = 10, *, view: int | None = None) -> pd.DataFrame:
+        """The nested segmentations from 1 to `most` segments, to choose from. `plots.segmentations` draws them.
+
+        Returns
+        -------
+        DataFrame
+            For each number of segments: the `separation` of the nearest two, in standard deviations within them, of
+            which a gap takes about 2.7; their `stability`, the mean adjusted Rand index with each chain's own; the
+            `smallest_share`; whether there are `gaps` between all of them; and which is `recommended`. That is the
+            most that have gaps and a stability of 0.9.
+
+        Examples
+        --------
+        >>> import paintbox as pb
+        >>> fit = pb.fit({"a": list("xxy" * 30), "b": list("uuv" * 30)}, chains=2, draws=30, seed=0)
+        >>> fit.segmentations(3)["recommended"].tolist()
+        [False, True, False]
+        """
+        return self._segmenter.segmentations(most, view)[0].copy()
+
+    def with_segments(
+        self, k: int | None = None, *, view: int | None = None, names: Iterable[str] | None = None
+    ) -> Self:
+        """Return this fit with one segmentation chosen for good: that of ``segments(k, view=view)``.
+
+        `segments()`, the summary and the report then give it. Its rows, numbers and names stay as they are through
+        `save` and `resume`, and `add_rows` assigns the new rows to it.
+
+        Parameters
+        ----------
+        k, view : int, optional
+            As for `segments`.
+        names : list of str, optional
+            One for each segment, in the order of their numbers. Tables of segments then get a column `name`.
+
+        Examples
+        --------
+        >>> import paintbox as pb
+        >>> fit = pb.fit({"a": list("xxy" * 30), "b": list("uuv" * 30)}, chains=2, draws=30, seed=0)
+        >>> fit.with_segments(2, names=["many", "few"]).resume(draws=10).segments().names
+        ['many', 'few']
+        """
+        chosen = self.segments(k, view=view)._chosen
+        return self._like(self._run, {_CHOSEN: chosen if names is None else chosen.named(as_names(names))})
 
     def dependence(self) -> pd.DataFrame:
         """The posterior probability that two columns are in one view: columns x columns.
@@ -286,8 +339,20 @@ class CrossCatFit(TableFit[Draw]):
         sampler = self._model._sampler(table, self._sampler.grouping, self._sampler.beginning)
         run = growth.go_on(self._table, self._run, sampler, execution, warmup=warmup, draws=draws, rng=rng)
         longer = type(self)(self._model, sampler, run)
+        if (chosen := self._notes.get(_CHOSEN)) is not None:
+            new = modelled_part(self._table, table.frame.iloc[len(self._table.frame) :])
+            longer._take_notes({_CHOSEN: chosen.with_rows(*self.segments()._placer.place(new))})
         longer._warn_unless_converged()
         return longer
+
+    def _take_notes(self, notes: Mapping[str, Any]) -> Self:
+        if _CHOSEN in notes:
+            require(isinstance(notes[_CHOSEN], Chosen), "its chosen segments are none")
+            notes[_CHOSEN].check(len(self._table.frame), len(self._table.columns))
+        return super()._take_notes(notes)
+
+    def _seats(self, states: int) -> membership.States:
+        return self._predictor.seats(states)
 
     @property
     def _found(self) -> Findings:
@@ -304,7 +369,7 @@ class CrossCatFit(TableFit[Draw]):
 
     @cached_property
     def _segmenter(self) -> Segmenter:
-        return self._found.segmenter
+        return self._found.segmenter.for_fit(self._seats, self._notes.get(_CHOSEN))
 
     @cached_property
     def _dependence(self) -> Floats:

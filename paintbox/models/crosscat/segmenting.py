@@ -6,15 +6,21 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from paintbox.core.questions.conditions import check_view
+from paintbox.core.summaries.wording import counted
+from paintbox.models.crosscat import membership
 from paintbox.models.crosscat.estimate import PointEstimate, matching_view
 from paintbox.models.crosscat.state import Draw
 from paintbox.options import check_count
 from paintbox.partitions.distances import adjusted_rand_index
 from paintbox.samplers.arrays import Floats, Ints
+from paintbox.segments import choosing
+from paintbox.segments.chosen import Chosen
 from paintbox.segments.errors import share_errors
 from paintbox.segments.ladder import MOST, Ladder
+from paintbox.segments.placing import STATES, Seating
 from paintbox.segments.result import Segments
 from paintbox.tables import EncodedTable
 
@@ -39,16 +45,31 @@ class Segmenter:
         self._estimate = estimate
         self._ladders: dict[int, Ladder] = {}
         self._chains_ladders: dict[int, list[Ladder]] = {}
+        self._nested: dict[tuple[int, int, bool], tuple[pd.DataFrame, list[Ints]]] = {}
+        self._seats: Callable[[int], membership.States] = _no_seats
+        self.chosen: Chosen | None = None
+
+    def for_fit(self, seats: Callable[[int], membership.States], chosen: Chosen | None) -> "Segmenter":
+        """With a fit's way to seat new rows, and the segments that its user has `chosen`. The work done is shared."""
+        own = copy.copy(self)
+        own._seats, own.chosen = seats, chosen
+        return own
 
     @cached_property
     def groupings(self) -> list[Segments]:
         """The segments of the most telling few views, of those that have two or more."""
         grouped = [view for view in self._ranked if self.count(view) > 1]
-        return [self.segments(view=view) for view in grouped[:_DESCRIBED]]
+        if self.chosen is None:
+            return [self.segments(view=view) for view in grouped[:_DESCRIBED]]
+        first = self.segments()
+        others = [self.segments(view=view) for view in grouped[:_DESCRIBED] if view != first.view]
+        return [first, *others][:_DESCRIBED] if self.chosen.count > 1 else []
 
     @property
     def headline(self) -> str:
         count = self.count(self._ranked[0])
+        if self.chosen is not None:
+            return f"{counted(self.chosen.count, 'segment')}, as chosen"
         if self.undecided:
             return f"{count} segments, if any" if count > 1 else "groups undecided"
         return f"{count} segments" if count > 1 else "no groups"
@@ -90,17 +111,54 @@ class Segmenter:
         views, clustered = self._estimate.views, self._estimate.clusters.max(axis=0) > 0
         return np.flatnonzero(views == view if clustered[view] else ~clustered[views])
 
-    def segments(self, k: int | None = None, view: int | None = None) -> Segments:
+    def segments(self, k: int | None = None, view: int | None = None, weights: object = None) -> Segments:
+        k, chosen = None if k is None else self._check_count("k", k), self.chosen
+        home, others = self._home(view)
+        if chosen is not None and k in (None, chosen.count) and home == self._home(None)[0]:
+            k, others = chosen.count, self._home(None)[1]
+        else:
+            ladder = self._ladder(home)
+            labels, probabilities = ladder.at(ladder.count if k is None else k, others)
+            chosen = Chosen(self.columns(home), labels, probabilities, ladder.outliers)
+        by_chain, seatings = partial(self._each_chain, home, k, others), partial(self._seatings, home)
+        return Segments(self._table, home, chosen, by_chain, seatings, weights)
+
+    def segmentations(self, most: int, view: int | None) -> tuple[pd.DataFrame, list[Ints]]:
+        """The table to choose from, and the labels behind each of its lines."""
+        most, (home, others) = min(check_count("most", most), len(self._table.frame)), self._home(view)
+        if (key := (self._check_count("most", most), home, view is None)) not in self._nested:
+            ladder = self._ladder(home)
+            nested = ladder.nested(most, others)
+            chains = self._by_chain(home) if len(self._kept) > 1 else []
+            by_chain = [copy.copy(own).nested(most, others) for own in chains]
+            separations = [ladder.separation(labels) for labels in nested]
+            self._nested[key] = choosing.tabulate(nested, by_chain, separations, ladder.count), nested
+        return self._nested[key]
+
+    def _check_count(self, option: str, count: int) -> int:
         rows = len(self._table.frame)
-        if k is not None and (k := check_count("k", k)) > min(rows, MOST):
+        if (count := check_count(option, count)) > min(rows, MOST):
             limit = f"the table has only {rows} rows" if rows <= MOST else f"the most is {MOST}"
-            raise ValueError(f"There cannot be {k:,} segments: {limit}. Ask for fewer, or leave k out.")
-        views = self._estimate.clusters.shape[1]
-        chosen = self._ranked[0] if view is None else check_view(view, views)
-        ladder, others = self._ladder(chosen), partial(self._others, chosen) if view is None else list
-        labels, probabilities = ladder.at(ladder.count if k is None else k, others)
-        by_chain = partial(self._each_chain, chosen, k, others)
-        return Segments(self._table.frame.index, chosen, labels, probabilities, ladder.outliers, by_chain)
+            raise ValueError(
+                f"There cannot be {count:,} segments: {limit}. Ask for fewer, or leave {option} out."
+            )
+        return count
+
+    def _home(self, view: int | None) -> tuple[int, Callable[[], list[Ints]]]:
+        """The view to segment, and what gives the other views' segments."""
+        if view is not None:
+            return check_view(view, self._estimate.clusters.shape[1]), list
+        if self.chosen is None:
+            home = self._ranked[0]
+        else:
+            home = int(np.bincount(self._estimate.views[self.chosen.columns]).argmax())
+        return home, partial(self._others, home)
+
+    def _seatings(self, view: int) -> Iterator[Seating]:
+        columns = np.flatnonzero(self._estimate.views == view)
+        for draw, seat in self._seats(STATES):
+            own = matching_view(draw, columns)
+            yield draw.labels[own], partial(_seated, seat, own)
 
     def _others(self, view: int) -> list[Ints]:
         """Other views' segments, which offer cuts unless the view was asked for by number."""
@@ -135,3 +193,11 @@ class Segmenter:
             columns = self.columns(view)
             self._ladders[view] = Ladder(self._table, columns, self._estimate.clusters[:, view], draws)
         return self._ladders[view]
+
+
+def _seated(seat: membership.Seats, view: int, cells: Floats) -> Floats:
+    return seat(cells)(view)
+
+
+def _no_seats(states: int) -> membership.States:
+    return ()

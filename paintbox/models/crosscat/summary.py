@@ -1,5 +1,7 @@
 """What a CrossCat fit's summary says, and what it leaves out to stay short."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from paintbox.core.summaries.layout import Section
@@ -53,12 +55,14 @@ def findings(
     sections = [Section(f"{size_of(table)}: {segmenter.headline}", key)]
     for segments in groupings:
         columns = segmenter.columns(segments.view)
-        sections.append(_segments_section(table, segments, columns, first=segments is groupings[0]))
+        first = segments is groupings[0]
+        about = _on_choice(segments, segmenter) if first and segmenter.chosen else ()
+        sections.append(_segments_section(table, segments, columns, first=first, about=about))
     if not groupings:
         sections.append(_no_groups(table, estimate, segmenter, loadings))
     if loadings is not None:
         sections += _factors_section(table, loadings, clustered=bool(shown))
-    described = {segments.view for segments in groupings}
+    described = {one.view for one in groupings if one._chosen.count == segmenter.count(one.view)}
     sections += [_view(table, estimate, view, segmenter.count(view), view in described) for view in shown]
     if len(rest := clustered[_VIEWS:]):
         columns = np.flatnonzero(np.isin(estimate.views, rest))
@@ -175,7 +179,9 @@ def _names(table: EncodedTable, columns: Ints) -> list[str]:
     return [name(column) for column in table.columns[columns]]
 
 
-def _segments_section(table: EncodedTable, segments: Segments, columns: Ints, *, first: bool) -> Section:
+def _segments_section(
+    table: EncodedTable, segments: Segments, columns: Ints, *, first: bool, about: tuple[str, ...] = ()
+) -> Section:
     """Each segment's size, and its marks among the view's `columns`. The `first` also counts the outliers."""
     labels = np.asarray(segments.labels, dtype=np.int64)
     sure = segments.probabilities.to_numpy()[np.arange(len(labels)), labels]
@@ -183,7 +189,25 @@ def _segments_section(table: EncodedTable, segments: Segments, columns: Ints, *,
     found = f"{labels.max() + 1} segments, in view {segments.view}"
     heading = found if first else f"Another way to group the rows: {found}"
     strays = outliers(segments) if first else ()
-    return Section(heading, strays, lines, rest, noun="segment", topic="segments")
+    if segments._chosen.names:
+        lines = tuple(
+            replace(line, marks=(f'"{name(title)}"', *line.marks))
+            for line, title in zip(lines, segments.names, strict=False)
+        )
+    return Section(heading, (*about, *strays), lines, rest, noun="segment", topic="segments")
+
+
+def _on_choice(segments: Segments, segmenter: Segmenter) -> tuple[str, ...]:
+    natural, stability = segmenter.count(segments.view), segments.stability
+    sliced = f"The gaps give {natural}, so some of these are slices of one group." * (
+        segments._chosen.count > natural
+    )
+    stable = (
+        ""
+        if np.isnan(stability)
+        else f"Each chain alone gives them at an adjusted Rand index of {stability:.2f}, on average."
+    )
+    return (" ".join(filter(None, ["These were chosen.", sliced, stable])),)
 
 
 def outliers(segments: Segments) -> tuple[str, ...]:

@@ -1,0 +1,93 @@
+"""The segments of rows that the fit has not seen."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from paintbox.core.questions.conditions import evidence_cells
+from paintbox.core.questions.threads import threaded
+from paintbox.core.summaries.wording import listed
+from paintbox.errors import DataError, DataWarning, warn
+from paintbox.options import suggest
+from paintbox.samplers.arrays import Bools, Floats, Ints
+from paintbox.segments.chosen import Chosen
+from paintbox.segments.shapes import Fences
+from paintbox.segments.space import Space
+from paintbox.segments.voting import Ballot, Labels, sample
+from paintbox.tables import EncodedTable
+
+# A draw's clusters of the table, and new rows' probabilities of those and of a new one, given their cells.
+Seating: TypeAlias = tuple[Labels, Callable[[Floats], Floats]]
+
+STATES = 8
+_TILE_CELLS = 1 << 18
+
+
+class Placer:
+    """Each row's answer depends on its own cells alone."""
+
+    def __init__(self, table: EncodedTable, chosen: Chosen, seatings: Iterable[Seating]) -> None:
+        self._table = table
+        self._rows, weights = sample(chosen.labels)
+        self._space = Space(table, chosen.columns, self._rows, weights)
+        self._labels = chosen.labels[self._rows]
+        ordinary = np.where(chosen.outliers[self._rows], -1, self._labels)
+        groups = np.where(np.isin(self._labels, ordinary), ordinary, self._labels)
+        self._ballot, self._fences = Ballot(self._space.cloud, groups), Fences.of(self._space.cloud, groups)
+        self._plans = [
+            (seat, self._ballot.plan(clusters[self._rows], int(clusters.max()) + 2))
+            for clusters, seat in seatings
+        ]
+
+    def place(self, frame: pd.DataFrame) -> tuple[Floats, Bools]:
+        """The probabilities, (rows, segments), and which rows are unlike any segment. `frame` has known columns."""
+        cells = evidence_cells(self._table, frame)
+        step = max(1, _TILE_CELLS // max(len(cells), *(len(plan) for _, plan in self._plans)))
+        tiles = [cells[:, start : start + step] for start in range(0, len(frame), step)]
+        if not tiles:
+            return np.zeros((0, len(self._ballot.shapes.sizes))), np.zeros(0, np.bool_)
+        probabilities, outliers = zip(*threaded(self._place_tile, tiles), strict=True)
+        return np.concatenate(probabilities), np.concatenate(outliers)
+
+    def _place_tile(self, cells: Floats) -> tuple[Floats, Bools]:
+        points, choices = self._space.points(cells), np.eye(len(self._ballot.choices))
+        votes, apart = np.zeros((len(points), len(choices))), np.zeros(len(points))
+        for seat, plan in self._plans:
+            chances = seat(cells) / len(self._plans)
+            votes += chances @ choices[plan]
+            apart += chances[:, -1]
+        return self._ballot.count(points, votes), self._fences.beyond(points) | (apart > 0.5)
+
+    def typical(self, count: int) -> list[Ints]:
+        """Each segment's rows nearest its centre. A row's missing cells are filled centrally, so whole rows go first."""
+        distances = self._ballot.shapes.distances(self._space.cloud.points)[
+            np.arange(len(self._rows)), self._labels
+        ]
+        order = np.lexsort([distances, np.isnan(self._table.cells[:, self._rows]).sum(axis=0)])
+        return [
+            self._rows[order[self._labels[order] == segment][:count]] for segment in np.unique(self._labels)
+        ]
+
+
+def modelled_part(table: EncodedTable, frame: pd.DataFrame, *, notice: bool = True) -> pd.DataFrame:
+    """Without the other columns. One that is absent gets a notice, since it may only be spelt otherwise."""
+    present = frame.columns.isin(table.columns)
+    absent, extra = (
+        table.columns[~table.columns.isin(frame.columns)],
+        frame.columns.difference(table.frame.columns, sort=False),
+    )
+    if not present.any():
+        raise DataError(
+            f"The rows have none of the modelled columns, such as {table.columns[0]!r}. Name their columns as the"
+            " fitted table does."
+        )
+    if len(absent) and notice:
+        hints = [hint for name in absent if (hint := suggest(name, extra)).startswith("Did you")]
+        warn(
+            f"The rows lack {listed([repr(name) for name in absent])}, so they are assigned by their other"
+            f" columns. {' '.join(hints)}".rstrip(),
+            DataWarning,
+        )
+    return frame.loc[:, present]
