@@ -155,7 +155,7 @@ def test_whole_weights_give_the_values_of_repeated_rows(sure):
 
 def test_importance_and_typical_rows(sure):
     importance = sure.segments().importance()
-    assert importance.index[-1] == "noise" and importance["noise"] < 0.05 < 0.6 < importance["x"]
+    assert importance.index[-1] == "noise" and importance["noise"] < 0.05 and importance["x"] > 0.6
     typical = sure.segments().typical(4)
     assert (
         typical.notna().all(axis=None)
@@ -181,7 +181,8 @@ def test_compare_is_unbiased_and_covers_where_grouping_by_labels_is_not(binary):
         naive.append(pd.Series(outcome).groupby(second > 0.5).mean())
     means, lower, upper = np.transpose(found, (2, 0, 1))
     assert (
-        np.abs(means.mean(axis=0) - truth).max() < 0.01 < 0.08 < np.abs(np.mean(naive, axis=0) - truth).min()
+        np.abs(means.mean(axis=0) - truth).max() < 0.01
+    assert np.abs(np.mean(naive, axis=0) - truth).min() > 0.08
     )
     assert 0.92 < np.mean((lower <= truth) & (truth <= upper)) < 0.98
 
