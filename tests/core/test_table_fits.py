@@ -57,7 +57,7 @@ def test_answers_carry_the_users_labels(fit):
 
 def test_a_summary_opens_with_the_verdict_and_ends_with_what_was_set_aside(fit):
     text = repr(fit.summary())
-    assert re.match("(Converged:|Not converged after) 2 chains of 50 draws", text)
+    assert re.match("(Converged:|Settled:|Not converged after) 2 chains of 50 draws", text)
     assert "80 rows x 7 columns: " in text
     assert text.endswith(f"Set aside\n  same ({fit.set_aside['same']})")
 

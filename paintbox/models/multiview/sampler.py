@@ -69,12 +69,9 @@ class MultiviewSampler(CrossCatSampler):
 
     @cached_property
     def schedule(self) -> kernel.Schedule:
-        """Under factors, splits that carry them earn more effective draws for their time than moves of views do."""
+        """Splits that carry the factors earn most effective draws for their time. The search tries fewer."""
         usual = default_schedule(self.problem, not self.grouping.fixed)
-        if not self._prior.most:
-            return usual
-        halved = {move: getattr(usual, move) / 2 for move in ("births", "view_jumps", "fresh_view_jumps")}
-        return usual._replace(**halved, factors=usual.factors._replace(jumps=2.5 * usual.factors.jumps))
+        return usual._replace(factors=usual.factors._replace(jumps=2.5 * usual.factors.jumps))
 
     @cached_property
     def _plain(self) -> CrossCatSampler:
