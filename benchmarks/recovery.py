@@ -65,10 +65,10 @@ def cold_starts() -> Iterator[str]:
 def defaults() -> Iterator[str]:
     for name in ("small", "medium", "real", "penguins"):
         truth = planted.make(name) if name in planted.WORKLOADS else None
-        started = time.perf_counter()
-        fit = pb.fit(truth.table if truth else pb.datasets.penguins(), seed=0)
-        seconds = time.perf_counter() - started
-        line = f"{name}: {fit._run.ending} after {fit._run.draws} draws a chain, {seconds:.1f} s"
+        started = time.process_time()
+        fit = pb.fit(truth.table if truth else pb.datasets.penguins(), workers=1, seed=0)
+        seconds = time.process_time() - started
+        line = f"{name}: {fit._run.ending} after {fit._run.draws} draws a chain, {seconds:.1f} CPU s"
         if truth:
             views, clusters = agreement(truth, fit.views, fit.clusters.to_numpy().T)
             gap = truth.held_out_logpdf.mean() - fit.logpdf(truth.held_out).mean()
