@@ -174,12 +174,10 @@ def slope(table):
 
 
 def pooled(completions):
-    """`slope` by Rubin's rules, with Barnard and Rubin's degrees of freedom."""
-    slopes, variances, (freedom, *_) = np.transpose([slope(table) for table in completions])
-    between = (1 + 1 / len(slopes)) * slopes.var(ddof=1)
-    total = variances.mean() + between
-    observed = (freedom + 1) / (freedom + 3) * freedom * (1 - between / total)
-    return slopes.mean(), total, 1 / ((between / total) ** 2 / (len(slopes) - 1) + 1 / observed)
+    """`slope` by Rubin's rules."""
+    slopes = [slope(table) for table in completions]
+    found = pb.pool([one[:2] for one in slopes], df=slopes[0][2]).loc[0]
+    return found["estimate"], found["standard_error"] ** 2, found["df"]
 
 
 def bfi(options):

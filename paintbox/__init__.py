@@ -55,6 +55,7 @@ __all__ = [
     "inspect",
     "load",
     "plots",
+    "pool",
     "priors",
     "program",
     "read_table",
@@ -98,6 +99,7 @@ _HOMES = {
     "fit": "fitting",
     "inspect": "tables.inspection",
     "load": "loading",
+    "pool": "core.questions.pooling",
     "program": "models.programs.model",
     "read_table": "tables.reading",
 }
@@ -107,6 +109,7 @@ _MODULES |= {"registry", "samplers", "segments", "storage", "tables"}
 
 if _typing.TYPE_CHECKING:
     from paintbox import datasets, eppf, extend, families, plots, priors, vote
+    from paintbox.core.questions.pooling import pool
     from paintbox.errors import ConvergenceWarning, DataError, DataWarning
     from paintbox.fitting import evidence, fit
     from paintbox.inference.diagnostics import Diagnostics

@@ -162,7 +162,7 @@ class TableFit(Fit[DrawT]):
             New rows to fill in, in place of the fitted table.
         draws : int, optional
             Return a list of this many random completions, for multiple imputation. Each comes from one
-            state, and from one draw of its parameters.
+            state, and from one draw of its parameters. `paintbox.pool` combines their analyses.
         seed : int or Generator, optional
             For `draws`.
 
