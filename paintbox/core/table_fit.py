@@ -179,12 +179,18 @@ class TableFit(Fit[DrawT]):
     def simulate(self, n: int, *, given: Mapping[Any, Any] | None = None, seed: Seed = None) -> pd.DataFrame:
         """Draw `n` new rows from the posterior predictive distribution.
 
-        `given` fixes the values of some columns. A column that was set aside is missing, unless it is constant.
+        `given` maps columns to values, or to ranges: tuples ``(low, high)`` that include their ends, with None for an
+        open end. Rows are drawn given the values, and those outside a range are drawn again, so they follow
+        ``p(row | values, ranges)``. Ranges that hold under one row in 1,000 may be refused.
+
+        A column that was set aside is missing, unless it is constant.
 
         >>> import paintbox as pb
         >>> fit = pb.fit(pb.datasets.penguins(), chains=2, warmup=20, draws=30, seed=0)
         >>> fit.simulate(2, given={"species": "Gentoo"}, seed=0)["species"].tolist()
         ['Gentoo', 'Gentoo']
+        >>> bool(fit.simulate(50, given={"body_mass_g": (5000, None)}, seed=0)["body_mass_g"].min() >= 5000)
+        True
         """
         return answers.simulated(self._predictor, check_count("n", n, minimum=0), given, generator(seed))
 

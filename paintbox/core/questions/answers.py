@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paintbox.core.questions import conditions, filling
+from paintbox.core.questions import conditions, filling, ranges
 from paintbox.core.questions.forecast import Forecast, Holes
 from paintbox.core.questions.predictor import Predictor
 from paintbox.errors import DataError
@@ -61,15 +61,21 @@ def imputed(
 def simulated(
     predictor: Predictor[Any, Any], count: int, given: object, rng: np.random.Generator
 ) -> pd.DataFrame:
-    table, fixed = predictor.table, conditions.one_row(predictor.table, given)
+    table = predictor.table
+    single, spans = ranges.split_ranges(table, given)
+    fixed = conditions.one_row(table, single)
     cells = conditions.condition_cells(table, fixed)[0]
     _log_density_of_conditions(predictor, predictor.usual_states, cells)
-    values = predictor.new_rows(count, cells, rng)
-    columns = {
-        name: table.encodings[at].decode(values[table.primitive_columns == at])
-        for at, name in enumerate(table.columns)
-    }
-    return filling.simulated(table, count, columns, fixed)
+
+    def draw(size: int) -> pd.DataFrame:
+        values = predictor.new_rows(size, cells, rng)
+        columns = {
+            name: table.encodings[at].decode(values[table.primitive_columns == at])
+            for at, name in enumerate(table.columns)
+        }
+        return filling.simulated(table, size, columns, fixed)
+
+    return ranges.rows_within(spans, count, draw)
 
 
 def replicated(

@@ -98,7 +98,10 @@ def one_row(table: EncodedTable, given: object) -> pd.DataFrame:
     else:
         single = not any(pd.api.types.is_list_like(value) for _, value in given.items())
     if not single:
-        raise DataError("given= takes one value for each column. For several values, ask once for each.")
+        raise DataError(
+            "given= takes one value for each column. For several values, ask once for each. Only simulate also "
+            "takes a range, as a tuple such as {'age': (65, 90)}: summarise the rows that it gives."
+        )
     return table.as_frame(given if isinstance(given, pd.DataFrame) else dict(given.items()))
 
 
