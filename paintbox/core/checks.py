@@ -10,6 +10,7 @@ from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.priors import Parameter, Prior
 from paintbox.storage.archive import Array, require
 from paintbox.tables import EncodedTable
+from paintbox.tables.rules.limits import Limits
 
 
 def check_types(chains: Sequence[Chain[Any]], state: type, draw: type, model: str) -> None:
@@ -24,6 +25,9 @@ def check_table(table: EncodedTable) -> None:
         len(table.columns) == len(table.encodings) > 0, "its columns and their encodings differ in number"
     )
     require(set(table.columns) <= set(table.frame.columns), "a modelled column is not in its table")
+    for rule in table.rules:
+        require(isinstance(rule, Limits) and rule.is_sound(), "one of its rules is none")
+        require(all(name in table._encoding_of for name in rule.columns), "a rule's column is not modelled")
     sources = sum(primitive.sources for primitive in table.primitives)
     check_array("cells", table.cells, (sources, len(table.frame)), np.float32)
     for primitive, source in zip(table.primitives, table.primitive_sources, strict=True):

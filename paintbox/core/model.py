@@ -18,8 +18,10 @@ from paintbox.inference.sampler import Sampler
 from paintbox.options import Seed, check_count, generator
 from paintbox.partitions.laws.gibbs import GibbsLaw
 from paintbox.storage.registry import register_kind
-from paintbox.tables.encoded import declared_families
+from paintbox.tables.encoded import EncodedTable, declared_families
 from paintbox.tables.limits import check_size
+from paintbox.tables.rules.declared import as_bounds, as_precision
+from paintbox.tables.rules.finding import with_rules
 
 FitT = TypeVar("FitT", bound=Fit[Any])
 SimulationT = TypeVar("SimulationT")
@@ -91,6 +93,9 @@ class TableModel(Model[FitT], Generic[FitT, SimulationT]):
     """A model of a table, whose shape alone can show that it is too large."""
 
     types: Mapping[Any, str | Family] | None
+    bounds: Mapping[Any, tuple[Any, Any]] | None
+    precision: Mapping[Any, float | None] | None
+    rules: bool
     _predictor: ClassVar[type[Predictor[Any, Any]]]
 
     def simulate(
@@ -115,6 +120,11 @@ class TableModel(Model[FitT], Generic[FitT, SimulationT]):
         >>> pb.LatentFeatures().simulate(50, 4, seed=0).table.shape
         (50, 4)
         """
+        if self.bounds or self.precision:
+            raise ValueError(
+                "bounds= and precision= hold a fit's answers, and the prior is in standard units. Leave them out "
+                "to simulate from it, or use fit.simulate."
+            )
         types = declared_families(self.types)
         if columns is None and not types:
             raise ValueError(
@@ -139,10 +149,18 @@ class TableModel(Model[FitT], Generic[FitT, SimulationT]):
         """`simulate`, given each column's family."""
 
     def _declare(self) -> Mapping[Hashable, Family]:
-        """Check `types`, and hold its families in place of their names."""
+        """Check the options about columns, and hold the families of `types` in place of their names."""
+        if not isinstance(self.rules, bool | np.bool_):
+            raise TypeError(f"rules must be True or False, not {self.rules!r}. To declare one, see bounds=.")
+        object.__setattr__(self, "rules", bool(self.rules))
+        object.__setattr__(self, "bounds", as_bounds(self.bounds))
+        object.__setattr__(self, "precision", as_precision(self.precision))
         declared = declared_families(self.types)
         object.__setattr__(self, "types", declared or None)
         return declared
+
+    def _with_rules(self, table: EncodedTable) -> EncodedTable:
+        return with_rules(table, self.bounds, self.precision, find=self.rules)
 
     def _check_laws(self, *options: str) -> None:
         for option in options:

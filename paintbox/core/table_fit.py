@@ -64,7 +64,7 @@ class TableFit(Fit[DrawT]):
         """A column's posterior predictive median, or its most probable label, given each row's other cells.
 
         The predictive is ``sum_s p(y, x | s) / sum_s p(x | s)``, over states s, for a new row with cells x.
-        For `LatentFeatures` the answer is its mean.
+        For `LatentFeatures` the answer is its mean. It is then held to the table's rules, such as bounds and precision.
 
         Parameters
         ----------
@@ -93,11 +93,11 @@ class TableFit(Fit[DrawT]):
         """
         if not isinstance(error, bool | np.bool_):
             raise TypeError(f"error must be True or False, not {error!r}.")
+        asked = answers.asked(self._table, column, rows)
         if error:
-            index, cells, holes = answers.asked(self._table, column, rows)
-            return predictions(self._predictor, cells, holes).set_axis(index)
-        index, forecasts = answers.forecasts(self._predictor, column, rows)
-        return pd.Series(answers.joined(one.best() for one in forecasts), name=column).set_axis(index)
+            return predictions(self._predictor, asked).set_axis(asked.labels)
+        best = asked.possible(one.best() for one in asked.forecasts(self._predictor))
+        return pd.Series(best, name=column).set_axis(asked.labels)
 
     def predict_interval(self, column: Hashable, rows: object = None, *, level: float = 0.9) -> pd.DataFrame:
         """The `lower` and `upper` ends of a central predictive interval; the arguments are those of `predict`.
@@ -112,14 +112,16 @@ class TableFit(Fit[DrawT]):
         True
         """
         tail = (1 - conditions.check_level(level)) / 2
-        index, forecasts = answers.forecasts(self._predictor, column, rows)
-        encoding = self._table.encodings[conditions.position_of(self._table, column)]
+        asked = answers.asked(self._table, column, rows)
+        forecasts, encoding = asked.forecasts(self._predictor), self._table.encodings[asked.position]
         if not isinstance(encoding, OrderedEncoding):
             raise DataError(
                 f"Column {column!r} has levels with no order, so no intervals. Use predict_proba."
             )
         lower, upper = zip(*(one.quantiles([tail, 1 - tail]) for one in forecasts), strict=True)
-        return pd.DataFrame({"lower": answers.joined(lower), "upper": answers.joined(upper)}).set_axis(index)
+        return pd.DataFrame({"lower": asked.possible(lower), "upper": asked.possible(upper)}).set_axis(
+            asked.labels
+        )
 
     def predict_proba(self, column: Hashable, rows: object = None) -> pd.DataFrame:
         """The probability of each of a column's levels, rows x levels; the arguments are those of `predict`.
@@ -131,8 +133,8 @@ class TableFit(Fit[DrawT]):
         >>> fit.predict_proba("species", {"island": "Dream"}).columns.tolist()
         ['Adelie', 'Chinstrap', 'Gentoo']
         """
-        index, forecasts = answers.forecasts(self._predictor, column, rows)
-        encoding = self._table.encodings[conditions.position_of(self._table, column)]
+        asked = answers.asked(self._table, column, rows)
+        forecasts, encoding = asked.forecasts(self._predictor), self._table.encodings[asked.position]
         if encoding.numeric:
             raise DataError(
                 f"Column {column!r} is modelled as {encoding.family.name!r}, which has no levels."
@@ -140,7 +142,7 @@ class TableFit(Fit[DrawT]):
             )
         labels, found = zip(*(one.probabilities() for one in forecasts), strict=True)
         levels = pd.Index(labels[0].tolist(), name=column, tupleize_cols=False)
-        return pd.DataFrame(np.concatenate(found), index, levels)
+        return pd.DataFrame(np.concatenate(found), asked.labels, levels)
 
     @overload
     def impute(self, rows: object = None, *, draws: None = None, seed: Seed = None) -> pd.DataFrame: ...

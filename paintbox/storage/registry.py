@@ -16,6 +16,7 @@ from paintbox.priors import Prior
 from paintbox.registry import DEFERRED, TYPES
 from paintbox.registry import register as register  # noqa: PLC0414
 from paintbox.tables.encoded import EncodedTable
+from paintbox.tables.rules.limits import Limits
 
 _KINDS: dict[str, type] = {}
 
@@ -69,3 +70,4 @@ register_kind("prior", Prior)
 register(IndianBuffet, tag="law.IndianBuffet")
 register(Plan, tag="plan")
 register(EncodedTable, tag="table")
+register(Limits, tag="rule.limits")

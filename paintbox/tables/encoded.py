@@ -20,6 +20,7 @@ from paintbox.tables.files.header import check_unique
 from paintbox.tables.guess import Guess, guess, holds_pixels
 from paintbox.tables.limits import check_levels, check_size
 from paintbox.tables.reading import read_rows
+from paintbox.tables.rules.limits import Limits
 
 MOST_NAMED = 20  # columns named in one message
 IGNORED = "ignored"  # the reason for setting aside a column in `ignore=`
@@ -43,6 +44,8 @@ class EncodedTable:
         Why each other column is not modelled.
     cells : ndarray
         float32, (sources, rows), NaN where missing.
+    rules : tuple
+        What a fit holds its answers to, such as bounds. `encode_table` gives none.
     """
 
     frame: pd.DataFrame
@@ -50,6 +53,7 @@ class EncodedTable:
     encodings: tuple[Encoding, ...]
     set_aside: dict[Hashable, str]
     cells: Cells
+    rules: tuple[Limits, ...] = ()
 
     def __repr__(self) -> str:
         return f"<EncodedTable: {len(self.frame)} rows x {len(self.columns)} modelled columns>"
@@ -70,6 +74,14 @@ class EncodedTable:
         """Each primitive's first row in `cells`."""
         sources = np.array([primitive.sources for primitive in self.primitives], dtype=np.int64)
         return np.asarray(sources.cumsum() - sources)
+
+    @cached_property
+    def _encoding_of(self) -> dict[Hashable, Encoding]:
+        return dict(zip(self.columns, self.encodings, strict=True))
+
+    @cached_property
+    def _limits_of(self) -> dict[Hashable, Limits]:
+        return {one.column: one for one in self.rules if isinstance(one, Limits)}
 
     def as_frame(self, rows: object) -> pd.DataFrame:
         """Query rows as a DataFrame whose columns all belong to the table.

@@ -8,11 +8,12 @@ import pandas as pd
 
 from paintbox.errors import DataError
 from paintbox.families import Family
-from paintbox.families.base import Column
+from paintbox.families.base import Column, Encoding
 from paintbox.tables.encoded import check_known, check_shape, choose_family, declared_families, fit_column
 from paintbox.tables.files.options import Note, ReadOptions
 from paintbox.tables.guess import holds_pixels
 from paintbox.tables.reading import label_columns, read_noting, warn_of
+from paintbox.tables.rules.finding import rules_in_words
 
 SET_ASIDE, REFUSED = "set aside", "refused"
 MOST_SHOWN = 100  # of a table's columns
@@ -26,9 +27,10 @@ class Inspection(pd.DataFrame):
         return Inspection
 
     def __repr__(self) -> str:
-        shown, notes = pd.DataFrame(self), []
-        if list(shown.columns).count("notes") == 1 and shown.shape[1] > 1:  # too long to share a line
-            notes = [f"{name}: {text}" for name, text in shown.pop("notes").items() if text]
+        shown, notes = pd.DataFrame(self), list[str]()
+        for long in ("notes", "rules"):  # too long to share a line
+            if list(shown.columns).count(long) == 1 and shown.shape[1] > 1:
+                notes += [f"{name}: {text}" for name, text in shown.pop(long).items() if text]
         with _shown_whole():
             return "\n".join([repr(shown), *([""] if notes else []), *notes])
 
@@ -62,7 +64,8 @@ def inspect(source: object, types: Mapping[Any, str | Family] | None = None, **o
     DataFrame
         A row per column. `family` is a family's name, "set aside", or "refused" where a fit would raise;
         `reason` says why. `missing` and `distinct` are counts, `example` is the first value, and `notes`
-        holds the choices made in reading. Notes on the whole table come as a `DataWarning`.
+        holds the choices made in reading. Notes on the whole table come as a `DataWarning`. `rules` says what
+        the column was found to obey, to which a fit would hold its answers.
 
     Notes
     -----
@@ -108,11 +111,13 @@ def inspect_table(source: object, types: object, options: Mapping[str, Any]) -> 
     check_shape(frame)
     check_known(declared, frame.columns, "types= names")
     pixels = holds_pixels(frame)
+    verdicts = {name: _verdict(column, declared.get(name), pixels) for name, column in frame.items()}
+    rules = rules_in_words(frame, {name: one[2] for name, one in verdicts.items() if one[2] is not None})
     rows = [
-        (*_verdict(column, declared.get(name), pixels), *_contents(column), _notes_on(name, notes))
+        (*verdicts[name][:2], *_contents(column), _notes_on(name, notes), "; ".join(rules.get(name, ())))
         for name, column in frame.items()
     ]
-    headings = ["family", "reason", "missing", "distinct", "example", "notes"]
+    headings = ["family", "reason", "missing", "distinct", "example", "notes", "rules"]
     names = frame.columns if frame.columns.nlevels > 1 else frame.columns.rename("column")
     found = Inspection(rows, index=names, columns=headings, dtype=object)
     return len(frame), found.astype(
@@ -120,15 +125,15 @@ def inspect_table(source: object, types: object, options: Mapping[str, Any]) -> 
     )
 
 
-def _verdict(column: Column, declared: Family | None, pixels: bool) -> tuple[str, str]:
+def _verdict(column: Column, declared: Family | None, pixels: bool) -> tuple[str, str, Encoding | None]:
     try:
         family, reason = choose_family(column, declared, pixels)
         if family is None:
-            return SET_ASIDE, reason
-        fit_column(family, column)  # raises where a fit would
+            return SET_ASIDE, reason, None
+        encoding = fit_column(family, column)  # raises where a fit would
     except DataError as error:
-        return REFUSED, str(error)
-    return family.name, reason
+        return REFUSED, str(error), None
+    return family.name, reason, encoding
 
 
 def _contents(column: Column) -> tuple[int, int, object]:

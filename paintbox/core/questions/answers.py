@@ -1,39 +1,54 @@
 """From a question's arguments, through a predictor, to the user's own rows and columns."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from paintbox.core.questions import conditions, filling, ranges
+from paintbox.core.questions.bounding import bounded
 from paintbox.core.questions.forecast import Forecast, Holes
 from paintbox.core.questions.predictor import Predictor
 from paintbox.errors import DataError
 from paintbox.families.base import Column
-from paintbox.samplers.arrays import Floats
+from paintbox.samplers.arrays import Floats, Ints
 from paintbox.tables import EncodedTable
 
 
-def asked(
-    table: EncodedTable, column: Hashable, rows: object
-) -> tuple["pd.Index[Any]", Floats | None, Holes]:
-    """The index of the rows to predict, their cells unless they are the table's own, and the column's holes."""
+class Asked(NamedTuple):
+    """A column to predict in some `rows` of a frame. The frame's `cells` are None if it is the table's own."""
+
+    table: EncodedTable
+    position: int
+    frame: pd.DataFrame
+    rows: Ints
+    cells: Floats | None
+
+    @property
+    def labels(self) -> "pd.Index[Any]":
+        return self.frame.index[self.rows] if self.cells is None else self.frame.index.copy()
+
+    @property
+    def holes(self) -> Holes:
+        return {self.position: self.rows}
+
+    def forecasts(self, predictor: Predictor[Any, Any]) -> Iterator[Forecast]:
+        """One for each run of the rows."""
+        return (forecast for _, forecast in predictor.forecasts(self.cells, self.holes))
+
+    def possible(self, parts: Iterable[Column]) -> Column:
+        """The runs' medians, quantiles or likeliest labels, as one column that obeys the table's rules."""
+        return bounded(self.table, self.position, joined(parts), drawn=False)
+
+
+def asked(table: EncodedTable, column: Hashable, rows: object) -> Asked:
     position = conditions.position_of(table, column)
     if rows is None:
-        holes = np.flatnonzero(table.frame[column].isna())
-        return table.frame.index[holes], None, {position: holes}
+        return Asked(table, position, table.frame, np.flatnonzero(table.frame[column].isna()), None)
     frame = table.as_frame(rows)
-    cells = conditions.evidence_cells(table, frame.loc[:, [name != column for name in frame.columns]])
-    return frame.index.copy(), cells, {position: np.arange(len(frame))}
-
-
-def forecasts(
-    predictor: Predictor[Any, Any], column: Hashable, rows: object
-) -> tuple["pd.Index[Any]", Iterator[Forecast]]:
-    """The index of the rows to predict, and a forecast for each run of them."""
-    index, cells, holes = asked(predictor.table, column, rows)
-    return index, (forecast for _, forecast in predictor.forecasts(cells, holes))
+    frame = frame.loc[:, [name != column for name in frame.columns]]
+    return Asked(table, position, frame, np.arange(len(frame)), conditions.evidence_cells(table, frame))
 
 
 def imputed(
@@ -47,7 +62,8 @@ def imputed(
     holes = {place: missing[name] for place, name in enumerate(table.columns) if len(missing.get(name, ()))}
 
     def filled(values: Mapping[int, Column]) -> pd.DataFrame:
-        return filling.filled(frame, {table.columns[at]: (holes[at], values[at]) for at in holes})
+        kept = {at: bounded(table, at, values[at], drawn=count is not None) for at in holes}
+        return filling.filled(frame, {table.columns[at]: (holes[at], kept[at]) for at in holes})
 
     if count is not None:
         drawn = (predictor.completion(n, cells, holes, rng) for n in predictor.states_to_complete(count, rng))
@@ -70,7 +86,9 @@ def simulated(
     def draw(size: int) -> pd.DataFrame:
         values = predictor.new_rows(size, cells, rng)
         columns = {
-            name: table.encodings[at].decode(values[table.primitive_columns == at])
+            name: bounded(
+                table, at, table.encodings[at].decode(values[table.primitive_columns == at]), drawn=True
+            )
             for at, name in enumerate(table.columns)
         }
         return filling.simulated(table, size, columns, fixed)
@@ -95,6 +113,7 @@ def logpdf(predictor: Predictor[Any, Any], rows: object, given: object, states: 
     if given is not None:
         frame, fixed = conditions.split_given(table, frame, given)
     cells, log_jacobian = table.encode(frame)
+    conditions.note_breaches(table, frame)
     scores, doubt = log_jacobian.sum(axis=0), None
     if fixed is not None:
         known = conditions.condition_cells(table, fixed)[0]

@@ -11,6 +11,7 @@ from paintbox.families.numbers import refuse
 from paintbox.options import check_count, suggest
 from paintbox.samplers.arrays import Floats
 from paintbox.tables import EncodedTable
+from paintbox.tables.rules.declared import check_declared
 
 
 def position_of(table: EncodedTable, column: Hashable) -> int:
@@ -76,7 +77,16 @@ def evidence_cells(table: EncodedTable, frame: pd.DataFrame) -> Floats:
         _refuse_impossible(table, frame, log_jacobian, "Such values were left out of the prediction.")
     except DataError as error:
         warn(str(error), DataWarning)
+    note_breaches(table, frame)
     return cells
+
+
+def note_breaches(table: EncodedTable, frame: pd.DataFrame) -> None:
+    """Give notice of a value that breaks `bounds=` or `precision=`."""
+    try:
+        _refuse_breaches(table, frame, "It was used as it is: correct it, or make it missing.")
+    except DataError as error:
+        warn(str(error), DataWarning)
 
 
 def condition_cells(table: EncodedTable, frame: pd.DataFrame) -> tuple[Floats, Floats]:
@@ -84,6 +94,7 @@ def condition_cells(table: EncodedTable, frame: pd.DataFrame) -> tuple[Floats, F
     cells, log_jacobian = table.encode(frame)
     remedy = "Nothing can follow from that: correct it, or leave it out of given=."
     _refuse_impossible(table, frame, log_jacobian, remedy)
+    _refuse_breaches(table, frame, remedy)
     return cells, log_jacobian
 
 
@@ -121,6 +132,12 @@ def split_given(table: EncodedTable, frame: pd.DataFrame, given: object) -> tupl
         conditions = frame.loc[:, [name in names for name in known]]
     taken = set(conditions.columns)
     return frame.loc[:, [name not in taken for name in frame.columns]], conditions
+
+
+def _refuse_breaches(table: EncodedTable, frame: pd.DataFrame, remedy: str) -> None:
+    for name, limits in table._limits_of.items():
+        if limits.declared and name in frame.columns:
+            check_declared(limits, table._encoding_of[name], frame[name], remedy)
 
 
 def _refuse_impossible(table: EncodedTable, frame: pd.DataFrame, log_jacobian: Floats, remedy: str) -> None:

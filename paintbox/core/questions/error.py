@@ -7,15 +7,14 @@ single chains allows for a row that gives some chains more weight than others.
 
 import itertools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from paintbox.core.questions.answers import joined
-from paintbox.core.questions.forecast import Forecast, Holes
+from paintbox.core.questions.answers import Asked, joined
 from paintbox.core.questions.predictor import Predictor
 from paintbox.families.base import Column, OrderedEncoding
 from paintbox.inference.chains import Chains, DrawT
@@ -25,20 +24,17 @@ _BATCHES = 4  # of a single chain
 _MOST_HALVES = 12
 
 
-def predictions(predictor: Predictor[Any, Any], cells: Floats | None, holes: Holes) -> pd.DataFrame:
+def predictions(predictor: Predictor[Any, Any], asked: Asked) -> pd.DataFrame:
     """One column's predictions with their errors; for levels, the errors are of their probabilities."""
     if len(predictor.draws) < 2:
         raise ValueError("error=True compares draws, and this fit kept only one. Fit with more draws.")
-    encoding = predictor.table.encodings[next(iter(holes))]
-
-    def forecasts(some: Predictor[Any, Any]) -> Iterable[Forecast]:
-        return (forecast for _, forecast in some.forecasts(cells, holes))
+    encoding = predictor.table.encodings[asked.position]
 
     def best(some: Predictor[Any, Any]) -> Column:
-        return joined(forecast.best() for forecast in forecasts(some))
+        return asked.possible(forecast.best() for forecast in asked.forecasts(some))
 
     def chances(some: Predictor[Any, Any]) -> tuple[Column, Floats]:
-        labels, found = zip(*(forecast.probabilities() for forecast in forecasts(some)), strict=True)
+        labels, found = zip(*(forecast.probabilities() for forecast in asked.forecasts(some)), strict=True)
         return labels[0], np.concatenate(found)
 
     if encoding.numeric:

@@ -20,6 +20,7 @@ from paintbox.samplers.crosscat.state import State
 from paintbox.tables import EncodedTable
 from paintbox.tables.encoded import IGNORED, Adapter, encode_adapted
 from paintbox.tables.guess import guess
+from paintbox.tables.rules.finding import with_rules_of
 
 
 def longer_table(table: EncodedTable, rows: object, adapt: Adapter) -> EncodedTable:
@@ -43,7 +44,7 @@ def longer_table(table: EncodedTable, rows: object, adapt: Adapter) -> EncodedTa
             "To model them, fit the whole table afresh.",
             DataWarning,
         )
-    return replace(modelled, frame=frame, set_aside=dict(table.set_aside))
+    return with_rules_of(table, replace(modelled, frame=frame, set_aside=dict(table.set_aside)))
 
 
 def go_on(

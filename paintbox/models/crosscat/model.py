@@ -70,6 +70,12 @@ class CrossCat(TableModel[CrossCatFit, Simulation]):
         Groups of columns that must share a view, and groups of which no two may.
     ignore : list
         Columns that stay in `fit.table` and are never modelled, such as an outcome to compare or survey weights.
+    bounds : mapping, optional
+        Column to ``(low, high)``, ends included, with None for an open end. The table and all answers lie within.
+    precision : mapping, optional
+        Column to a step, such as 0.01 for cents, of which the table and all answers are multiples; or to None.
+    rules : bool
+        Whether answers also keep to the rules that the table shows, which `paintbox.inspect` lists.
 
     Examples
     --------
@@ -86,6 +92,9 @@ class CrossCat(TableModel[CrossCatFit, Simulation]):
     together: Iterable[Iterable[Hashable]] = ()
     apart: Iterable[Iterable[Hashable]] = ()
     ignore: Iterable[Hashable] = ()
+    bounds: Mapping[Any, tuple[Any, Any]] | None = None
+    precision: Mapping[Any, float | None] | None = None
+    rules: bool = True
 
     starts = ("search", "together", "apart", "variational")
     methods: ClassVar[tuple[str, ...]] = ("gibbs", "variational")
@@ -147,7 +156,7 @@ class CrossCat(TableModel[CrossCatFit, Simulation]):
         frame = read_to_model(
             data, dict.fromkeys(ignore, resolve("category")) | declared_families(self.types)
         )
-        table = encode_adapted(frame, self.types, self._adapt, ignore)
+        table = self._with_rules(encode_adapted(frame, self.types, self._adapt, ignore))
         return self._sampler(table, self._grouping(list(table.columns), table.set_aside), start)
 
     def _sampler(self, table: EncodedTable, grouping: Grouping, start: str) -> CrossCatSampler:

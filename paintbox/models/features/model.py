@@ -69,6 +69,8 @@ class LatentFeatures(TableModel[LatentFeaturesFit, SimulatedFeatures]):
         A weight's typical size, as a multiple of its column's noise.
     types : mapping, optional
         Columns to model as "real", the only family, though they would be refused or set aside: booleans, say.
+    bounds, precision, rules
+        What answers keep to, as for `CrossCat`.
 
     Examples
     --------
@@ -84,6 +86,9 @@ class LatentFeatures(TableModel[LatentFeaturesFit, SimulatedFeatures]):
     noise: Parameter = _NOISE
     weight_scale: Parameter = _WEIGHT_SCALE
     types: Mapping[Any, str | Family] | None = None
+    bounds: Mapping[Any, tuple[Any, Any]] | None = None
+    precision: Mapping[Any, float | None] | None = None
+    rules: bool = True
 
     starts = ("search", "together")
     _predictor = FeaturePredictor
@@ -125,7 +130,7 @@ class LatentFeatures(TableModel[LatentFeaturesFit, SimulatedFeatures]):
     def bind(self, data: object, start: str) -> FeatureSampler:
         declared = declared_families(self.types)
         frame = read_to_model(data, declared)
-        return self._sampler(encode_table(frame, _real_columns(frame, declared)), start)
+        return self._sampler(self._with_rules(encode_table(frame, _real_columns(frame, declared))), start)
 
     def _sampler(self, table: EncodedTable, start: str) -> FeatureSampler:
         buffet = self.features

@@ -41,7 +41,7 @@ class Multiview(CrossCat):
         Fixes the number of factors. By default it is learned, from none to 24.
     rows : law
         The law of each view's clustering. By default a Dirichlet process whose concentration is Gamma(2, 8).
-    columns, types, views, together, apart, ignore
+    columns, types, views, together, apart, ignore, bounds, precision, rules
         As for `CrossCat`.
 
     Examples

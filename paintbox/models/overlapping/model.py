@@ -63,6 +63,8 @@ class OverlappingViews(TableModel[OverlappingViewsFit, SimulatedViews]):
     types : mapping, optional
         Column to "real", "positive", "date", "category", or "count", which is modelled as presence.
         The rest are guessed.
+    bounds, precision, rules
+        What answers keep to, as for `CrossCat`.
 
     Examples
     --------
@@ -78,6 +80,9 @@ class OverlappingViews(TableModel[OverlappingViewsFit, SimulatedViews]):
     rows: GibbsLaw = field(default_factory=DirichletProcess)
     columns: IndianBuffet = field(default_factory=IndianBuffet)
     types: Mapping[Any, str | Family] | None = None
+    bounds: Mapping[Any, tuple[Any, Any]] | None = None
+    precision: Mapping[Any, float | None] | None = None
+    rules: bool = True
 
     _predictor = OverlappingPredictor
 
@@ -110,7 +115,8 @@ class OverlappingViews(TableModel[OverlappingViewsFit, SimulatedViews]):
 
     def bind(self, data: object, start: str) -> OverlappingSampler:
         declared = declared_families(self.types)
-        return OverlappingSampler(encode(read_to_model(data, declared), declared), self.rows, self.columns)
+        table = self._with_rules(encode(read_to_model(data, declared), declared))
+        return OverlappingSampler(table, self.rows, self.columns)
 
     def _least_footprint(self, rows: int, columns: int, start: str) -> Footprint:
         return _footprint(rows, columns, columns)

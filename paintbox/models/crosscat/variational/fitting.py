@@ -199,7 +199,7 @@ def _without_latents(table: EncodedTable, declared: Collection[Hashable]) -> Enc
         DataWarning,
     )
     modelled = encode_table(table.frame.loc[:, table.frame.columns.isin(table.columns)], families | stand_ins)
-    return replace(modelled, frame=table.frame, set_aside=table.set_aside)
+    return replace(modelled, frame=table.frame, set_aside=table.set_aside, rules=table.rules)
 
 
 def _stand_in(family: Family, column: Column) -> Family:

@@ -1,0 +1,72 @@
+"""Give an encoded table its rules, and keep them as it grows."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paintbox.errors import DataError, DataWarning, warn
+from paintbox.families.base import Encoding
+from paintbox.tables.encoded import MOST_NAMED, EncodedTable, check_known
+from paintbox.tables.numbering import numbers_of
+from paintbox.tables.rules.declared import check_declared, declare
+from paintbox.tables.rules.limits import Limits, find_limits, off_grid
+
+_REMEDY = "Correct it, make it missing, or change the declaration."
+
+
+def with_rules(
+    table: EncodedTable,
+    bounds: Mapping[Any, Any] | None,
+    precision: Mapping[Any, float | None] | None,
+    *,
+    find: bool,
+) -> EncodedTable:
+    """The table with the rules that are declared, which its rows must obey, and with those that they show."""
+    bounds, precision = bounds or {}, precision or {}
+    for option, names in (("bounds", bounds), ("precision", precision)):
+        check_known(names, table.frame.columns, f"{option}= names")
+        for name in (name for name in names if name in table.set_aside):
+            raise DataError(
+                f"{option}= names column {name!r}, which is set aside ({table.set_aside[name]}). Take it out of "
+                f"{option}=, or have it modelled."
+            )
+    limits = []
+    for name, encoding in table._encoding_of.items():
+        found = find_limits(name, encoding, table.frame[name]) if find else Limits(name)
+        if own := declare(found, encoding, bounds, precision):
+            check_declared(own, encoding, table.frame[name], _REMEDY)
+            limits.append(own)
+    return replace(table, rules=tuple(limits))
+
+
+def with_rules_of(old: EncodedTable, table: EncodedTable) -> EncodedTable:
+    """A longer table, with those of the old one's rules that its new rows obey. They must obey the declared."""
+    new, limits, broken = table.frame.iloc[len(old.frame) :], [], []
+    for was in old._limits_of.values():
+        encoding, column = table._encoding_of[was.column], new[was.column]
+        check_declared(was, encoding, column, "Correct it, or make it missing.")
+        values = numbers_of(encoding, column)
+        now = replace(
+            was,
+            low=-np.inf if (values < was.low).any() else was.low,
+            high=np.inf if (values > was.high).any() else was.high,
+            step=0.0 if off_grid(encoding, values, was.step).any() else was.step,
+        )
+        limits.append(now)
+        broken += [f"{was.column!r} ({', '.join(was.words(encoding))})"] * (now != was)
+    if broken:
+        more = f", and {len(broken) - MOST_NAMED} more" * (len(broken) > MOST_NAMED)
+        warn(
+            f"The new rows break rules that the table kept: {'; '.join(broken[:MOST_NAMED])}{more}. Answers are no "
+            "longer held to what was broken. If those rows are mistaken, correct them and add them again.",
+            DataWarning,
+        )
+    return replace(table, rules=tuple(one for one in limits if one))
+
+
+def rules_in_words(frame: pd.DataFrame, encodings: Mapping[Hashable, Encoding]) -> dict[Hashable, list[str]]:
+    """What a fit would find about each of these columns."""
+    return {name: find_limits(name, one, frame[name]).words(one) for name, one in encodings.items()}
