@@ -11,6 +11,7 @@ from paintbox.priors import Parameter, Prior
 from paintbox.storage.archive import Array, require
 from paintbox.tables import EncodedTable
 from paintbox.tables.rules.limits import Limits
+from paintbox.tables.rules.relations import Relation
 
 
 def check_types(chains: Sequence[Chain[Any]], state: type, draw: type, model: str) -> None:
@@ -26,7 +27,7 @@ def check_table(table: EncodedTable) -> None:
     )
     require(set(table.columns) <= set(table.frame.columns), "a modelled column is not in its table")
     for rule in table.rules:
-        require(isinstance(rule, Limits) and rule.is_sound(), "one of its rules is none")
+        require(isinstance(rule, Limits | Relation) and rule.is_sound(), "one of its rules is none")
         require(all(name in table._encoding_of for name in rule.columns), "a rule's column is not modelled")
     sources = sum(primitive.sources for primitive in table.primitives)
     check_array("cells", table.cells, (sources, len(table.frame)), np.float32)

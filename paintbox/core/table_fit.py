@@ -14,7 +14,7 @@ from paintbox.core.questions import answers, conditions, information, surprise
 from paintbox.core.questions.error import predictions
 from paintbox.core.questions.predictor import STATES, Predictor
 from paintbox.core.summaries.layout import Section
-from paintbox.core.summaries.sections import set_aside
+from paintbox.core.summaries.sections import relations, set_aside
 from paintbox.errors import DataError
 from paintbox.families.base import Column, OrderedEncoding
 from paintbox.inference.arviz import Group
@@ -49,7 +49,7 @@ class TableFit(Fit[DrawT]):
 
     def findings(self) -> Sequence[Section]:
         """The sections of `summary` that follow its verdict: an overview first, and the columns set aside last."""
-        return [*self._findings(), *set_aside(self._table)]
+        return [*self._findings(), *relations(self._table), *set_aside(self._table)]
 
     @overload
     def predict(self, column: Hashable, rows: object = None, *, error: Literal[False] = False) -> Column: ...
@@ -96,8 +96,7 @@ class TableFit(Fit[DrawT]):
         asked = answers.asked(self._table, column, rows)
         if error:
             return predictions(self._predictor, asked).set_axis(asked.labels)
-        best = asked.possible(one.best() for one in asked.forecasts(self._predictor))
-        return pd.Series(best, name=column).set_axis(asked.labels)
+        return pd.Series(asked.best(self._predictor), name=column).set_axis(asked.labels)
 
     def predict_interval(self, column: Hashable, rows: object = None, *, level: float = 0.9) -> pd.DataFrame:
         """The `lower` and `upper` ends of a central predictive interval; the arguments are those of `predict`.
@@ -134,15 +133,14 @@ class TableFit(Fit[DrawT]):
         ['Adelie', 'Chinstrap', 'Gentoo']
         """
         asked = answers.asked(self._table, column, rows)
-        forecasts, encoding = asked.forecasts(self._predictor), self._table.encodings[asked.position]
+        encoding = self._table.encodings[asked.position]
         if encoding.numeric:
             raise DataError(
                 f"Column {column!r} is modelled as {encoding.family.name!r}, which has no levels."
                 f" Use predict_interval, or {self._predictor.to_get_levels}."
             )
-        labels, found = zip(*(one.probabilities() for one in forecasts), strict=True)
-        levels = pd.Index(labels[0].tolist(), name=column, tupleize_cols=False)
-        return pd.DataFrame(np.concatenate(found), asked.labels, levels)
+        labels, found = asked.chances(self._predictor)
+        return pd.DataFrame(found, asked.labels, pd.Index(labels.tolist(), name=column, tupleize_cols=False))
 
     @overload
     def impute(self, rows: object = None, *, draws: None = None, seed: Seed = None) -> pd.DataFrame: ...
@@ -156,7 +154,9 @@ class TableFit(Fit[DrawT]):
         """A copy of the table with its missing cells filled in, each with the answer of `predict`.
 
         Observed cells, the index, the dtypes and the columns that were set aside are left as they are.
-        ``predict(column, error=True)`` gives the Monte Carlo error of a column's filled cells.
+        Cells that an exact relation ties together are then made to obey it, and a question that the table always
+        skips for such a row stays blank, with a `DataWarning`. ``predict(column, error=True)`` gives the Monte Carlo error of a
+        column's filled cells.
 
         Parameters
         ----------
@@ -185,7 +185,7 @@ class TableFit(Fit[DrawT]):
         open end. Rows are drawn given the values, and those outside a range are drawn again, so they follow
         ``p(row | values, ranges)``. Ranges that hold under one row in 1,000 may be refused.
 
-        A column that was set aside is missing, unless it is constant.
+        Rows obey the table's rules. A column that was set aside is missing, unless it is constant.
 
         >>> import paintbox as pb
         >>> fit = pb.fit(pb.datasets.penguins(), chains=2, warmup=20, draws=30, seed=0)

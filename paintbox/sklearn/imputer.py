@@ -1,17 +1,20 @@
 """CrossCat as an imputer."""
 
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import pandas as pd
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
+from paintbox.core.questions.answers import imputed
+from paintbox.options import generator
 from paintbox.sklearn.base import CrossCatEstimator
 
 
 class CrossCatImputer(OneToOneFeatureMixin, TransformerMixin, CrossCatEstimator):  # type: ignore[misc]
     """Fill in missing cells from the rest of each row, as `CrossCatFit.impute` does for new rows.
 
-    A column that was set aside is filled with its commonest value, unless it had none.
+    A column that was set aside is filled with its commonest value, unless it had none. A question that the table
+    skips for some rows is filled too, since the next step of a pipeline could take no blank.
 
     Parameters
     ----------
@@ -46,6 +49,7 @@ class CrossCatImputer(OneToOneFeatureMixin, TransformerMixin, CrossCatEstimator)
     def transform(self, X: Any) -> Any:
         """The rows, filled in. Named columns come back in a DataFrame, which keeps their dtypes; others in an array."""
         rows = self._rows(X)
-        filled = self.fit_.impute(rows).fillna(self._commonest)
+        best = imputed(self.fit_._predictor, rows, None, generator(0), skip=False)
+        filled = cast(pd.DataFrame, best).fillna(self._commonest)
         named = isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_")
         return filled if named else filled.infer_objects().to_numpy(copy=True)

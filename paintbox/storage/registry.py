@@ -17,6 +17,7 @@ from paintbox.registry import DEFERRED, TYPES
 from paintbox.registry import register as register  # noqa: PLC0414
 from paintbox.tables.encoded import EncodedTable
 from paintbox.tables.rules.limits import Limits
+from paintbox.tables.rules.relations import Order, Skip, Sum
 
 _KINDS: dict[str, type] = {}
 
@@ -71,3 +72,6 @@ register(IndianBuffet, tag="law.IndianBuffet")
 register(Plan, tag="plan")
 register(EncodedTable, tag="table")
 register(Limits, tag="rule.limits")
+register(Order, tag="rule.order")
+register(Skip, tag="rule.skip")
+register(Sum, tag="rule.sum")

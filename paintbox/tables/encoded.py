@@ -21,6 +21,7 @@ from paintbox.tables.guess import Guess, guess, holds_pixels
 from paintbox.tables.limits import check_levels, check_size
 from paintbox.tables.reading import read_rows
 from paintbox.tables.rules.limits import Limits
+from paintbox.tables.rules.relations import Relation
 
 MOST_NAMED = 20  # columns named in one message
 IGNORED = "ignored"  # the reason for setting aside a column in `ignore=`
@@ -53,7 +54,7 @@ class EncodedTable:
     encodings: tuple[Encoding, ...]
     set_aside: dict[Hashable, str]
     cells: Cells
-    rules: tuple[Limits, ...] = ()
+    rules: tuple[Limits | Relation, ...] = ()
 
     def __repr__(self) -> str:
         return f"<EncodedTable: {len(self.frame)} rows x {len(self.columns)} modelled columns>"
@@ -82,6 +83,10 @@ class EncodedTable:
     @cached_property
     def _limits_of(self) -> dict[Hashable, Limits]:
         return {one.column: one for one in self.rules if isinstance(one, Limits)}
+
+    @cached_property
+    def _relations(self) -> list[Relation]:
+        return [one for one in self.rules if not isinstance(one, Limits)]
 
     def as_frame(self, rows: object) -> pd.DataFrame:
         """Query rows as a DataFrame whose columns all belong to the table.

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from paintbox.core.questions import conditions, filling, ranges
+from paintbox.core.questions import conditions, filling, ranges, relating
 from paintbox.core.questions.bounding import bounded
 from paintbox.core.questions.forecast import Forecast, Holes
 from paintbox.core.questions.predictor import Predictor
@@ -14,6 +14,8 @@ from paintbox.errors import DataError
 from paintbox.families.base import Column
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.tables import EncodedTable
+from paintbox.tables.numbering import numbers_of
+from paintbox.tables.rules.relations import Sum
 
 
 class Asked(NamedTuple):
@@ -38,8 +40,31 @@ class Asked(NamedTuple):
         return (forecast for _, forecast in predictor.forecasts(self.cells, self.holes))
 
     def possible(self, parts: Iterable[Column]) -> Column:
-        """The runs' medians, quantiles or likeliest labels, as one column that obeys the table's rules."""
-        return bounded(self.table, self.position, joined(parts), drawn=False)
+        """The runs' quantiles, as one column that obeys the table's rules."""
+        values = bounded(self.table, self.position, joined(parts), drawn=False)
+        return relating.within_room(self.table, self.frame, self.rows, self._name, values)
+
+    def best(self, predictor: Predictor[Any, Any]) -> Column:
+        if self.table.encodings[self.position].numeric or self._name not in relating.related_columns(
+            self.table
+        ):
+            return self.possible(forecast.best() for forecast in self.forecasts(predictor))
+        labels, found = self.chances(predictor)
+        return joined([labels.take(found.argmax(axis=1))])
+
+    def chances(self, predictor: Predictor[Any, Any]) -> tuple[Column, Floats]:
+        """The column's levels, and their probabilities in each row."""
+        labels, parts = zip(
+            *(forecast.probabilities() for forecast in self.forecasts(predictor)), strict=True
+        )
+        found = np.concatenate(parts)
+        return labels[0], relating.possible_levels(
+            self.table, self.frame, self.rows, self._name, labels[0], found
+        )
+
+    @property
+    def _name(self) -> Hashable:
+        return list(self.table._encoding_of)[self.position]
 
 
 def asked(table: EncodedTable, column: Hashable, rows: object) -> Asked:
@@ -52,26 +77,54 @@ def asked(table: EncodedTable, column: Hashable, rows: object) -> Asked:
 
 
 def imputed(
-    predictor: Predictor[Any, Any], rows: object, count: int | None, rng: np.random.Generator
+    predictor: Predictor[Any, Any],
+    rows: object,
+    count: int | None,
+    rng: np.random.Generator,
+    *,
+    skip: bool = True,
 ) -> pd.DataFrame | list[pd.DataFrame]:
-    """The rows with their best values filled in, or so many random completions."""
-    table = predictor.table
+    """The rows with their best values filled in, or so many random completions. Skipped questions stay blank."""
+    table, names = predictor.table, list(predictor.table.columns)
     frame = table.frame if rows is None else table.as_frame(rows)
     cells = None if rows is None else conditions.evidence_cells(table, frame)
     missing = {name: np.flatnonzero(column.isna()) for name, column in frame.items()}
-    holes = {place: missing[name] for place, name in enumerate(table.columns) if len(missing.get(name, ()))}
+    holes = {place: missing[name] for place, name in enumerate(names) if len(missing.get(name, ()))}
 
-    def filled(values: Mapping[int, Column]) -> pd.DataFrame:
-        kept = {at: bounded(table, at, values[at], drawn=count is not None) for at in holes}
-        return filling.filled(frame, {table.columns[at]: (holes[at], kept[at]) for at in holes})
+    def filled(values: Mapping[int, Column], chances: Mapping[Hashable, Floats], first: bool) -> pd.DataFrame:
+        drawn = count is not None
+        kept = {names[at]: (holes[at], bounded(table, at, values[at], drawn=drawn)) for at in holes}
+        related = relating.Related(table, frame, kept, rng if drawn else None, chances, skip=skip)
+        related.give_notice(of_blanks=first)
+        return filling.filled(frame, {name: own for name, own in related.cells.items() if len(own[0])})
 
-    if count is not None:
-        drawn = (predictor.completion(n, cells, holes, rng) for n in predictor.states_to_complete(count, rng))
-        return [filled({at: table.encodings[at].decode(one[at]) for at in holes}) for one in drawn]
+    if count is None:
+        return filled(*_best_values(predictor, cells, holes), first=True)
+    completions = (
+        predictor.completion(n, cells, holes, rng) for n in predictor.states_to_complete(count, rng)
+    )
+    return [
+        filled({at: table.encodings[at].decode(one[at]) for at in holes}, {}, first=number == 0)
+        for number, one in enumerate(completions)
+    ]
+
+
+def _best_values(
+    predictor: Predictor[Any, Any], cells: Floats | None, holes: Holes
+) -> tuple[dict[int, Column], dict[Hashable, Floats]]:
+    """Each column's; and the chances of 1 in the columns of one-hot blocks."""
+    table, names = predictor.table, list(predictor.table.columns)
+    hot = {name for one in table._relations if isinstance(one, Sum) and one.shares for name in one.columns}
     parts: dict[int, list[Column]] = {position: [] for position in holes}
+    chances: dict[Hashable, list[Floats]] = {}
     for position, forecast in predictor.forecasts(cells, holes) if holes else ():
         parts[position].append(forecast.best())
-    return filled({at: joined(parts[at]) for at in holes})
+        if names[position] in hot and not forecast.encoding.numeric:
+            labels, found = forecast.probabilities()
+            chances.setdefault(names[position], []).append(found @ numbers_of(forecast.encoding, labels))
+    return {at: joined(parts[at]) for at in holes}, {
+        name: np.concatenate(own) for name, own in chances.items()
+    }
 
 
 def simulated(
@@ -82,16 +135,28 @@ def simulated(
     fixed = conditions.one_row(table, single)
     cells = conditions.condition_cells(table, fixed)[0]
     _log_density_of_conditions(predictor, predictor.usual_states, cells)
+    known = fixed.loc[:, fixed.notna().all().to_numpy(dtype=bool)]
 
     def draw(size: int) -> pd.DataFrame:
-        values = predictor.new_rows(size, cells, rng)
-        columns = {
-            name: bounded(
-                table, at, table.encodings[at].decode(values[table.primitive_columns == at]), drawn=True
+        values, rows = predictor.new_rows(size, cells, rng), np.arange(size)
+        drawn = {
+            name: (
+                rows,
+                bounded(table, at, encoding.decode(values[table.primitive_columns == at]), drawn=True),
             )
-            for at, name in enumerate(table.columns)
+            for at, (name, encoding) in enumerate(table._encoding_of.items())
+            if name not in known.columns
         }
-        return filling.simulated(table, size, columns, fixed)
+        related = relating.Related(table, known.take(0 * rows).reset_index(drop=True), drawn, rng)
+        columns = {name: own.set_axis(at).reindex(rows) for name, (at, own) in related.cells.items()}
+        frame = filling.simulated(table, size, columns, fixed)
+        broken = np.isin(rows, np.concatenate([rows[:0], *related.broken.values()]))
+        if (
+            broken.all() and known.shape[1]
+        ):  # the given values leave no way, and they are the user's to choose
+            related.give_notice(of_blanks=False)
+            return frame
+        return frame[~broken] if broken.any() else frame
 
     return ranges.rows_within(spans, count, draw)
 

@@ -16,7 +16,7 @@ import pandas as pd
 
 from paintbox.core.questions.answers import Asked, joined
 from paintbox.core.questions.predictor import Predictor
-from paintbox.families.base import Column, OrderedEncoding
+from paintbox.families.base import OrderedEncoding
 from paintbox.inference.chains import Chains, DrawT
 from paintbox.samplers.arrays import Floats
 
@@ -30,22 +30,15 @@ def predictions(predictor: Predictor[Any, Any], asked: Asked) -> pd.DataFrame:
         raise ValueError("error=True compares draws, and this fit kept only one. Fit with more draws.")
     encoding = predictor.table.encodings[asked.position]
 
-    def best(some: Predictor[Any, Any]) -> Column:
-        return asked.possible(forecast.best() for forecast in asked.forecasts(some))
-
-    def chances(some: Predictor[Any, Any]) -> tuple[Column, Floats]:
-        labels, found = zip(*(forecast.probabilities() for forecast in asked.forecasts(some)), strict=True)
-        return labels[0], np.concatenate(found)
-
     if encoding.numeric:
-        values, numbers = best(predictor), cast(OrderedEncoding, encoding).to_numbers
-        error = _error(predictor, numbers(values), lambda half: numbers(best(half)))
+        values, numbers = asked.best(predictor), cast(OrderedEncoding, encoding).to_numbers
+        error = _error(predictor, numbers(values), lambda half: numbers(asked.best(half)))
         return pd.DataFrame({"prediction": values, "error": error})
-    labels, found = chances(predictor)
+    labels, found = asked.chances(predictor)
     chosen = np.arange(len(found)), found.argmax(axis=1)
     values, error = (
         joined([labels.take(chosen[1])]),
-        _error(predictor, found[chosen], lambda half: chances(half)[1][chosen]),
+        _error(predictor, found[chosen], lambda half: asked.chances(half)[1][chosen]),
     )
     return pd.DataFrame({"prediction": values, "probability": found[chosen], "error": error})
 

@@ -40,6 +40,12 @@ def set_aside(table: EncodedTable) -> list[Section]:
     return [Section("Set aside", (listed(reasons, "; "),))] if reasons else []
 
 
+def relations(table: EncodedTable) -> list[Section]:
+    """The exact relations that answers obey; or no section."""
+    found = [plain(str(relation)) for relation in table._relations]
+    return [Section("True of every row, and kept in answers", (listed(found, "; "),))] if found else []
+
+
 def more(count: int, shown: int, noun: str, members: str) -> list[Section]:
     """Where to see the views or features beyond those shown; or no section."""
     return [Section(f"{counted(count - shown, f'more {noun}')}: see {members}")] if count > shown else []

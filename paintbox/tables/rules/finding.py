@@ -13,6 +13,11 @@ from paintbox.tables.encoded import MOST_NAMED, EncodedTable, check_known
 from paintbox.tables.numbering import numbers_of
 from paintbox.tables.rules.declared import check_declared, declare
 from paintbox.tables.rules.limits import Limits, find_limits, off_grid
+from paintbox.tables.rules.orders import find_orders
+from paintbox.tables.rules.relations import Relation, rows_breaking
+from paintbox.tables.rules.sample import Sample
+from paintbox.tables.rules.skips import find_skips
+from paintbox.tables.rules.sums import find_sums
 
 _REMEDY = "Correct it, make it missing, or change the declaration."
 
@@ -39,7 +44,16 @@ def with_rules(
         if own := declare(found, encoding, bounds, precision):
             check_declared(own, encoding, table.frame[name], _REMEDY)
             limits.append(own)
-    return replace(table, rules=tuple(limits))
+    relations = _relations(table.frame, table._encoding_of, limits) if find else []
+    return replace(table, rules=(*limits, *relations))
+
+
+def _relations(
+    frame: pd.DataFrame, encodings: Mapping[Hashable, Encoding], limits: list[Limits]
+) -> list[Relation]:
+    sample = Sample(frame, encodings)
+    sums = find_sums(sample)
+    return [*sums, *find_orders(sample, sums, {one.column: one for one in limits}), *find_skips(sample)]
 
 
 def with_rules_of(old: EncodedTable, table: EncodedTable) -> EncodedTable:
@@ -57,6 +71,8 @@ def with_rules_of(old: EncodedTable, table: EncodedTable) -> EncodedTable:
         )
         limits.append(now)
         broken += [f"{was.column!r} ({', '.join(was.words(encoding))})"] * (now != was)
+    relations = [one for one in old._relations if not rows_breaking(one, table._encoding_of, new).any()]
+    broken += [str(one) for one in old._relations if one not in relations]
     if broken:
         more = f", and {len(broken) - MOST_NAMED} more" * (len(broken) > MOST_NAMED)
         warn(
@@ -64,9 +80,13 @@ def with_rules_of(old: EncodedTable, table: EncodedTable) -> EncodedTable:
             "longer held to what was broken. If those rows are mistaken, correct them and add them again.",
             DataWarning,
         )
-    return replace(table, rules=tuple(one for one in limits if one))
+    return replace(table, rules=(*filter(None, limits), *relations))
 
 
 def rules_in_words(frame: pd.DataFrame, encodings: Mapping[Hashable, Encoding]) -> dict[Hashable, list[str]]:
-    """What a fit would find about each of these columns."""
-    return {name: find_limits(name, one, frame[name]).words(one) for name, one in encodings.items()}
+    """What a fit would find about each of these columns. A relation is given once, with its last column."""
+    limits = [find_limits(name, encoding, frame[name]) for name, encoding in encodings.items()]
+    words = {one.column: one.words(encodings[one.column]) for one in limits}
+    for relation in _relations(frame, encodings, limits):
+        words[relation.columns[-1]].append(str(relation))
+    return words
