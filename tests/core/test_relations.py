@@ -184,3 +184,16 @@ def test_the_imputer_leaves_no_blank(table):
         .notna()
         .all(axis=None)
     )
+
+
+@pytest.mark.parametrize("model", [pb.Multiview, pb.CrossCat])
+def test_a_one_hot_block_makes_no_segments_and_hides_none(model):
+    rng = np.random.default_rng(0)
+    table = whole_table(200, rng)[HOT].assign(x=rng.normal(size=200), y=rng.normal(size=200))
+    options = SHORT | {"warmup": 20, "draws": 20}
+    assert pb.fit(table, model(rules=False), **options).segments().labels.nunique() > 1
+    fit = pb.fit(table, model(), **options)
+    assert fit.segments().labels.nunique() == 1 and fit.views.index.equals(table.columns)
+    table[["x", "y"]] += 8 * table[["east"]].to_numpy()
+    segments = pb.fit(table, model(), **options).segments()
+    assert segments.labels.tolist() == table["east"].tolist() == segments.assign(table)["segment"].tolist()

@@ -23,6 +23,7 @@ from paintbox.segments.ladder import MOST, Ladder
 from paintbox.segments.placing import STATES, Seating
 from paintbox.segments.result import Segments
 from paintbox.tables import EncodedTable
+from paintbox.tables.rules.restated import unrepeated
 
 _VIEWS = 12  # the largest that have clusters compete to be the most telling, with the largest that has none
 _DESCRIBED = 3
@@ -41,6 +42,7 @@ class Segmenter:
 
     def __init__(self, table: EncodedTable, kept: list[list[Draw]], estimate: PointEstimate) -> None:
         self._table = table
+        self._unrepeated = unrepeated(table)
         self._kept = kept
         self._estimate = estimate
         self._ladders: dict[int, Ladder] = {}
@@ -190,8 +192,8 @@ class Segmenter:
         if view not in self._ladders:
             columns = np.flatnonzero(self._estimate.views == view)
             draws = [draw.labels[matching_view(draw, columns)] for chain in self._kept for draw in chain]
-            columns = self.columns(view)
-            self._ladders[view] = Ladder(self._table, columns, self._estimate.clusters[:, view], draws)
+            table, columns = self._unrepeated.table, self._unrepeated.positions(self.columns(view))
+            self._ladders[view] = Ladder(table, columns, self._estimate.clusters[:, view], draws)
         return self._ladders[view]
 
 
