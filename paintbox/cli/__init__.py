@@ -7,13 +7,26 @@ inside functions, and use no `pb.name` until a command runs.
 import argparse
 import warnings
 from collections.abc import Sequence
+from functools import partial
 
 import paintbox as pb
-from paintbox.cli import console, fit, impute, inspect, report, resume, sample, simulate
+from paintbox.cli import (
+    assign,
+    console,
+    fit,
+    impute,
+    inspect,
+    predict,
+    report,
+    resume,
+    sample,
+    segments,
+    simulate,
+)
 
 __all__ = ["main"]
 
-_COMMANDS = (inspect, fit, resume, report, impute, simulate, sample)
+_COMMANDS = (inspect, fit, resume, segments, assign, report, predict, impute, simulate, sample)
 _EXIT_CODES = """exit codes:
   0    done, even if with warnings
   1    a file, its data or an option's value could not be used
@@ -25,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line `argv`, by default the process's own, and return its exit code."""
     arguments = _parser().parse_args(argv)
     with warnings.catch_warnings():
-        warnings.showwarning = console.show_warning
+        warnings.showwarning = partial(console.show_warning, set())
         try:
             return int(arguments.run(arguments))
         except (ValueError, OSError, ImportError) as error:

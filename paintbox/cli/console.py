@@ -16,6 +16,7 @@ _VARIATIONAL_OPTIONS = ("max_clusters", "max_views", "restarts")
 _FILE_OPTIONS = ("decimal", "delimiter", "encoding", "header_row", "missing", "sheet", "text")
 _FLAGS = {name: "--" + name.replace("_", "-") for name in _RUN_OPTIONS + _VARIATIONAL_OPTIONS + _FILE_OPTIONS}
 _FLAGS |= {"executor": "--scheduler", "types": "--type", "views": "--view"}
+_FLAGS |= {"ignore": "--ignore", "names": "--name", "outcomes": "--compare", "weights": "--weights"}
 _SETTINGS = {
     " dayfirst=True": " --dayfirst",
     " dayfirst=False": " --monthfirst",
@@ -31,8 +32,11 @@ _SETTINGS = {
     " pb.CrossCat": " --model crosscat",
 }
 # Quoted text is the user's own, and is matched only so as to be passed over.
-_OPTION = re.compile(rf"(?<!\w)'[^']*'|(?<= )({'|'.join(_FLAGS)})=(\d*)(?=[\s,.;:]|$)")
+_OPTION = re.compile(rf"(?<!\w)'[^']*'|(?<!\S)({'|'.join(_FLAGS)})=(\d*)(?=[\s,.;:]|$)")
+_IGNORE = re.compile(r" ignore=\[('[^']*')\]")
 _CALLS = {
+    "fit.segments(k) gives k segments": "`paintbox segments --segments K` gives K",
+    " Convert them with pd.to_numeric.": " Choose a column of numbers.",
     " See fit.diagnostics(), or fit.resume().": " Continue with `paintbox resume`.",
     "call fit.resume()": "continue with `paintbox resume`",
     "fit.resume()": "`paintbox resume`",
@@ -47,6 +51,7 @@ def in_flags(advice: str) -> str:
     """
     for setting, flag in (_CALLS | _SETTINGS).items():
         advice = advice.replace(setting, flag)
+    advice = _IGNORE.sub(r" --ignore \1", advice)
     return _OPTION.sub(
         lambda found: f"{_FLAGS[found[1]]} {found[2]}".strip() if found[1] else found[0], advice
     )
@@ -78,9 +83,11 @@ def notify(text: str) -> None:
     print(f"paintbox: {text}", file=sys.stderr)
 
 
-def show_warning(message: Warning | str, *details: object, **more: object) -> None:
-    """Stand in for `warnings.showwarning`, leaving out the place in the source."""
-    notify(f"warning: {in_flags(str(message))}")
+def show_warning(shown: set[str], message: Warning | str, *details: object, **more: object) -> None:
+    """Stand in for `warnings.showwarning`, leaving out the place in the source, and what was `shown` before."""
+    if str(message) not in shown:
+        shown.add(str(message))
+        notify(f"warning: {in_flags(str(message))}")
 
 
 def show_error(error: Exception) -> None:

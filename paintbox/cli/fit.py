@@ -44,6 +44,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     tables.add_type_flag(model)
     model.add_argument(
+        "--ignore",
+        action="append",
+        metavar="COL",
+        help="a column to keep with the fit but out of the model, such as an id or an outcome; repeatable",
+    )
+    model.add_argument(
+        "--segments", type=int, metavar="K", help="exactly this many segments (default: as the data show)"
+    )
+    model.add_argument(
         "--view",
         type=_columns,
         action="append",
@@ -82,8 +91,23 @@ def run(arguments: argparse.Namespace) -> int:
     model = _model(arguments)
     with results.execution_options(arguments) as options:
         options |= {name: getattr(arguments, name) for name in _PASSED_ON}
-        fit = pb.fit(_data(arguments), model, **options)
+        data = _data(arguments)
+        if arguments.segments is not None:
+            results.check_segments(arguments.segments, len(data))
+        fit = pb.fit(data, model, **options)
+    if arguments.segments is not None:
+        fit = _with_segments(fit, arguments.segments, arguments.out)
     return results.write(fit, arguments.out, quiet=arguments.quiet)
+
+
+def _with_segments(fit: Any, count: int, folder: Path) -> Any:
+    try:
+        return fit.with_segments(count)
+    except BaseException:  # Ctrl-C too: the draws took far longer than choosing again will
+        folder.mkdir(parents=True, exist_ok=True)
+        fit.save(folder / results.FIT)
+        console.notify(f"The fit is in {folder / results.FIT}. Choose its segments with `paintbox segments`.")
+        raise
 
 
 def _default_model(arguments: argparse.Namespace) -> str:
@@ -96,9 +120,14 @@ def _default_model(arguments: argparse.Namespace) -> str:
 
 def _model(arguments: argparse.Namespace) -> Any:
     entry, options = models.MODELS[arguments.model], {}
+    if arguments.segments is not None and not entry.has_segments:
+        raise ValueError(
+            f"--segments does not apply to --model {arguments.model}. Drop it, or use --model {models.WITH_SEGMENTS}."
+        )
     given = [
         ("type", "types", tables.declared_types(arguments) or None),
         ("view", "views", arguments.view),
+        ("ignore", "ignore", arguments.ignore),
         ("factors", "factors", arguments.factors),
         ("directed", "directed", arguments.directed),
     ]
@@ -115,7 +144,7 @@ def _model(arguments: argparse.Namespace) -> Any:
     return entry.model(**options)
 
 
-def _data(arguments: argparse.Namespace) -> object:
+def _data(arguments: argparse.Namespace) -> Any:
     from paintbox.tables.encoded import declared_families
     from paintbox.tables.networks import read_network_file
     from paintbox.tables.reading import read_to_model
@@ -123,7 +152,10 @@ def _data(arguments: argparse.Namespace) -> object:
     options = tables.reading_options(arguments)
     if not models.MODELS[arguments.model].fits_tables:
         return read_network_file(arguments.table, **options)
-    declared = declared_families(tables.declared_types(arguments))
+    # An ignored column may hold anything, as a category may.
+    declared = declared_families(
+        dict.fromkeys(arguments.ignore or (), "category") | tables.declared_types(arguments)
+    )
     return read_to_model(arguments.table, declared, **options)
 
 

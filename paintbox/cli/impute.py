@@ -38,11 +38,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     from paintbox.tables.reading import read_rows
 
+    tables.check_rows_named(arguments)
     options = tables.reading_options(arguments)
-    if arguments.rows is None and options:
-        raise ValueError(
-            "The reading flags apply to a file of new rows. Name one after the fit, or drop them."
-        )
     output.check_file(arguments.out, sources=[arguments.fit, arguments.rows])
     fit = models.load_for("impute", arguments.fit)
     rows = [] if arguments.rows is None else [read_rows(arguments.rows, fit.table, **options)]

@@ -31,6 +31,10 @@ class Entry(NamedTuple):
 
         return issubclass(self.model, TableModel)
 
+    @property
+    def has_segments(self) -> bool:
+        return "segments.csv" in self.tables
+
     def takes(self, option: str) -> bool:
         return option in signature(self.model).parameters
 
@@ -40,12 +44,12 @@ def _numbered(frame: pd.DataFrame, rows: str, prefix: str) -> pd.DataFrame:
     return frame.rename_axis(rows) if frame.index.nlevels == 1 else frame
 
 
-def _segments(fit: pb.CrossCatFit) -> pd.DataFrame:
+def segments_table(fit: pb.CrossCatFit) -> pd.DataFrame:
     segments = fit.segments()
     labels = segments.labels
     chances = segments.probabilities.to_numpy()[range(len(labels)), labels].round(4)
     table = labels.to_frame().assign(probability=chances, outlier=segments.outliers.to_numpy())
-    return _numbered(table, "row", "")
+    return _numbered(segments._named(table), "row", "")
 
 
 def _weights(fit: pb.LatentFeaturesFit) -> pd.DataFrame:
@@ -53,7 +57,7 @@ def _weights(fit: pb.LatentFeaturesFit) -> pd.DataFrame:
 
 
 _VIEW_TABLES: Mapping[str, Callable[[Any], pd.DataFrame]] = {
-    "segments.csv": _segments,
+    "segments.csv": segments_table,
     "views.csv": lambda fit: fit.views.rename_axis("column").to_frame("view"),
     "clusters.csv": lambda fit: _numbered(fit.clusters, "row", "view_"),
 }
@@ -86,6 +90,7 @@ MODELS = {
         },
     ),
 }
+WITH_SEGMENTS = " or ".join(name for name, entry in MODELS.items() if entry.has_segments)
 
 
 def name_of(fit: Any) -> str:
@@ -103,3 +108,14 @@ def load_for(question: str, path: Path) -> Any:
             f" This model's findings are in {' and '.join(MODELS[name].tables)}."
         )
     return fit
+
+
+def load_with_segments(path: Path) -> Any:
+    fit = pb.load(path)
+    check_has_segments(fit, path)
+    return fit
+
+
+def check_has_segments(fit: Any, path: Path) -> None:
+    if not hasattr(fit, "segments"):
+        raise ValueError(f"The model in {path} has no segments. They need --model {WITH_SEGMENTS}.")

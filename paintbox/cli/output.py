@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import re
 import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -12,9 +11,6 @@ from paintbox.cli import console
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
-_NUMBER = re.compile(r"[+-]?\d+\.?\d*")
 
 
 def add_file_flag(parser: argparse.ArgumentParser) -> None:
@@ -50,32 +46,14 @@ def check_folder(folder: Path, names: Iterable[str], *, sources: Sequence[Path |
 
 def write_csv(frame: "pd.DataFrame", path: Path | None, *, index: bool = True) -> None:
     """Write a frame whole or not at all, with no text that a spreadsheet would run. With no path, print it."""
-    import pandas as pd
+    write_pieces([frame], path, index=index)
 
-    from paintbox.storage.archive import replacing
 
-    # An empty heading is what marks a first column as the rows' labels.
-    names = ["" if name is None else name for name in frame.index.names]
-    flat = frame.set_axis(frame.columns.to_flat_index(), axis=1).rename_axis(names)
-    flat = flat.reset_index(drop=not index, allow_duplicates=True)
-    for position, dtype in enumerate(flat.dtypes):
-        if not pd.api.types.is_numeric_dtype(dtype):
-            flat.isetitem(position, flat.iloc[:, position].map(as_text).to_numpy())
-    flat.columns = flat.columns.map(as_text)
+def write_pieces(frames: Iterable["pd.DataFrame"], path: Path | None, *, index: bool = True) -> None:
+    from paintbox.storage import spreadsheets
+
     if path is None:
-        console.show_bytes(flat.to_csv(index=False).encode("utf-8"))
-        return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as file:
-        flat.to_csv(file, index=False, encoding="utf-8")
-
-
-def as_text(value: object) -> object:
-    """Put an apostrophe, the spreadsheets' mark for text, before what would be read as a formula.
-
-    >>> [as_text(value) for value in ("=1+1", "-3", "age")]
-    ["'=1+1", '-3', 'age']
-    """
-    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
-        return f"'{value}"
-    return value
+        for part in spreadsheets.csv_parts(frames, index=index):
+            console.show_bytes(part)
+    else:
+        spreadsheets.write_csv(frames, path, index=index)

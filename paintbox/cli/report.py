@@ -19,13 +19,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--out", type=Path, metavar="FILE", help=f"the page (default: {results.REPORT}, beside the fit)")
     add("--title", metavar="TEXT", help="the page's heading")
+    results.add_outcome_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     fit = pb.load(arguments.fit)
     page = arguments.out or arguments.fit.with_name(results.REPORT)
     output.check_file(page, sources=[arguments.fit])
+    options = results.outcome_options(arguments, fit)
     page.parent.mkdir(parents=True, exist_ok=True)
-    fit.report(page, title=arguments.title)
+    fit.report(page, title=arguments.title, **options)
     console.show(f"Wrote {page}")
     return console.DONE

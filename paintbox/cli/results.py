@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import paintbox as pb
-from paintbox.cli import console, models, output
+from paintbox.cli import console, models, output, tables
 
 FIT, REPORT = "fit.paintbox", "report.html"
 DESCRIPTION = (
@@ -30,6 +30,34 @@ def add_folder_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--out", type=Path, required=True, metavar="DIR", help="the folder for the results, made if need be")
     add("--quiet", action="store_true", help="print only warnings and errors")
+
+
+def add_outcome_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group(
+        "comparing segments", "Such columns are best fitted with --ignore."
+    ).add_argument
+    add("--compare", action="append", metavar="COL", help="an outcome to give for each segment; repeatable")
+    add("--weights", metavar="COL", help="survey weights, for shares, profiles and comparisons")
+
+
+def outcome_options(arguments: argparse.Namespace, fit: Any) -> dict[str, Any]:
+    """The flags that were given, as options of `report`."""
+    options: dict[str, Any] = {}
+    if arguments.compare or arguments.weights is not None:
+        models.check_has_segments(fit, arguments.fit)
+    if arguments.compare:
+        named = dict.fromkeys(arguments.compare)
+        options["outcomes"] = [tables.column_named(text, fit.table.columns, "--compare") for text in named]
+    if arguments.weights is not None:
+        options["weights"] = tables.column_named(arguments.weights, fit.table.columns, "--weights")
+    return options
+
+
+def check_segments(count: int, rows: int) -> None:
+    from paintbox.segments.ladder import MOST
+
+    if not 1 <= count <= min(rows, MOST):
+        raise ValueError(f"--segments must be from 1 to {min(rows, MOST)}, not {count}.")
 
 
 def add_execution_flags(group: "argparse._ActionsContainer") -> None:

@@ -1,6 +1,7 @@
 """The flags of every command that reads a table."""
 
 import argparse
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import paintbox as pb
@@ -40,6 +41,28 @@ def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """The reading flags that were given, as options of `read_table`."""
     given = {name: getattr(arguments, name) for name in pb.read_table.__kwdefaults__ or ()}
     return {name: value for name, value in given.items() if value is not None}
+
+
+def options_keeping_ids(arguments: argparse.Namespace) -> dict[str, Any]:
+    """As `reading_options`, but the column of --index stays as it is written, so that the answers can be joined on it."""
+    options = reading_options(arguments)
+    return options | {"text": [*options.get("text", ()), arguments.index]} if arguments.index else options
+
+
+def check_rows_named(arguments: argparse.Namespace) -> None:
+    if arguments.rows is None and reading_options(arguments):
+        raise ValueError(
+            "The reading flags apply to a file of new rows. Name one after the fit, or drop them."
+        )
+
+
+def column_named(text: str, columns: Iterable[Hashable], flag: str) -> Hashable:
+    """The fitted column that is written so. One that was fitted from Python may have a number for a name."""
+    from paintbox.tables.encoded import check_known
+
+    written = {str(name): name for name in columns}
+    check_known([text], written, f"{flag} names")
+    return written[text]
 
 
 def add_type_flag(group: "argparse._ActionsContainer") -> None:

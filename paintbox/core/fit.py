@@ -200,8 +200,16 @@ class Fit(Generic[DrawT]):
         thinned = log_likelihood or posterior_predictive or "posterior" in groups
         return export(self._exported(log_likelihood), groups, thinned=thinned, method=self.method)
 
-    def report(self, path: str | os.PathLike[str], *, title: str | None = None, seed: Seed = 0) -> Path:
-        """Write the findings, whether to trust them, and pictures, as one HTML page; and return its path.
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        title: str | None = None,
+        outcomes: Sequence[Any] | None = None,
+        weights: object = None,
+        seed: Seed = 0,
+    ) -> Path:
+        """Write one HTML page, and return its path: the segments, their outcomes and a map; then details and checks.
 
         The page needs no other file and no network. It shows the columns' names and typical values, and
         those of a cluster of one row are that row's. An existing file is replaced only once the page is whole.
@@ -210,10 +218,16 @@ class Fit(Generic[DrawT]):
         ----------
         title : str, optional
             The page's heading.
+        outcomes : list of labels, optional
+            The columns to compare between segments. By default, the first 12 in the model's ``ignore=`` that are
+            not identifiers, free text, times or the weights.
+        weights : label, Series or array, optional
+            Survey weights, as for `CrossCatFit.segments`. A model without segments refuses these and `outcomes`.
         seed : int or Generator, optional
-            For the predictive checks. It is fixed by default, so that a fit always gives the same page.
+            For the map's sample and the predictive checks. It is fixed by default, so that a fit always gives the
+            same page.
         """
-        return upward.write_report(self, path, title=title, seed=seed)
+        return upward.write_report(self, path, title=title, outcomes=outcomes, weights=weights, seed=seed)
 
     def _like(self, run: Run[DrawT], notes: Mapping[str, Any]) -> Self:
         return type(self)(self._model, self._sampler, run)._take_notes(notes)

@@ -1,27 +1,34 @@
 """What each cluster is like, and how the clusters of two views cross."""
 
 from collections.abc import Hashable, Iterable
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import QuadMesh
+from matplotlib.colors import to_rgba
 
 from paintbox.core.summaries.wording import counted, percent
 from paintbox.options import check_count
-from paintbox.plots import lettering, style
+from paintbox.plots import lettering, levels, style
 from paintbox.plots.columns import Values, positions_of, read, telling
 from paintbox.plots.lettering import NOTE, SMALL
 from paintbox.plots.style import ink_on
 from paintbox.plots.views import WithViews, check_fit, choose_view, members
-from paintbox.samplers.arrays import Floats, Ints
+from paintbox.samplers.arrays import Bools, Floats, Ints
 
 _COLUMNS = 7
 _CROSSED = 12  # clusters of each view
 _RATIOS = {-3.0: "an eighth", 0.0: "as many", 3.0: "8 times"}
 _LONGEST_RANGE = 20  # characters
 
-_Cell = tuple[Floats, str, str]  # a colour, a typical value, and a note under it
+
+class _Cell(NamedTuple):
+    colour: Floats
+    typical: str
+    note: str = ""
+    shares: Floats = np.zeros(0)  # of a category's levels
 
 
 def profiles(
@@ -32,10 +39,10 @@ def profiles(
     clusters: int = 15,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw each cluster's typical values, in the columns' own units.
+    """Draw each cluster's typical values, in the columns' own units, above those of all rows.
 
     A number shows its median and its middle 80%, red if it ranks high in its column and blue if low. A
-    category shows its commonest level and that level's share, greener the more the share exceeds the table's.
+    category shows its commonest level and that level's share, over a bar of all its levels, with a key.
 
     Parameters
     ----------
@@ -56,60 +63,56 @@ def profiles(
     """
     check_fit(fit, overlapping=True)
     view, clusters = choose_view(fit, view), check_count("clusters", clusters)
-    return typical_values(fit, view, fit.clusters[view].to_numpy(), "cluster", columns, clusters, ax)
-
-
-def typical_values(
-    fit: WithViews,
-    view: int,
-    labels: Ints,
-    noun: str,
-    columns: Iterable[Hashable] | None,
-    most: int,
-    ax: Axes | None,
-) -> Axes:
-    """`profiles`, for any groups of rows in a view: its clusters or its segments."""
-    own = members(fit, view)
+    labels, own = fit.clusters[view].to_numpy(), members(fit, view)
     shown = telling(fit, own, labels)[:_COLUMNS] if columns is None else positions_of(fit, columns)
-    sizes = np.bincount(labels)
-    count = min(most, len(sizes))
-    grid = [_cells(values, labels, count) for values in read(fit, shown)]
+    sizes, names, values = np.bincount(labels), fit.types.index[shown], read(fit, shown)
+    count = min(clusters, len(sizes))
+    groups = [*(labels == cluster for cluster in range(count)), np.ones(len(labels), np.bool_)]
+    grid = [_cells(column, groups) for column in values]
 
-    ax = style.axes(ax, size=(max(1.2 + 1.15 * len(shown), 5.5), 1.5 + 0.4 * count))
-    tiles(ax, np.array([[cell[0] for cell in cells] for cells in grid]).swapaxes(0, 1))
+    inches = max(1.2 + 1.15 * len(shown), 5.5)
+    key = levels.key_lines(zip(names, values, strict=True), inches - 1.2)
+    ax = style.axes(ax, size=(inches, 1.5 + 0.4 * len(groups) + levels.key_height(key)))
+    tiles(ax, np.array([[cell.colour for cell in cells] for cells in grid]).swapaxes(0, 1))
     for x, cells in enumerate(grid):
-        for y, (colour, typical, note) in enumerate(cells):
-            ink = ink_on(colour)
-            ax.text(x, y - 0.15 * bool(note), typical, ha="center", va="center", size=SMALL, color=ink)
-            ax.text(x, y + 0.22, note, ha="center", va="center", size=6.5, color=ink)
-    ax.set_xticks(range(len(shown)), [lettering.folded(name) for name in fit.types.index[shown]])
-    ax.set_yticks(range(count), [f"{noun} {k}\n{counted(int(sizes[k]), 'row')}" for k in range(count)])
+        for y, cell in enumerate(cells):
+            ink, lift = ink_on(cell.colour), 0.15 * bool(cell.note or len(cell.shares))
+            ax.text(x, y - lift, cell.typical, ha="center", va="center", size=SMALL, color=ink)
+            ax.text(x, y + 0.22, cell.note, ha="center", va="center", size=6.5, color=ink)
+            if len(widths := 0.88 * cell.shares):
+                shades = levels.shades(values[x])[: len(widths)]
+                ax.barh(y + 0.24, widths, 0.26, x - 0.44 + widths.cumsum() - widths, color=shades)
+    ax.axhline(count - 0.5, color=NOTE, linewidth=0.8)
+    ax.set_xticks(range(len(shown)), [lettering.folded(name) for name in names])
+    ticks = [f"cluster {k}\n{counted(int(sizes[k]), 'row')}" for k in range(count)]
+    ax.set_yticks(range(len(groups)), [*ticks, "all rows"])
     ax.xaxis.tick_top()
     lettering.bare(ax)
 
-    notes = [
-        "Numbers: the median and the middle 80%; red is high, blue is low.",
-        "Categories: the commonest level; green if commoner here than overall.",
-    ]
+    notes = ["Numbers: the median and the middle 80%; red is high, blue is low."] * any(
+        column.levels is None for column in values
+    )
+    if key:
+        notes.append("Categories: the commonest level, over a bar of all levels' shares.")
     if count < len(sizes):
         rest = percent(sizes[count:].sum() / len(labels))
-        notes.append(f"Not shown: {counted(len(sizes) - count, f'smaller {noun}')}, with {rest} of the rows.")
+        notes.append(f"Not shown: {counted(len(sizes) - count, 'smaller cluster')}, with {rest} of the rows.")
     if columns is None and len(shown) < len(own):
         notes.append(f"These are the {len(shown)} most telling of the view's {len(own):,} columns.")
     ax.set_xlabel("\n".join(notes), fontsize=SMALL, color=NOTE)
-    lettering.title(ax, f"View {view}: what each {noun} is like")
+    levels.draw_key(ax, key)
+    lettering.title(ax, f"View {view}: what each cluster is like")
     return ax
 
 
-def _cells(values: Values, labels: Ints, count: int) -> list[_Cell]:
+def _cells(values: Values, groups: list[Bools]) -> list[_Cell]:
     seen = ~np.isnan(values.floats)
-    floats, labels = values.floats[seen], labels[seen]
-    ranks = values.ranks()[seen]
-    cells: list[_Cell] = []
-    for cluster in range(count):
-        own = labels == cluster
+    floats, ranks = values.floats[seen], values.ranks()[seen]
+    cells = []
+    for group in groups:
+        own = group[seen]
         if not own.any():
-            cells.append((np.ones(4), "no values", ""))
+            cells.append(_Cell(np.ones(4), "no values"))
         elif values.levels is None:
             held = floats[own][np.argsort(ranks[own])]
             tail = len(held) // 10  # as in the summary, so that the two agree
@@ -118,12 +121,11 @@ def _cells(values: Values, labels: Ints, count: int) -> list[_Cell]:
             if len(span) > _LONGEST_RANGE:
                 span = f"{low[:7]} to {high[:7]}" if values.column.dtype.kind == "M" and "-" in low else ""
             colour = colormaps["RdBu_r"](0.22 + 0.56 * float(ranks[own].mean()))
-            cells.append((np.array(colour), median, span))
+            cells.append(_Cell(np.array(colour), median, span))
         else:
-            level = int(np.bincount(floats[own].astype(np.int64)).argmax())
-            share, overall = float(np.mean(floats[own] == level)), float(np.mean(floats == level))
-            colour = colormaps["Greens"](0.04 + 0.5 * max(share - overall, 0))
-            cells.append((np.array(colour), lettering.short(values.levels[level], 16), percent(share)))
+            shares = np.bincount(floats[own].astype(np.int64), minlength=len(values.levels)) / own.sum()
+            typical = f"{lettering.short(values.levels[int(shares.argmax())], 13)} {percent(shares.max())}"
+            cells.append(_Cell(np.array(to_rgba(style.BLANK)), typical, shares=levels.pooled(values, shares)))
     return cells
 
 

@@ -33,6 +33,7 @@ class Values:
     floats: Floats
     along: Floats
     levels: "pd.Index[Any] | None"
+    ordered: bool = False  # whether the levels are three or more steps of a scale
 
     @classmethod
     def of(cls, column: Column, encoding: Encoding) -> "Values":
@@ -42,7 +43,8 @@ class Values:
         if isinstance(encoding, OrderedEncoding):
             levels = levels[np.argsort(encoding.to_numbers(pd.Series(levels)), kind="stable")]
         positions = _positions(column, levels)
-        return cls(column, positions, positions, levels)
+        ordered = isinstance(encoding, OrderedEncoding) and len(levels) > 2
+        return cls(column, positions, positions, levels, ordered)
 
     def like(self, other: Column) -> Floats:
         """Another column in the same terms. A level that this one lacks comes after all its own."""

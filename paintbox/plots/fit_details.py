@@ -1,5 +1,6 @@
 """All that pictures and the report take from a fit beyond its public methods. Internal."""
 
+import math
 from collections.abc import Hashable
 from typing import Any
 
@@ -11,11 +12,14 @@ from paintbox.core.summaries.layout import Section
 from paintbox.core.summaries.wording import counted
 from paintbox.core.table_fit import TableFit
 from paintbox.families.base import Encoding
+from paintbox.models.crosscat.findings import SEGMENTS_LIMIT
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.programs.result import ProgramFit
 from paintbox.options import check_count
-from paintbox.samplers.arrays import Ints
+from paintbox.samplers.arrays import Floats, Ints
 from paintbox.segments.result import Segments
+from paintbox.segments.space import Cloud, Space
+from paintbox.segments.voting import sample
 
 
 def encodings(fit: TableFit[Any]) -> tuple[Encoding, ...]:
@@ -31,6 +35,51 @@ def position(fit: TableFit[Any], column: Hashable) -> int:
 def groupings(fit: CrossCatFit) -> list[Segments]:
     """The segments that the summary describes, the most telling first; none if the rows are one group."""
     return fit._segmenter.groupings
+
+
+def chosen(fit: CrossCatFit) -> bool:
+    """Whether the segments come from `with_segments`."""
+    return fit._segmenter.chosen is not None
+
+
+def chosen_stability(fit: Fit[Any]) -> float:
+    """That of the chosen segments, or NaN if the chains were not asked for another number than the gaps give."""
+    if not isinstance(fit, CrossCatFit) or not chosen(fit) or not groupings(fit):
+        return math.nan
+    segments = groupings(fit)[0]
+    return math.nan if len(segments.names) == natural_count(fit, segments) else segments.stability
+
+
+def natural_count(fit: CrossCatFit, segments: Segments) -> int:
+    """How many segments the gaps give, in the view of these."""
+    return fit._segmenter.count(segments.view)
+
+
+def undecided(fit: CrossCatFit) -> bool:
+    """Whether the chains differ on there being any groups."""
+    return fit._segmenter.undecided
+
+
+def same_segments(fit: Fit[Any]) -> bool:
+    """Whether there are several chains, and each alone finds the segments that lead the summary."""
+    chains = fit._segmenter.agreements if isinstance(fit, CrossCatFit) else []
+    return len(chains) > 1 and all(1 - chain.leading <= SEGMENTS_LIMIT for chain in chains)
+
+
+def weights(segments: Segments) -> Floats:
+    """The survey weight of each row, of which the largest is 1."""
+    return segments._weights
+
+
+def points(segments: Segments) -> tuple[Ints, Cloud]:
+    """The positions of a sample of rows, and those rows as the points among which gaps are sought."""
+    rows, counts = sample(segments._labels)
+    return rows, Space(segments._table, segments._chosen.columns, rows, counts).cloud
+
+
+def views_given(fit: Fit[Any]) -> bool:
+    """Whether the user fixed which columns share a view."""
+    return isinstance(fit, CrossCatFit) and len(fit.views) > 1 and fit._sampler.grouping.fixed
 
 
 def segmentations(fit: CrossCatFit, most: int, view: int | None) -> tuple[pd.DataFrame, list[Ints]]:

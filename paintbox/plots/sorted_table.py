@@ -8,9 +8,9 @@ from matplotlib.patches import Rectangle
 from paintbox.core.summaries.wording import counted
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.partitions.labels import evenly_spaced
-from paintbox.plots import columns, lettering, style
+from paintbox.plots import columns, lettering, levels, style
 from paintbox.plots.lettering import NOTE, SMALL
-from paintbox.plots.style import INK, PALETTE, colours
+from paintbox.plots.style import INK
 from paintbox.plots.views import check_fit, clustered_views
 from paintbox.samplers.arrays import Floats, Ints
 
@@ -18,15 +18,15 @@ _ROWS = 500
 _COLUMNS = 48
 _VIEWS = 8
 _BOLD = 0.035  # of the rows, for a cluster to have a bold outline
-_RARE = (0.8, 0.8, 0.8, 1.0)
 
 
 def table(fit: CrossCatFit, *, ax: Axes | None = None) -> Axes:
     """Draw the table with its columns grouped by view, and each view's rows sorted by its own clusters.
 
     Numbers are purple, darker for a higher rank in their column. A category's commonest levels each have a
-    colour, and the rest are grey. Missing cells are white. A large table is shown by 500 evenly spaced rows,
-    its first 8 views with clusters, and the 48 columns that differ most between their view's clusters.
+    colour, which the key gives, and the rest are grey. Missing cells are white. A large table is shown by 500
+    evenly spaced rows, its first 8 views with clusters, and the 48 columns that differ most between their view's
+    clusters.
 
     Examples
     --------
@@ -44,7 +44,11 @@ def table(fit: CrossCatFit, *, ax: Axes | None = None) -> Axes:
     ranked = [columns.telling(fit, positions, labels) for _, positions, labels in blocks]
     chosen = set(columns.round_robin(ranked, _COLUMNS))
 
-    ax = style.axes(ax, size=(float(np.clip(3.5 + 0.2 * len(chosen) + 0.3 * len(blocks), 7.5, 10)), 6))
+    places = [at for order in ranked for at in order if at in chosen]
+    read = dict(zip(places, columns.read(fit, places), strict=True))
+    inches = float(np.clip(3.5 + 0.2 * len(chosen) + 0.3 * len(blocks), 7.5, 10))
+    legend = levels.key_lines(((fit.views.index[place], read[place]) for place in places), inches - 1)
+    ax = style.axes(ax, size=(inches, 6 + levels.key_height(legend)))
     gutter, narrowest = 0.035 * len(chosen) + 0.1, 0.07 * len(chosen)
     left = 0.0
     ticks: dict[float, int] = {}
@@ -52,7 +56,7 @@ def table(fit: CrossCatFit, *, ax: Axes | None = None) -> Axes:
         shown = [place for place in order if place in chosen]
         left += gutter
         width = max(len(shown), narrowest)
-        _block(ax, fit, shown, labels, (left, left + width))
+        _block(ax, [read[place] for place in shown], labels, (left, left + width))
         heading = f"view {view}" if view >= 0 else "no\nclusters"
         ax.text(left + width / 2, -0.01, heading, ha="center", va="bottom", fontsize=9, color=INK)
         ticks |= {left + (step + 0.5) * width / len(shown): place for step, place in enumerate(shown)}
@@ -66,16 +70,17 @@ def table(fit: CrossCatFit, *, ax: Axes | None = None) -> Axes:
     lettering.bare(ax)
     ax.tick_params(pad=6)
     ax.set_ylabel("rows, sorted by cluster in each view", fontsize=9)
-    key = "Purple: numbers, darker is higher. Other colours: a category's levels. White: missing."
+    key = "Purple: numbers, darker is higher. White: missing."
     ax.set_xlabel(key + _left_out(clusters.shape[0], len(chosen), len(views), len(clustered)))
     ax.xaxis.label.set(fontsize=SMALL, color=NOTE)
+    levels.draw_key(ax, legend)
     lettering.title(ax, "The table, sorted by views and clusters", pad=28 if len(loose) else 20)
     return ax
 
 
-def _block(ax: Axes, fit: CrossCatFit, shown: list[int], labels: Ints, span: tuple[float, float]) -> None:
+def _block(ax: Axes, shown: list[columns.Values], labels: Ints, span: tuple[float, float]) -> None:
     rows = np.argsort(labels, kind="stable")[evenly_spaced(len(labels), _ROWS)]
-    cells = np.stack([_paint(values) for values in columns.read(fit, shown, rows)], axis=1)
+    cells = np.stack([_paint(values, rows) for values in shown], axis=1)
     ax.imshow(cells, extent=(*span, 1, 0), aspect="auto", interpolation="nearest")
     for _, start, end in lettering.runs(labels[rows]):
         top, height = start / len(rows), (end - start) / len(rows)
@@ -86,13 +91,12 @@ def _block(ax: Axes, fit: CrossCatFit, shown: list[int], labels: Ints, span: tup
         ax.annotate(number, place, (-2, 0), textcoords="offset points", ha="right", va="center", size=SMALL)
 
 
-def _paint(values: columns.Values) -> Floats:
-    missing = np.isnan(values.floats)
+def _paint(values: columns.Values, rows: Ints) -> Floats:
+    missing = np.isnan(values.floats[rows])
     if values.levels is None:
-        rgba = colormaps["Purples"](0.18 + 0.82 * values.ranks())
+        rgba = colormaps["Purples"](0.18 + 0.82 * values.ranks()[rows])
     else:
-        codes = np.where(missing, 0, values.floats).astype(np.int64)
-        rgba = np.where(codes[:, None] < len(PALETTE), colours(codes), _RARE)
+        rgba = levels.shades(values)[np.where(missing, 0, values.floats[rows]).astype(np.int64)]
     return np.where(missing[:, None], 1.0, rgba)
 
 

@@ -1,7 +1,7 @@
 """What the report says, and writing it."""
 
-import math
 import os
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -12,15 +12,13 @@ from paintbox.core.fit import Fit
 from paintbox.core.summaries.layout import Section
 from paintbox.core.summaries.wording import counted, percent, plain
 from paintbox.core.table_fit import TableFit
-from paintbox.inference.diagnostics import SOUND
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.options import Seed, generator
 from paintbox.plots import fit_details
-from paintbox.report import pictures
+from paintbox.report import checks, pictures
 from paintbox.report.opening import opening
+from paintbox.report.segments import segmented
 from paintbox.storage.archive import replacing
-
-_TRACES = 8
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("paintbox.report", "."),
@@ -29,74 +27,69 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_TEMPLATES.filters["percent"] = lambda share: percent(round(share, 6))
+_TEMPLATES.filters["length_of"] = lambda share: f"{share:.1%}"
 
 
-def write(fit: Fit[Any], path: str | os.PathLike[str], *, title: str | None, seed: Seed) -> Path:
+def write(
+    fit: Fit[Any],
+    path: str | os.PathLike[str],
+    *,
+    title: str | None,
+    outcomes: object,
+    weights: object,
+    seed: Seed,
+) -> Path:
     """Write the page whole or not at all."""
     target, rng = Path(path).expanduser(), generator(seed)
     if target.is_dir():
         raise IsADirectoryError(f"{target} is a folder. Name a file, such as {target / 'report.html'}.")
     if not target.parent.is_dir():
         raise FileNotFoundError(f"There is no folder {target.parent} for the report. Create it first.")
-    approximate, (chains, draws) = fit.method == "variational", next(iter(fit.draws.traces.values())).shape
-
-    def about(topic: str) -> list[Section]:
-        return [section for section in fit_details.findings(fit)[1:] if section.topic == topic]
-
+    for option, given in {"outcomes": outcomes, "weights": weights}.items():
+        if given is not None and not isinstance(fit, CrossCatFit):
+            raise ValueError(
+                f"{option}= applies to segments, and a fit of {type(fit.model).__name__} has none. Leave it out,"
+                " or fit Multiview or CrossCat."
+            )
+    found = segmented(fit, outcomes, weights, rng) if isinstance(fit, CrossCatFit) else None
+    approximate, (overview, *sections) = fit.method == "variational", fit_details.findings(fit)
     page = _TEMPLATES.get_template("page.html").render(
         title="What paintbox found" if title is None else title,
         version=version("factorial-paintbox"),
         approximate=approximate,
-        run=f"{counted(chains, 'chain')} of {counted(draws, 'draw')}",
-        opening=opening(fit),
-        segments=list(zip(about("segments"), pictures.segments(fit), strict=True)),
-        factors=about("factors"),
+        opening=opening(fit, found),
+        verdict=checks.verdict(fit),
+        found=found,
+        factors=[section for section in sections if section.topic == "factors"],
         loadings=pictures.factors(fit),
         has_factors=fit_details.has_factors(fit),
-        details=about(""),
+        key=overview.paragraphs if found else [overview.footer],
+        views_given=fit_details.views_given(fit),
+        details=_details(fit, [section for section in sections if not section.topic]),
         structure=list(pictures.structure(fit)),
         views=pictures.views(fit),
-        trust=_restarts(fit) if approximate else _trust(fit),
-        traces=pictures.traces(fit),
-        checks=pictures.predictive_checks(fit, rng) if isinstance(fit, CrossCatFit) else None,
         table=_columns(fit) if isinstance(fit, TableFit) else None,
+        checks=pictures.predictive_checks(fit, rng) if isinstance(fit, CrossCatFit) else None,
+        trust=checks.of_restarts(fit) if approximate else checks.of_chains(fit),
+        traces=pictures.traces(fit),
     )
     with replacing(target) as file:
         file.write(page.encode(errors="replace"))
     return target
 
 
-def _trust(fit: Fit[Any]) -> dict[str, Any]:
-    diagnostics = fit.diagnostics()
-    table = diagnostics.table
-    worst = table.assign(sound=table["status"].isin(SOUND))
-    worst = worst.sort_values(["sound", "r_hat"], ascending=[True, False]).head(_TRACES)
-    rows = [
-        (plain(str(trace)), _figure(r_hat, ".3f"), _figure(ess, ",.0f"), status)
-        for trace, r_hat, ess, status in worst[["r_hat", "ess_bulk", "status"]].itertuples()
-    ]
-    return {
-        "converged": diagnostics.converged,
-        "settled": diagnostics.settled,
-        "advice": plain(diagnostics.advice),
-        "segments": fit_details.on_segments(fit),
-        "rows": rows,
-        "count": len(table),
-    }
+def _details(fit: Fit[Any], sections: list[Section]) -> list[Section]:
+    """The summary's words, less its confidence in views that the model was told."""
+    if not fit_details.views_given(fit):
+        return sections
 
+    def as_given(section: Section) -> Section:
+        kept = (text for text in section.paragraphs if not text.startswith("These share a view"))
+        worded = (text.replace("Columns, at least 90% sure:", "Columns, as given:", 1) for text in kept)
+        return replace(section, paragraphs=tuple(worded))
 
-def _restarts(fit: Fit[Any]) -> dict[str, Any]:
-    diagnostics = fit.diagnostics()
-    best = diagnostics.table.nlargest(_TRACES, "bound")[["bound", "views", "agreement", "status"]]
-    rows = [
-        (restart, f"{bound:,.1f}", views, f"{agreement:.2f}", status)
-        for restart, bound, views, agreement, status in best.itertuples()
-    ]
-    return {"converged": diagnostics.converged, "advice": diagnostics.advice, "rows": rows}
-
-
-def _figure(value: float, style: str) -> str:
-    return "–" if math.isnan(value) else "huge" if value > 1e6 else format(value, style)
+    return [section for section in map(as_given, sections) if section.paragraphs]
 
 
 def _columns(fit: TableFit[Any]) -> dict[str, Any]:

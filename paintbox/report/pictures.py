@@ -9,7 +9,6 @@ from inspect import signature
 from typing import Any, NamedTuple
 
 import matplotlib.style
-import numpy as np
 
 from paintbox import plots
 from paintbox.core.fit import Fit
@@ -17,14 +16,13 @@ from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.programs.result import ProgramFit
 from paintbox.options import Seed
 from paintbox.plots import fit_details
-from paintbox.plots.clusters import typical_values
 from paintbox.plots.factors import loadings
 from paintbox.plots.style import ReportFigure
 from paintbox.plots.views import WithViews, clustered_views
 
 _VIEWS = 6
-_SEGMENTS = 15
 _SOLID = 0.75
+_DOMINANT = 0.9  # of the rows in one cluster, whose square would fill the picture
 _COCLUSTERING = (
     "A solid dark square is a firm cluster. A patchy one may be two, and colour outside the squares marks rows"
     " that could as well go elsewhere."
@@ -40,18 +38,6 @@ class Picture(NamedTuple):
     width: int
     name: str
     caption: str
-
-
-def segments(fit: Fit[Any]) -> Iterator[Picture]:
-    """One for each way of grouping the rows that the summary describes."""
-    if isinstance(fit, CrossCatFit):
-        for found in fit_details.groupings(fit):
-            labels = np.asarray(found.labels, dtype=np.int64)
-            yield _picture(
-                partial(typical_values, fit, found.view, labels, "segment", None, _SEGMENTS),
-                f"What each segment of view {found.view} is like",
-                "Read across for a segment's typical row, and down to compare the segments.",
-            )
 
 
 def factors(fit: Fit[Any]) -> Picture | None:
@@ -90,8 +76,7 @@ def structure(fit: Fit[Any]) -> Iterator[Picture]:
             if isinstance(fit, WithViews)
             else "Items are pale where they lack a feature. In a feature, those of one colour are alike.",
         )
-    # Where most draws have one view, the picture would be a solid square.
-    if isinstance(fit, CrossCatFit) and clustered_views(fit) and fit.dependence().to_numpy().min() < _SOLID:
+    if isinstance(fit, CrossCatFit) and _views_were_found(fit):
         correlated = "do not, though they may still be correlated"
         apart = correlated if fit_details.has_factors(fit) else "are treated as unrelated"
         yield _picture(
@@ -109,23 +94,30 @@ def structure(fit: Fit[Any]) -> Iterator[Picture]:
         )
 
 
+def _views_were_found(fit: CrossCatFit) -> bool:
+    """Given views are no finding; and where most draws have one view, their picture would be a solid square."""
+    several = fit.dependence().to_numpy().min() < _SOLID
+    return bool(several and clustered_views(fit) and not fit_details.views_given(fit))
+
+
 def views(fit: Fit[Any]) -> dict[int, list[Picture]]:
     """The clusters of each of the first few views, if the model has views."""
     if not isinstance(fit, WithViews):
         return {}
-    return {number: list(_view(fit, number)) for number in clustered_views(fit)[:_VIEWS]}
+    drawn = {number: list(_view(fit, number)) for number in clustered_views(fit)[:_VIEWS]}
+    return {number: own for number, own in drawn.items() if own}
 
 
 def _view(fit: WithViews, number: int) -> Iterator[Picture]:
-    shown = fit_details.groupings(fit) if isinstance(fit, CrossCatFit) else []
-    # Clusters that are the segments have been pictured.
+    shown = fit_details.groupings(fit)[:1] if isinstance(fit, CrossCatFit) else []
+    # Clusters that are the main segments have been pictured.
     if (number, fit.clusters[number].max()) not in [(one.view, one.labels.max()) for one in shown]:
         yield _picture(
             partial(plots.profiles, fit, number),
             f"What each cluster of view {number} is like",
             "Read across for a cluster's typical row, and down to compare the clusters.",
         )
-    if isinstance(fit, CrossCatFit):
+    if isinstance(fit, CrossCatFit) and (fit.clusters[number] == 0).mean() < _DOMINANT:
         yield _picture(
             partial(plots.coclustering, fit, number),
             f"Which rows belong together in view {number}",

@@ -1,7 +1,7 @@
 """The segments of rows that the fit has not seen."""
 
-from collections.abc import Callable, Iterable
-from typing import TypeAlias
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -43,12 +43,15 @@ class Placer:
 
     def place(self, frame: pd.DataFrame) -> tuple[Floats, Bools]:
         """The probabilities, (rows, segments), and which rows are unlike any segment. `frame` has known columns."""
-        cells = evidence_cells(self._table, frame)
+        return self.place_cells(evidence_cells(self._table, frame))
+
+    def place_cells(self, cells: Floats, *, threads: bool = True) -> tuple[Floats, Bools]:
         step = max(1, _TILE_CELLS // max(len(cells), *(len(plan) for _, plan in self._plans)))
-        tiles = [cells[:, start : start + step] for start in range(0, len(frame), step)]
+        tiles = [cells[:, start : start + step] for start in range(0, cells.shape[1], step)]
         if not tiles:
             return np.zeros((0, len(self._ballot.shapes.sizes))), np.zeros(0, np.bool_)
-        probabilities, outliers = zip(*threaded(self._place_tile, tiles), strict=True)
+        placed = threaded(self._place_tile, tiles) if threads else map(self._place_tile, tiles)
+        probabilities, outliers = zip(*placed, strict=True)
         return np.concatenate(probabilities), np.concatenate(outliers)
 
     def _place_tile(self, cells: Floats) -> tuple[Floats, Bools]:
@@ -71,23 +74,29 @@ class Placer:
         ]
 
 
-def modelled_part(table: EncodedTable, frame: pd.DataFrame, *, notice: bool = True) -> pd.DataFrame:
-    """Without the other columns. One that is absent gets a notice, since it may only be spelt otherwise."""
-    present = frame.columns.isin(table.columns)
-    absent, extra = (
-        table.columns[~table.columns.isin(frame.columns)],
-        frame.columns.difference(table.frame.columns, sort=False),
-    )
-    if not present.any():
+def modelled_part(table: EncodedTable, frame: pd.DataFrame) -> pd.DataFrame:
+    """Without the other columns."""
+    return frame.loc[:, frame.columns.isin(modelled_columns(table, frame.columns))]
+
+
+def modelled_columns(
+    table: EncodedTable, given: "pd.Index[Any]", predicted: Hashable = None
+) -> "pd.Index[Any]":
+    """Those among new rows' columns. One that is absent gets a notice, since it may only be spelt otherwise."""
+    wanted = table.columns if predicted is None else table.columns.drop([predicted])
+    present, absent = given[given.isin(wanted)], wanted[~wanted.isin(given)]
+    if len(absent) and not len(present):
         raise DataError(
-            f"The rows have none of the modelled columns, such as {table.columns[0]!r}. Name their columns as the"
+            f"The rows have none of the modelled columns, such as {wanted[0]!r}. Name their columns as the"
             " fitted table does."
         )
-    if len(absent) and notice:
+    if len(absent):
+        extra = given.difference(table.frame.columns, sort=False)
         hints = [hint for name in absent if (hint := suggest(name, extra)).startswith("Did you")]
+        done = "assigned by" if predicted is None else "predicted from"
         warn(
-            f"The rows lack {listed([repr(name) for name in absent])}, so they are assigned by their other"
+            f"The rows lack {listed([repr(name) for name in absent])}, so they are {done} their other"
             f" columns. {' '.join(hints)}".rstrip(),
             DataWarning,
         )
-    return frame.loc[:, present]
+    return present

@@ -1,19 +1,22 @@
 """Segments as the user gets them."""
 
+import os
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, overload
 
 import numpy as np
 import pandas as pd
 
 from paintbox.core.questions.conditions import check_level
 from paintbox.options import check_count
-from paintbox.samplers.arrays import Bools, Floats, Ints
-from paintbox.segments import choosing, comparing, profiles
+from paintbox.samplers.arrays import Floats, Ints
+from paintbox.segments import assigning, choosing, comparing, dask_frames, profiles
 from paintbox.segments.chosen import Chosen
 from paintbox.segments.errors import probability_errors
-from paintbox.segments.placing import Placer, Seating, modelled_part
+from paintbox.segments.placing import Placer, Seating
+from paintbox.storage.spreadsheets import with_row_heading, write_csv
 from paintbox.tables import EncodedTable
 
 _SIZES_SHOWN = 8
@@ -231,7 +234,13 @@ class Segments:
             comparing.compare(self._table, outcome, self._probabilities, self._weights, check_level(level))
         )
 
-    def assign(self, rows: object) -> pd.DataFrame:
+    @overload
+    def assign(self, rows: object, *, out: None = None, **reading: Any) -> pd.DataFrame: ...
+
+    @overload
+    def assign(self, rows: object, *, out: str | os.PathLike[str], **reading: Any) -> Path: ...
+
+    def assign(self, rows: object, *, out: str | os.PathLike[str] | None = None, **reading: Any) -> Any:
         """Each new row's likeliest `segment`, its `probability`, and whether the row is an `outlier`.
 
         In each of eight draws the row joins a cluster by its posterior probability, and the clusters vote as they do
@@ -239,9 +248,14 @@ class Segments:
 
         Parameters
         ----------
-        rows : DataFrame, array, Series, dict or path
+        rows : DataFrame, Dask DataFrame, array, Series, dict or path
             Columns that were not modelled are passed over. Missing cells are marginalised, and so are absent
-            columns, with a notice.
+            columns, with a notice. A Dask DataFrame gives a lazy one. A CSV or Parquet file is read in pieces.
+        out : path, optional
+            Write the answers here as CSV, piece by piece, and return the path: the rows of a file then need not
+            fit in memory. An existing file is replaced only once the new one is whole.
+        **reading
+            For a file, the options of `read_table`. ``index="id"`` labels the answers by that column.
 
         Examples
         --------
@@ -250,16 +264,20 @@ class Segments:
         >>> fit.segments().assign({"a": "y", "b": "v", "note": "new"})["segment"].tolist()
         [1]
         """
-        frame = self._table._any_frame(rows)
-        return self._assigned(frame.index, *self._placer.place(modelled_part(self._table, frame)))
+        assigning.check_reading(rows, reading)
+        if dask_frames.is_dask_frame(rows):
+            if out is not None:
+                raise ValueError("A Dask DataFrame gives a lazy one. Drop out=, and call its to_parquet.")
+            return dask_frames.assign_lazily(self._assigner, rows)
+        if out is None:
+            return pd.concat(list(self._assigner.pieces(rows, reading)))
+        path = assigning.check_out(out, rows)
+        write_csv(map(with_row_heading, self._assigner.pieces(rows, reading)), path)
+        return path
 
-    def _assigned(self, index: "pd.Index[Any]", probabilities: Floats, outliers: Bools) -> pd.DataFrame:
-        found = {
-            "segment": probabilities.argmax(axis=1),
-            "probability": probabilities.max(axis=1),
-            "outlier": outliers,
-        }
-        return self._named(pd.DataFrame(found, index.copy()))
+    @property
+    def _assigner(self) -> assigning.Assigner:
+        return assigning.Assigner(self._table, self._placer, self._chosen.names)
 
     @cached_property
     def _placer(self) -> Placer:

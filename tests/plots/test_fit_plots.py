@@ -10,6 +10,8 @@ import pandas as pd
 import pytest
 from handmade import make_fit
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from matplotlib.text import Text
 from pictured import AWKWARD, HALVES, SAVED, THIRDS, awkward_fit, large_fit
 
 import paintbox as pb
@@ -26,11 +28,18 @@ def texts(artists):
     return [artist.get_text() for artist in artists]
 
 
+def key(ax):
+    (box,) = ax.artists
+    swatches = [swatch.get_facecolor() for swatch in box.offsetbox.findobj(Rectangle)]
+    return dict(zip(texts(box.offsetbox.findobj(Text))[1:], swatches, strict=True))
+
+
 def test_each_view_of_the_table_is_sorted_by_its_own_clusters(fit):
     ax = pb.plots.table(fit)
     first, second, _ = (image.get_array() for image in ax.images)
     assert texts(ax.get_xticklabels())[0] == "=1+1"
     assert len(np.unique(first[:40, 0], axis=0)) == len(np.unique(first[40:, 0], axis=0)) == 1
+    assert key(ax) == {"<img src=x>": tuple(first[0, 0]), r"\$a\$": tuple(first[-1, 0])}
     assert (first[:, 2] == 1).all(axis=1).sum() == 6  # the missing cells
     darkness = -second[:, :, :3].sum(axis=2)
     for column in darkness.T:
@@ -56,7 +65,11 @@ def test_profiles_give_medians_and_levels_in_the_users_terms(fit):
     typical = texts(ax.texts)[::2]
     medians = fit.table[AWKWARD[0]].groupby(HALVES).quantile(0.5, interpolation="higher")
     assert [float(text) for text in typical[:2]] == pytest.approx(medians.tolist(), rel=0.005)
-    assert typical[2:] == ["<img src=x>", r"\$a\$"]
+    assert typical[3:] == ["<img src=x> 100%", r"\$a\$ 100%", "<img src=x> 67%"]
+    assert texts(ax.get_yticklabels())[-1] == "all rows"
+    first, second = (bar.get_facecolor() for bar in ax.patches[-2:])
+    assert [bar.get_facecolor() for bar in ax.patches[:4] if bar.get_width()] == [first, second]
+    assert key(ax) == {"<img src=x>": first, r"\$a\$": second} and first != second
 
 
 def test_crossing_counts_rows(fit):
@@ -132,8 +145,8 @@ def test_dates_durations_and_flags_keep_their_units():
     )
     types = dict.fromkeys(frame, "real") | {"flag": "category"}
     timed = make_fit(frame, [[([0] * 4, [HALVES])]], types=types)
-    typical = texts(pb.plots.profiles(timed, columns=frame.columns).texts)[::4]
-    assert typical == ["2020-01-21", "0:20:00", "True", "1,000,000,005"]
+    typical = texts(pb.plots.profiles(timed, columns=frame.columns).texts)[::6]
+    assert typical == ["2020-01-21", "0:20:00", "True 100%", "1,000,000,005"]
     assert len(pb.plots.predictive_checks(timed, seed=0).axes) == 4
 
 

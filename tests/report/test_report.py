@@ -16,6 +16,7 @@ import pandas as pd
 import pytest
 from handmade import make_fit
 from pictured import AWKWARD, LEVELS, SAVED, SCRIPT, awkward_fit
+from undrawn import page_of
 
 import paintbox as pb
 
@@ -66,10 +67,10 @@ def test_it_opens_with_the_findings_and_the_verdict(page):
     opening = section(page, "findings")
     assert page.index('id="findings"') < page.index('id="verdict"') < page.index("<img")
     assert "The rows fall into 3 segments" in opening
-    assert "They hold 50%, 33% and 17% of the rows" in opening
+    assert re.findall('"size"><strong>(.*?)<', opening) == ["50%", "33%", "17%"]
     assert "separately, into 2 segments told apart by =1+1" in opening
-    assert page.index('id="segments"') < page.index("<img") < page.index('id="details"')
-    assert "has not converged" in opening
+    assert page.index('id="map"') < page.index('id="others"') < page.index('id="details"')
+    assert "as provisional" in opening
 
 
 def test_it_lists_types_and_what_was_set_aside(page):
@@ -90,7 +91,7 @@ def test_names_stay_text_in_the_pictures(page):
         ElementTree.fromstring(base64.b64decode(data)) for data in re.findall(r'base64,([^"]*)', page)
     ]
     lettered = {node.text for picture in pictures for node in picture.iter() if node.tag.endswith("text")}
-    assert len(pictures) == 9
+    assert len(pictures) == 8
     assert {*AWKWARD[1:], *LEVELS} <= lettered
 
 
@@ -106,7 +107,7 @@ def test_in_a_browser(report, tmp_path):
     for seen in (phone, desk):
         assert seen["title"] == "</title><b>Mine"
         assert all(name in seen["text"] for name in (SCRIPT, *AWKWARD, *LEVELS))
-        assert seen["drawn"] == [True] * 9
+        assert seen["drawn"] == [True] * 8
         assert (seen["spill"], seen["intruders"], seen["lost"]) == (0, 0, 0)
 
 
@@ -130,7 +131,9 @@ def test_a_converged_fit_without_clusters_says_so_and_repeats(bare, tmp_path):
     bare._diagnostics = replace(bare.diagnostics(), converged=True)
     first = bare.report(tmp_path / "a.html").read_text(encoding="utf-8")
     assert (
-        "No groups: there is no gap" in first and "The fit converged" in first and "provisional" not in first
+        "No groups: there is no gap" in first
+        and "The findings are settled" in first
+        and "provisional" not in first
     )
     with plt.style.context("dark_background"):
         assert bare.report(str(tmp_path / "a.html")).read_text(encoding="utf-8") == first
@@ -161,9 +164,19 @@ def test_a_private_page_stays_private_and_a_link_a_link(bare, tmp_path):
     page, link = tmp_path / "page.html", tmp_path / "link.html"
     page.touch(0o600)
     link.symlink_to(page)
-    bare.report(link)
+    page_of(bare, link)
     assert link.is_symlink() and page.stat().st_mode & 0o777 == 0o600
     assert "No groups" in page.read_text(encoding="utf-8")
+
+
+def test_the_checks_list_the_findings_that_decide_the_verdict(bare, tmp_path):
+    findings = pd.DataFrame({"error": [0.02, 0.5], "limit": [0.04, 0.1]}, ["dependence", "segments"])
+    bare._diagnostics = replace(
+        bare.diagnostics(), converged=True, findings=findings.assign(settled=[True, False])
+    )
+    page = page_of(bare, tmp_path / "a.html")
+    assert "as provisional" in section(page, "findings")
+    assert re.search(r"segments: which rows.*>0.500<.*>0.1<.*>no<", section(page, "checks"))
 
 
 def test_a_bad_path_is_named(bare, tmp_path):

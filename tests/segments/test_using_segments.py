@@ -180,10 +180,8 @@ def test_compare_is_unbiased_and_covers_where_grouping_by_labels_is_not(binary):
         )
         naive.append(pd.Series(outcome).groupby(second > 0.5).mean())
     means, lower, upper = np.transpose(found, (2, 0, 1))
-    assert (
-        np.abs(means.mean(axis=0) - truth).max() < 0.01
+    assert np.abs(means.mean(axis=0) - truth).max() < 0.01
     assert np.abs(np.mean(naive, axis=0) - truth).min() > 0.08
-    )
     assert 0.92 < np.mean((lower <= truth) & (truth <= upper)) < 0.98
 
 

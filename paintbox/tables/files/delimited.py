@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from paintbox.errors import DataError
+from paintbox.families.base import Column
 from paintbox.tables.files.cells import MISSING, Context, read_cells
 from paintbox.tables.files.decoding import read_utf8
 from paintbox.tables.files.header import COMMENT, Row, find_table, is_footer, name_columns, settle_unnamed
@@ -83,42 +84,67 @@ class Body:
         return frame
 
 
+@dataclass
+class Layout:
+    """What the first rows settle for all of them."""
+
+    header: list[str]
+    names: list[Hashable]
+    sample: list[list[str]]
+    marks: set[str]
+    decimal: str
+    usual: str | None
+
+    @classmethod
+    def of(cls, header: list[str], body: Body, options: ReadOptions) -> "Layout":
+        sample = [cells for _, cells in body.top(TOP_ROWS)]
+        header = _with_row_labels(header, sample, body)
+        check_size(body.count("\n"), len(header))
+        names = name_columns(header)
+        marks = decimal_marks({cell for cells in sample for cell in cells})
+        decimal = options.decimal or ("," if marks == {","} and body.delimiter != "," else ".")
+        return cls(header, names, sample, marks, decimal, None if body.delimiter == ";" else ".")
+
+    def columns(self, body: Body, options: ReadOptions) -> Iterator[tuple[Column, bool]]:
+        """Each column, and whether it is still text."""
+        settled = bool(options.decimal) or self.marks == {self.decimal}
+        frame, texts = _read_columns(body, self.sample, self.names, options, self.decimal, settled=settled)
+        listed = [value for text in options.missing if (value := to_number(text, self.decimal)) is not None]
+        for place, name in enumerate(self.names):
+            column = pd.Series(frame[place], name=name, copy=False)
+            yield (
+                column.mask(column.isin(listed)) if listed and place not in texts else column,
+                place in texts,
+            )
+
+
 def read_delimited(path: Path, options: ReadOptions, notes: list[Note]) -> pd.DataFrame:
     """The table in a text file."""
-    whole = _split(read_utf8(path, options.encoding, notes), path, options)
+    whole = split(read_utf8(path, options.encoding, notes), path, options)
+    header, body = find_body(whole, path, options, notes)
+    if len(header) > 1:
+        drop_footer(body, notes)
+    layout = Layout.of(header, body, options)
+    context = Context(options, notes, body.locate, layout.marks, layout.usual)
+    columns = {
+        column.name: read_cells(column, context) if is_text else column
+        for column, is_text in layout.columns(body, options)
+    }
+    return settle_unnamed(pd.DataFrame(columns, copy=False), layout.header, options, notes)
+
+
+def find_body(whole: Body, path: Path, options: ReadOptions, notes: list[Note]) -> tuple[list[str], Body]:
+    """The header's cells, and the rows under it."""
     top = whole.top(TOP_ROWS + (options.header_row or 0))
     if not top:
         raise DataError(f"{path} is empty. It needs a header line and at least two rows.")
     header, start = find_table(top, options, notes)
     if start == len(top):
         raise DataError(f"{path} has a header and no rows. It needs at least two.")
-    body = whole.starting_at(top[start][0])
-    if len(header) > 1:
-        _drop_footer(body, notes)
-    sample = [cells for _, cells in body.top(TOP_ROWS)]
-    header = _with_row_labels(header, sample, body)
-    check_size(body.count("\n"), len(header))
-    names = name_columns(header)
-
-    marks = decimal_marks({cell for cells in sample for cell in cells})
-    decimal = options.decimal or ("," if marks == {","} and body.delimiter != "," else ".")
-    frame, texts = _read_columns(
-        body, sample, names, options, decimal, settled=bool(options.decimal) or marks == {decimal}
-    )
-    context = Context(options, notes, body.locate, marks, usual=None if body.delimiter == ";" else ".")
-    listed = [value for text in options.missing if (value := to_number(text, decimal)) is not None]
-    columns = {}
-    for place, name in enumerate(names):
-        column = pd.Series(frame[place], name=name, copy=False)
-        if place in texts:
-            column = read_cells(column, context)
-        elif listed:
-            column = column.mask(column.isin(listed))
-        columns[name] = column
-    return settle_unnamed(pd.DataFrame(columns, copy=False), header, options, notes)
+    return header, whole.starting_at(top[start][0])
 
 
-def _split(data: bytes, path: Path, options: ReadOptions) -> Body:
+def split(data: bytes, path: Path, options: ReadOptions) -> Body:
     """The file with its delimiter: the one that gives most rows the same number of cells."""
     declared = re.match(rb'"?sep=([ -~\t])"?\n', data)  # Excel's way to name it
     if declared:
@@ -148,7 +174,7 @@ def _lone_delimiter(data: bytes) -> str:
     return " " if even and any(map(PLAIN["."].fullmatch, rows[-1])) else ","
 
 
-def _drop_footer(body: Body, notes: list[Note]) -> None:
+def drop_footer(body: Body, notes: list[Note]) -> None:
     end = len(body.data)
     while (start := body.data.rfind(b"\n", 0, end)) >= 0:
         last = Body(body.data[start:end], body.delimiter).top(1)
@@ -194,9 +220,12 @@ def _read_columns(
     try:
         frame = body.parse(width, dtype=kinds, na_values=blanks, decimal=decimal)
     except pd.errors.ParserError as error:
-        _tidy(body, width)
-        *_, (number, _) = body.rows()
-        raise DataError(f"A quote in row {number} is never closed. Close it, or remove it.") from error
+        tidied = _tidy(body, width)
+        if "Expected" not in str(error):  # pandas' word for a long row, whose last cells were only empty
+            *_, (number, _) = body.rows()
+            raise DataError(f"A quote in row {number} is never closed. Close it, or remove it.") from error
+        body = tidied
+        frame = body.parse(width, dtype=kinds, na_values=blanks, decimal=decimal)
     if not _is_regular(body, frame):
         body = _tidy(body, width)
         frame = body.parse(width, dtype=kinds, na_values=blanks, decimal=decimal)

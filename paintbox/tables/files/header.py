@@ -19,6 +19,9 @@ _FOOTNOTE = re.compile(
 )
 COMMENT = re.compile(r"[#%]+(\s|$)")
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
+ROW_LABELS = Note(
+    None, "The unnamed first column was taken as the rows' labels. To model it, give index=False."
+)
 
 
 class HeaderError(DataError):
@@ -171,12 +174,7 @@ def settle_unnamed(
         labels = column.dtype.kind != "f" and column.is_unique and not column.hasnans
         if name == frame.columns[0] and options.index is None and labels and frame.shape[1] > 1:
             frame = frame.set_index(name).rename_axis(None)
-            notes.append(
-                Note(
-                    None,
-                    "The unnamed first column was taken as the rows' labels. To model it, give index=False.",
-                )
-            )
+            notes.append(ROW_LABELS)
         elif options.index is not False or name != frame.columns[0]:
             notes.append(
                 Note(name, "it has no name in the header. If the header is another row, give header_row=.")

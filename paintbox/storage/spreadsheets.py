@@ -1,0 +1,55 @@
+"""CSV for people, with no text that a spreadsheet would run."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+
+import pandas as pd
+
+from paintbox.storage.archive import replacing
+
+_CELLS = 100_000  # held as text at once
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+_NUMBER = re.compile(r"[+-]?\d+\.?\d*")
+
+
+def write_csv(pieces: Iterable[pd.DataFrame], path: Path, *, index: bool = True) -> None:
+    """Write the frames one below another, whole or not at all."""
+    parts = csv_parts(pieces, index=index)
+    first = next(parts)  # most errors come now, before any folder is made
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as file:
+        file.writelines(chain([first], parts))
+
+
+def csv_parts(pieces: Iterable[pd.DataFrame], *, index: bool = True) -> Iterator[bytes]:
+    """A header and the frames' rows, as UTF-8."""
+    for number, frame in enumerate(pieces):
+        # An empty heading is what marks a first column as the rows' labels.
+        names = ["" if name is None else name for name in frame.index.names]
+        flat = frame.set_axis(frame.columns.to_flat_index(), axis=1).rename_axis(names)
+        flat = flat.reset_index(drop=not index, allow_duplicates=True)
+        for position, dtype in enumerate(flat.dtypes):
+            if not pd.api.types.is_numeric_dtype(dtype):
+                flat.isetitem(position, flat.iloc[:, position].map(as_text).to_numpy())
+        flat.columns = flat.columns.map(as_text)
+        step = max(1, _CELLS // max(1, flat.shape[1]))
+        for start in range(0, max(1, len(flat)), step):
+            yield flat[start : start + step].to_csv(index=False, header=number == start == 0).encode("utf-8")
+
+
+def with_row_heading(frame: pd.DataFrame) -> pd.DataFrame:
+    """The rows' labels under their own name, or else under "row"."""
+    return frame.rename_axis("row") if list(frame.index.names) == [None] else frame
+
+
+def as_text(value: object) -> object:
+    """Put an apostrophe, the spreadsheets' mark for text, before what would be read as a formula.
+
+    >>> [as_text(value) for value in ("=1+1", "-3", "age")]
+    ["'=1+1", '-3', 'age']
+    """
+    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
+        return f"'{value}"
+    return value
