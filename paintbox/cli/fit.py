@@ -68,7 +68,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, metavar="N", help="makes the run repeatable")
     add("--chains", type=int, metavar="N", help="independent chains (default: 4)")
     add("--warmup", type=int, metavar="N", help="sweeps a chain discards first (default: automatic)")
-    add("--draws", type=int, metavar="N", help="draws a chain (default: until the chains agree)")
+    add("--draws", type=int, metavar="N", help="draws a chain (default: until the findings are settled)")
     add("--keep", type=int, metavar="N", help="the most partitions kept a chain (default: automatic)")
     add(
         "--start",
