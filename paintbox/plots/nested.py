@@ -80,7 +80,7 @@ def _lineages(nested: list[Ints]) -> list[tuple[Ints, np.ndarray]]:
     for new, labels in enumerate(nested):
         sizes, firsts = np.bincount(labels), np.unique(labels, return_index=True)[1]
         parents = colours[firsts]
-        for parent in np.flatnonzero(np.bincount(parents) > 1):
+        for parent in np.flatnonzero(np.bincount(parents) > 1).tolist():
             colours[labels == min(np.flatnonzero(parents == parent), key=lambda part: sizes[part])] = new
             order.insert(order.index(parent) + 1, new)
         found.append((np.array(order), np.bincount(colours)[order] / len(labels)))

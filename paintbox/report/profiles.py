@@ -77,7 +77,7 @@ def _describe(column: Hashable, values: Values, groups: Groups) -> tuple[Panel, 
         marks = _number_marks(name(column), values, rows, members, panel.lines)
     else:
         codes = values.floats[rows].astype(np.int64)
-        totals = np.array([np.bincount(codes, own, len(values.levels)) for own in members.T])
+        totals = np.array([np.bincount(codes, own, len(values.levels)) for own in members.T], float)
         key = tuple(Part(name(level), Paint.of(shade)) for level, shade in levels.entries(values))
         panel = Panel(plain(str(column)), note, _bars(values, totals, key, groups), key)
         marks = _level_marks(name(column), values, totals)
@@ -115,7 +115,10 @@ def _number_marks(
         word = "middling" if abs(lean) < _LOPSIDED else "high" if lean > 0 else "low"
         text, overall = f"{word}, typically {lines[segment].figure}", lines[-1].figure
         plain_numbers = not is_time(values.column) and np.array_equal(along, values.floats[rows])
-        if word != "middling" and lines[segment].figure == overall and plain_numbers:  # as where most are 0
+        if low == high and lines[segment].figure == overall:
+            shares = [_percent(inside @ weights / weights.sum()) for weights in (own, everyone)]
+            text, overall = f"{overall} for {shares[0]}", shares[1]
+        elif word != "middling" and lines[segment].figure == overall and plain_numbers:  # as where most are 0
             means = [values.text(along @ weights / weights.sum()) for weights in (own, everyone)]
             text, overall = f"{word}, on average {means[0]}", means[1]
         yield Mark(segment, float(strength), column, text, overall)

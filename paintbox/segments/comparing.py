@@ -28,7 +28,7 @@ def by_row(table: EncodedTable, given: object, what: str) -> Column:
             )
         return table.frame[given]
     if not isinstance(given, pd.Series):
-        if np.ndim(given) != 1 or len(column := pd.Series(given)) != len(index):  # type: ignore[arg-type, call-overload]
+        if np.ndim(given) != 1 or len(column := pd.Series(given)) != len(index):
             raise DataError(
                 f"The {what} must be a column's name, a Series, or one value for each of the {len(index):,} rows."
             )

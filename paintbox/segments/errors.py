@@ -12,7 +12,7 @@ def matched(own: Ints, labels: Ints) -> Floats:
     """Indicators, (own segments, segments), that give each of a chain's to the one that holds most of its rows."""
     count = int(labels.max()) + 1
     overlaps = np.bincount(own * count + labels, minlength=(int(own.max()) + 1) * count)
-    return np.eye(count).take(overlaps.reshape(-1, count).argmax(axis=1), axis=0)
+    return np.asarray(np.eye(count)[overlaps.reshape(-1, count).argmax(axis=1)])
 
 
 def share_errors(labels: Ints, weights: Floats, chains: Sequence[Ints]) -> Floats:

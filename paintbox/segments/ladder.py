@@ -27,6 +27,7 @@ _VOTING_CELLS = 50_000_000  # rows x draws that give the probabilities
 _TIE = 1e-9
 _CUT_VOTERS = 200  # draws
 _CUT_BY = 8  # draws that offer cuts
+_AGREED_BY = 32  # draws whose consensus offers them too
 _OF_A_CHAIN = 100  # draws that vote on the sample, when chains are compared
 
 
@@ -192,13 +193,16 @@ class Ladder:
     def _splits(self, others: Sequence[Labels]) -> Iterator[tuple[Ints, Floats]]:
         """Cut one segment after another, where a cut gains most."""
         labels, probabilities = self._natural[0].copy(), self._natural[1]
-        offers = [self._groups(draw) for draw in (*_spaced(self._draws, _CUT_BY), *others)]
+        offers = [self._groups(draw) for draw in _spaced(self._draws, _CUT_BY)]
+        voters = np.array([draw[self._rows] for draw in _spaced(self._draws, _AGREED_BY)])
+        agreed = substantial(np.where(self._usable, minimise_vi(voters, most=int(voters.max()) + 1), -1))
+        shared = [agreed, *map(self._groups, others)]
         cuts: dict[int, Cut] = {}
         for new in itertools.count(self.count):
             for segment in set(range(new)) - set(cuts):
                 inside = labels[self._rows] == segment
                 inside = inside & self._usable if (inside & self._usable).sum() > 1 else inside
-                cuts[segment] = best_cut(self._cloud, inside, offers, self._space.own_dimensions)
+                cuts[segment] = best_cut(self._cloud, inside, shared, offers, self._space.own_dimensions)
             segment = max(sorted(cuts), key=lambda segment: cuts[segment].gain)
             sides = cuts.pop(segment).sides
             shares = self._vote(sides, _spaced(self._draws, _CUT_VOTERS))

@@ -68,7 +68,8 @@ class Placer:
         distances = self._ballot.shapes.distances(self._space.cloud.points)[
             np.arange(len(self._rows)), self._labels
         ]
-        order = np.lexsort([distances, np.isnan(self._table.cells[:, self._rows]).sum(axis=0)])
+        gaps = self._table.frame.iloc[self._rows][self._table.columns].isna().sum(axis=1)
+        order = np.lexsort([distances, gaps.to_numpy()])
         return [
             self._rows[order[self._labels[order] == segment][:count]] for segment in np.unique(self._labels)
         ]

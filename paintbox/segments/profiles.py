@@ -72,11 +72,11 @@ def levels_of(column: Column, encoding: Encoding | None = None) -> tuple[Ints, l
     """Codes for a column with no missing cell, and the levels that occur: in their order, or the commonest first."""
     codes, found = factorize(column)
     levels = list(found)
-    ranks = -np.bincount(codes, minlength=len(levels))
+    ranks: Floats | Ints = -np.bincount(codes, minlength=len(levels))
     if isinstance(encoding, OrderedEncoding):
         ranks = encoding.to_numbers(column).take(np.unique(codes, return_index=True)[1])
     elif isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
-        ranks = column.cat.categories.get_indexer(levels)
+        ranks = column.cat.categories.get_indexer(pd.Index(levels, tupleize_cols=False))
     present = np.unique(codes)
     order = present[np.argsort(ranks if len(ranks) == len(present) else ranks[present], kind="stable")]
     places = np.zeros(len(levels), np.int64)

@@ -45,9 +45,9 @@ class Segments:
     clusters compete, and so do the columns without any, together.
 
     **A given number.** For fewer than the gaps give, the two segments whose joining loses least likelihood are
-    joined, again and again. For more, the cut that gains most is made. The draws' own clusters offer cuts; so do
-    other views' segments, unless ``view=`` was given; and so does 2-means, whose gain counts for less. A twentieth
-    of a segment is the least that is cut off without a gap. Nesting fixes the labels: where that leaves a row with
+    joined, again and again. For more, the cut that gains most is made. The draws' consensus offers cuts, and so do
+    other views' segments, unless ``view=`` was given. So do single draws and 2-means, whose gains count for less.
+    Without a gap, at least 3% of a segment is cut off. Nesting fixes the labels: where that leaves a row with
     a likelier segment than its own, the two probabilities are made a tie.
 
     **Monte Carlo errors.** Each chain makes segments on its own, and each of those counts for the segment that holds

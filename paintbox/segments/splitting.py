@@ -14,9 +14,10 @@ from paintbox.segments.space import Cloud
 _ROWS_A_DIMENSION = 10  # with fewer, 2-means finds a gap in noise
 # 2-means parts any rows neatly, so its gain counts for less than that of the model's clusters.
 _UNMODELLED = 0.25
-_SLIVER = (
-    0.05  # of a segment's rows. Fewer, with no gap around them, are a tail that some draw happened to cut off
+_ONE_DRAW = (
+    0.5  # and so does a single draw's, or the luckiest would win, and another seed would cut elsewhere
 )
+_SLIVER = 0.03  # of a segment's rows. Fewer, with no gap around them, are a tail that happened to be cut off
 
 
 class Cut(NamedTuple):
@@ -24,21 +25,21 @@ class Cut(NamedTuple):
     sides: Ints  # 0 or 1 for the segment's rows in the sample, and -1 for the rest
 
 
-def best_cut(cloud: Cloud, inside: Bools, clusterings: Iterable[Ints], dimensions: int) -> Cut:
-    """The best of the cuts that these clusterings offer, and of 2-means in the first `dimensions`."""
+def best_cut(
+    cloud: Cloud, inside: Bools, shared: Iterable[Ints], drawn: Iterable[Ints], dimensions: int
+) -> Cut:
+    """The best of the cuts that clusterings offer, `shared` by the draws or `drawn` once; and of 2-means."""
     if inside.sum() < 2:
         return Cut(-np.inf, np.where(inside, 0, -1))
     sides = halves(cloud, inside, dimensions)
     cuts = [Cut(_UNMODELLED * _contrast(cloud, sides).gain, sides)]
-    for labels in clusterings:
+    for labels, worth in [*((one, 1.0) for one in shared), *((one, _ONE_DRAW) for one in drawn)]:
         if (parts := substantial(np.where(inside, labels, -1))).max() > 0:
             sides = coarser(cloud, parts)[1]
-            found, share = (
-                _contrast(cloud, sides),
-                np.average(sides[sides >= 0], weights=cloud.weights[sides >= 0]),
-            )
+            found = _contrast(cloud, sides)
+            share = np.average(sides[sides >= 0], weights=cloud.weights[sides >= 0])
             if found.gap or _SLIVER <= share <= 1 - _SLIVER:
-                cuts.append(Cut(found.gain, sides))
+                cuts.append(Cut(worth * found.gain, sides))
     return max(cuts, key=lambda cut: cut.gain)
 
 

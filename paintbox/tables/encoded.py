@@ -17,6 +17,7 @@ from paintbox.families.registry import checked_encode, checked_fit
 from paintbox.options import suggest
 from paintbox.samplers.arrays import Cells, Floats, Ints
 from paintbox.tables.files.header import check_unique
+from paintbox.tables.frames import as_frame
 from paintbox.tables.guess import Guess, guess, holds_pixels
 from paintbox.tables.limits import check_levels, check_size
 from paintbox.tables.reading import read_rows
@@ -99,15 +100,12 @@ class EncodedTable:
 
     def _any_frame(self, rows: object) -> pd.DataFrame:
         if isinstance(rows, pd.Series):
-            frame = rows.to_frame().T
+            rows = rows.to_frame().T
         elif isinstance(rows, Mapping) and not any(pd.api.types.is_list_like(x) for x in rows.values()):
-            frame = pd.DataFrame({name: [value] for name, value in rows.items()}, index=[0])
+            rows = pd.DataFrame({name: [value] for name, value in rows.items()}, index=[0])
         elif isinstance(rows, np.ndarray | list | tuple) and not (len(rows) and isinstance(rows[0], Mapping)):
-            frame = self._name_columns(rows if isinstance(rows, np.ndarray) else np.array(rows, dtype=object))
-        else:
-            frame = read_rows(rows, self.frame)
-        check_unique(frame.columns)
-        return frame
+            rows = self._name_columns(rows if isinstance(rows, np.ndarray) else np.array(rows, dtype=object))
+        return read_rows(rows, self.frame)
 
     def encode(self, rows: object) -> tuple[Floats, Floats]:
         """The cells of query rows, (sources, rows), and their log Jacobians, (columns, rows).
@@ -125,8 +123,8 @@ class EncodedTable:
 
     def _name_columns(self, array: "np.ndarray[Any, Any]") -> pd.DataFrame:
         if array.dtype.names:
-            return read_rows(array, self.frame)
-        frame = read_rows(np.atleast_2d(array), pd.DataFrame())
+            return as_frame(array)
+        frame = as_frame(np.atleast_2d(array))
         for names in (self.frame.columns, self.columns):
             if frame.shape[1] == len(names):
                 return frame.set_axis(names, axis=1)

@@ -59,7 +59,7 @@ class _Pieces:
         columns, self._index = self._file.columns, None if given.index is False else given.index
         for name in [*given.text, *[self._index] * (self._index is not None)]:
             reading._check_present(name, pd.DataFrame(columns=columns))
-        self._chosen = choose(columns if self._index is None else columns.drop(self._index))
+        self._chosen = choose(columns if self._index is None else columns.drop([self._index]))
         if unnamed := given.index is None and self._file.may_start_with_labels:
             self._index = columns[0]
         self._names = [name for name in columns if name in self._chosen or name == self._index]

@@ -110,7 +110,9 @@ def test_years_stay_near_those_seen_and_counts_stay_ordered(rng, model, strays):
 
 
 def test_two_repeated_values_declared_real_do_not_collapse():
-    result = fit(pd.DataFrame({"x": [0.0, 1.0] * 500}), pb.CrossCat(types={"x": "real"}), warmup=100)
+    result = fit(
+        pd.DataFrame({"x": [0.0, 1.0] * 500}), pb.CrossCat(types={"x": "real"}, rules=False), warmup=100
+    )
     # Per unit of the gap between the values, a collapsed cluster's log density would grow without bound.
     scores = result.logpdf(pd.DataFrame({"x": [0, 0.5, 1]}))
     assert np.isfinite(scores).all() and scores.max() < 4

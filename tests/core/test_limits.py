@@ -33,7 +33,7 @@ def breaches(rows, limits=LIMITS):
         name
         for name, (low, high, step) in limits.items()
         if not rows[name].between(low, high).all()
-        or np.abs(rows[name] / step - (rows[name] / step).round()).max() > 1e-3
+        or not np.allclose(steps := rows[name].astype(float) / step, steps.round(), rtol=2e-7, atol=1e-6)
     }
 
 
@@ -93,14 +93,14 @@ def declared(table):
     days = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(ROWS), unit="D")
     model = pb.CrossCat(
         bounds={"change": (-4, 4), "wind": (None, None), "day": ("2020-01-01", None)},
-        precision={"change": 0.25, "score": None},
+        precision={"change": 0.25, "price": None},
     )
     return pb.fit(table.assign(change=(4 * table["change"]).round() / 4, day=days), model, **SHORT)
 
 
 def test_declared_ones_replace_those_found_and_are_saved(declared, tmp_path):
     rows = declared.simulate(3_000, seed=0)
-    assert breaches(rows, LIMITS | {"change": (-4, 4, 0.25)}) == {"wind", "score"}
+    assert breaches(rows, LIMITS | {"change": (-4, 4, 0.25)}) == {"wind", "price"}
     assert rows["day"].min() == pd.Timestamp("2020-01-01")
     declared.save(tmp_path / "fit")
     loaded = pb.load(tmp_path / "fit")

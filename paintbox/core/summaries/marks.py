@@ -78,6 +78,8 @@ def _ranges(encoding: NumberEncoding, column: Column, labels: Ints, clusters: li
         strength = float(inside[own].mean() - inside[labels != cluster].mean())
         lean = float(np.mean(others < values[middle]) - np.mean(others > values[middle])) / 2
         word = "mid" if abs(lean) < _LOPSIDED else "high" if lean > 0 else "low"
+        if word == "mid" and values[low] == values[high]:  # the usual value, such as a debt of 0
+            word = "usual"
         if timed:
             ends = " to ".join(dict.fromkeys(_time(column.iloc[order[end]]) for end in (low, high)))
         else:

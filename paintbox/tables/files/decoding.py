@@ -8,7 +8,8 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import closing
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import IO
@@ -100,11 +101,10 @@ def _check_no_nul(data: bytes, path: Path, lines_above: int) -> None:
 
 def _unpack(path: Path, size: int) -> Iterator[bytes]:
     """The file's contents, `size` bytes at a time, or all at once for -1."""
-    with path.open("rb") as packed, ExitStack() as stack:
+    with path.open("rb") as packed:
         try:
-            file = stack.enter_context(_opened(packed, path))
-            while data := file.read(size):
-                yield data
+            with closing(_opened(packed, path)) as file:
+                yield from iter(partial(file.read, size), b"")
         except DataError:
             raise
         except (

@@ -62,7 +62,7 @@ class Witnesses:
         counts = np.append(counts, np.ones(len(texts), np.int64))
         index = pd.Index([*self._rows, *rows], dtype=object, tupleize_cols=False)
         column = pd.Series([*self._counts, *texts], index, dtype=object, name=self._name)
-        return read(column.repeat(counts)).iloc[counts.cumsum() - counts]
+        return read(column.repeat(counts.tolist())).take(counts.cumsum() - counts)
 
 
 def _distinct(piece: Column) -> tuple[Any, list[Any], list[Hashable]]:

@@ -21,6 +21,7 @@ FEWEST_FOR_BOUNDS = 20  # values of either sign all have the same one twice in a
 MOST_DECIMALS = 6
 LONGEST_SCALE = 10
 _HEAP, _MISSED = 10, 7  # an end is abrupt if so many values reach it, and so many more were due beyond it
+_TOP, _TOP_FROM_ZERO = 3, 5  # answers at the top of a scale, where it might be the tail of a count
 _CEILINGS = {
     1.0: re.compile(r"(?i)(^|[\W_])(share|proportion|prop|fraction|frac|probability|prob)($|[\W_])"),
     100.0: re.compile(r"(?i)%|percent|(^|[\W_])pct($|[\W_])"),
@@ -131,14 +132,15 @@ def _bounds(name: Hashable, encoding: Encoding, seen: Floats, step: float) -> tu
             high = ceiling
     rounded = isinstance(encoding, RoundedEncoding)
     if step == 1 and least >= (0 if rounded else 1) and most <= LONGEST_SCALE:  # answers on a scale
-        low, high = min(least, 1.0), most if rounded or np.count_nonzero(seen == most) >= 3 else high
+        needed = _TOP_FROM_ZERO if least == 0 else 1 if rounded else _TOP
+        low, high = min(least, 1.0), most if np.count_nonzero(seen == most) >= needed else high
     return least if _heaped_low(seen) else low, most if _heaped_low(-seen) else high
 
 
 def _heaped_low(seen: Floats) -> bool:
     at_end = seen == seen.min()
     last = np.count_nonzero(at_end)
-    return bool(last >= _HEAP and _abrupt(last, np.count_nonzero(seen == seen[~at_end].min())))
+    return bool(last >= _HEAP and _abrupt(int(last), int(np.sum(seen == seen[~at_end].min()))))
 
 
 def _presses(seen: Floats, ceiling: float) -> bool:
@@ -150,4 +152,4 @@ def _presses(seen: Floats, ceiling: float) -> bool:
 
 def _abrupt(last: float, before: float) -> bool:
     """Counts in the last stretch and in the one before. A tail that went on falling at their ratio gives the next."""
-    return last >= _HEAP and last * last / max(last, before) >= _MISSED
+    return last >= max(_HEAP, before / 4) and last * last / max(last, before) >= _MISSED

@@ -69,7 +69,7 @@ def _beyond_chance(relation: Sum, values: Floats, columns: int) -> bool:
     obeying = np.count_nonzero(~relation.broken(np.take_along_axis(values, picks, axis=1)))
     chance = min(1.0, (obeying + 2 * math.sqrt(obeying) + 3) / _SHUFFLES)
     candidates = math.log(math.comb(columns, size) * 2**size * size**2)
-    return (rows - 1) * math.log(chance) + candidates < LOG_CHANCE
+    return bool((rows - 1) * math.log(chance) + candidates < LOG_CHANCE)
 
 
 def _linear(values: Floats) -> Iterator[Terms]:
@@ -107,7 +107,7 @@ def _dependencies(values: Floats, places: Ints) -> Iterator[Terms]:
     if np.count_nonzero(varying := (np.ptp(rows, axis=1) > 0) & (norms > 0)) < 2:
         return
     places, norms = places[varying], norms[varying]
-    triangle = np.linalg.qr(centred[varying].T / norms, mode="r")
+    triangle = np.asarray(np.linalg.qr(centred[varying].T / norms, mode="r"))
     if not (given := np.abs(np.diag(triangle)) < 1e-4).any():
         return
     standard = np.linalg.lstsq(triangle[:, ~given], triangle[:, given], rcond=None)[0].T
