@@ -85,7 +85,7 @@ def _view(text: str | None, fit: Any) -> int | None:
         return None
     if not text.isdecimal():
         column = tables.column_named(text, fit.table.columns, "--view")
-        return int(fit.views.iloc[position_of(fit._table, column)])
+        return int(fit._estimate.views[position_of(fit._table, column)])
     if int(text) > fit.views.max():
         raise ValueError(
             f"There is no view {text}. Give --view a number from 0 to {fit.views.max()}, or a column."

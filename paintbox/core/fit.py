@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Generic, Self
+from typing import Any, ClassVar, Generic, Self
 
 import numpy as np
 
@@ -36,6 +36,8 @@ class Fit(Generic[DrawT]):
     A subclass adds its model's answers, from `kept` and `sampler`, and puts them into words in `findings`.
     """
 
+    _public_name: ClassVar[str] = ""  # of a subclass that users know by its base
+
     def __init__(self, model: object, sampler: Sampler[DrawT], run: Run[DrawT]) -> None:
         self._model: Any = model
         self._sampler = sampler
@@ -45,9 +47,10 @@ class Fit(Generic[DrawT]):
         ] = {}  # what the user has decided about the draws, which is saved with them
 
     def __repr__(self) -> str:
+        kind = self._public_name or type(self).__name__
         if self._run.draws == 0:
-            return f"<{type(self).__name__}: saved during warm-up. See .resume()>"
-        return f"<{type(self).__name__}: {self._headline}; {in_brief(self._diagnostics)}. See .summary()>"
+            return f"<{kind}: saved during warm-up. See .resume()>"
+        return f"<{kind}: {self._headline}; {in_brief(self._diagnostics)}. See .summary()>"
 
     @cached_property
     def _chains(self) -> Chains[DrawT]:

@@ -93,7 +93,7 @@ class TableFit(Fit[DrawT]):
         """
         if not isinstance(error, bool | np.bool_):
             raise TypeError(f"error must be True or False, not {error!r}.")
-        asked = answers.asked(self._table, column, rows)
+        asked = answers.asked(self._predictor.table, column, rows)
         if error:
             return predictions(self._predictor, asked).set_axis(asked.labels)
         return pd.Series(asked.best(self._predictor), name=column).set_axis(asked.labels)
@@ -111,8 +111,11 @@ class TableFit(Fit[DrawT]):
         True
         """
         tail = (1 - conditions.check_level(level)) / 2
-        asked = answers.asked(self._table, column, rows)
-        forecasts, encoding = asked.forecasts(self._predictor), self._table.encodings[asked.position]
+        asked = answers.asked(self._predictor.table, column, rows)
+        forecasts, encoding = (
+            asked.forecasts(self._predictor),
+            self._predictor.table.encodings[asked.position],
+        )
         if not isinstance(encoding, OrderedEncoding):
             raise DataError(
                 f"Column {column!r} has levels with no order, so no intervals. Use predict_proba."
@@ -132,8 +135,8 @@ class TableFit(Fit[DrawT]):
         >>> fit.predict_proba("species", {"island": "Dream"}).columns.tolist()
         ['Adelie', 'Chinstrap', 'Gentoo']
         """
-        asked = answers.asked(self._table, column, rows)
-        encoding = self._table.encodings[asked.position]
+        asked = answers.asked(self._predictor.table, column, rows)
+        encoding = self._predictor.table.encodings[asked.position]
         if encoding.numeric:
             raise DataError(
                 f"Column {column!r} is modelled as {encoding.family.name!r}, which has no levels."
@@ -265,8 +268,12 @@ class TableFit(Fit[DrawT]):
         if by not in ("cell", "row"):
             raise ValueError(f"by must be 'cell' or 'row', not {by!r}.")
         top = None if top is None else check_count("top", top)
-        scores = surprise.cell_surprise(self._table, self._predictor.left_out(check_count("states", states)))
-        return (surprise.ranked_cells if by == "cell" else surprise.ranked_rows)(self._table, scores, top)
+        scores = surprise.cell_surprise(
+            self._predictor.table, self._predictor.left_out(check_count("states", states))
+        )
+        return (surprise.ranked_cells if by == "cell" else surprise.ranked_rows)(
+            self._predictor.table, scores, top
+        )
 
     def mutual_information(
         self,
@@ -305,7 +312,7 @@ class TableFit(Fit[DrawT]):
         True
         """
         samples, rng = check_count("samples", samples), generator(seed)
-        parts, known = information.question(self._table, a, b, given)
+        parts, known = information.question(self._predictor.table, a, b, given)
         states = check_count("states", states)
         return information.mean(self._predictor.information(states, parts, known, samples, rng))
 
@@ -320,7 +327,7 @@ class TableFit(Fit[DrawT]):
         >>> fit.replicate(fit.views.index[0], draws=5, seed=0).shape
         (40, 5)
         """
-        position, draws = conditions.position_of(self._table, column), check_count("draws", draws)
+        position, draws = conditions.position_of(self._predictor.table, column), check_count("draws", draws)
         return answers.replicated(self._predictor, position, draws, generator(seed))
 
     @cached_property

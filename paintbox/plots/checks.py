@@ -14,7 +14,7 @@ from paintbox.families.numbers import is_time
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.options import Seed, generator
 from paintbox.partitions.labels import evenly_spaced
-from paintbox.plots import lettering
+from paintbox.plots import fit_details, lettering
 from paintbox.plots.columns import Values, positions_of, read, round_robin
 from paintbox.plots.style import PALETTE
 from paintbox.plots.views import check_fit
@@ -69,7 +69,7 @@ def predictive_checks(
     4
     """
     check_fit(fit)
-    rng, views = generator(seed), fit.views.to_numpy()
+    rng, views = generator(seed), fit_details.views(fit).to_numpy()
     if columns is None:
         affordable = int(np.clip(_CHECKED_CELLS // len(fit.draws.index), _PANELS, _CHECKED_COLUMNS))
         groups = [np.flatnonzero(views == view).tolist() for view in np.unique(views)]

@@ -27,6 +27,11 @@ def encodings(fit: TableFit[Any]) -> tuple[Encoding, ...]:
     return fit._table.encodings
 
 
+def views(fit: CrossCatFit) -> "pd.Series[int]":
+    """Of the columns that can be drawn, which a long vocabulary outnumbers."""
+    return pd.Series(fit._estimate.views, fit._table.columns)
+
+
 def position(fit: TableFit[Any], column: Hashable) -> int:
     """A column's place among those modelled, or an error that says why it has none."""
     return position_of(fit._table, column)
@@ -74,7 +79,7 @@ def weights(segments: Segments) -> Floats:
 def points(segments: Segments) -> tuple[Ints, Cloud]:
     """The positions of a sample of rows, and those rows as the points among which gaps are sought."""
     rows, counts = sample(segments._labels)
-    return rows, Space(segments._table, segments._chosen.columns, rows, counts).cloud
+    return rows, Space(segments._seen.inner, segments._chosen.columns, rows, counts).cloud
 
 
 def views_given(fit: Fit[Any]) -> bool:

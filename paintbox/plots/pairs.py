@@ -36,7 +36,7 @@ def dependence(fit: CrossCatFit, *, ax: Axes | None = None) -> Axes:
     (4, 4)
     """
     check_fit(fit)
-    views = fit.views
+    views = fit_details.views(fit)
     named = len(views) <= _NAMED
     side = float(np.clip(3.6 + 0.11 * len(views), 5, 8.5)) if named else 6
     ax = style.axes(ax, size=(side + 1, side))
@@ -92,11 +92,11 @@ def coclustering(
                 "name= chooses among a program's partitions. For a table, give the view's number."
             )
         view = choose_view(fit, view)
-        members = np.flatnonzero(fit.views == view)
+        members = np.flatnonzero(fit_details.views(fit) == view)
         typical = members[fit.dependence().to_numpy()[np.ix_(members, members)].sum(axis=1).argmax()]
         title, labels = f"View {view}", fit.clusters[view].to_numpy()
         chosen, (item, cluster) = _sample(labels, rows), ("row", "cluster")
-        draws = fit.draws.clusters(fit.views.index[typical], positions=chosen).reshape(-1, len(chosen))
+        draws = fit.draws.clusters(fit.types.index[typical], positions=chosen).reshape(-1, len(chosen))
     draws = draws[evenly_spaced(len(draws), _DRAWS)]
     together = np.zeros((len(chosen), len(chosen)))
     for draw in draws:

@@ -8,7 +8,7 @@ from matplotlib.patches import Rectangle
 from paintbox.core.summaries.wording import counted
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.partitions.labels import evenly_spaced
-from paintbox.plots import columns, lettering, levels, style
+from paintbox.plots import columns, fit_details, lettering, levels, style
 from paintbox.plots.lettering import NOTE, SMALL
 from paintbox.plots.style import INK
 from paintbox.plots.views import check_fit, clustered_views
@@ -36,7 +36,7 @@ def table(fit: CrossCatFit, *, ax: Axes | None = None) -> Axes:
     4
     """
     check_fit(fit)
-    views, clusters = fit.views.to_numpy(), fit.clusters.to_numpy()
+    views, clusters = fit_details.views(fit).to_numpy(), fit.clusters.to_numpy()
     clustered = clustered_views(fit)
     blocks = [(view, np.flatnonzero(views == view), clusters[:, view]) for view in clustered[:_VIEWS]]
     if len(loose := np.flatnonzero(~np.isin(views, clustered))):
@@ -47,7 +47,7 @@ def table(fit: CrossCatFit, *, ax: Axes | None = None) -> Axes:
     places = [at for order in ranked for at in order if at in chosen]
     read = dict(zip(places, columns.read(fit, places), strict=True))
     inches = float(np.clip(3.5 + 0.2 * len(chosen) + 0.3 * len(blocks), 7.5, 10))
-    legend = levels.key_lines(((fit.views.index[place], read[place]) for place in places), inches - 1)
+    legend = levels.key_lines(((fit.types.index[place], read[place]) for place in places), inches - 1)
     ax = style.axes(ax, size=(inches, 6 + levels.key_height(legend)))
     gutter, narrowest = 0.035 * len(chosen) + 0.1, 0.07 * len(chosen)
     left = 0.0
@@ -62,7 +62,7 @@ def table(fit: CrossCatFit, *, ax: Axes | None = None) -> Axes:
         ticks |= {left + (step + 0.5) * width / len(shown): place for step, place in enumerate(shown)}
         left += width
 
-    names = [lettering.short(name) for name in fit.views.index[list(ticks.values())]]
+    names = [lettering.short(name) for name in fit.types.index[list(ticks.values())]]
     ax.set_xticks(list(ticks), names, rotation=45 if len(names) <= 24 else 90, rotation_mode="anchor")
     for label in ax.get_xticklabels():
         label.set(ha="right", va="center")

@@ -8,6 +8,7 @@ import numpy as np
 from paintbox.core.fit import Fit
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.overlapping.result import OverlappingViewsFit
+from paintbox.plots import fit_details
 from paintbox.samplers.arrays import Ints
 
 WithViews: TypeAlias = CrossCatFit | OverlappingViewsFit
@@ -27,7 +28,9 @@ def check_fit(fit: object, *, overlapping: bool = False) -> None:
 
 def members(fit: WithViews, view: int) -> Ints:
     """The places of a view's columns. Where views overlap, those that half the draws put in it."""
-    return np.flatnonzero(fit.views == view if isinstance(fit, CrossCatFit) else fit.memberships[view] >= 0.5)
+    return np.flatnonzero(
+        fit_details.views(fit) == view if isinstance(fit, CrossCatFit) else fit.memberships[view] >= 0.5
+    )
 
 
 def clustered_views(fit: WithViews) -> list[int]:

@@ -9,7 +9,7 @@ from paintbox.models.crosscat.summary import loaded, outliers
 from paintbox.plots import fit_details
 from paintbox.plots.views import clustered_views
 from paintbox.report.segments import Segmented
-from paintbox.tables.encoded import IGNORED
+from paintbox.tables.encoded import ASKED
 
 _NAMED = 4  # columns in a sentence
 _FACTORS = 2
@@ -49,7 +49,7 @@ def opening(fit: Fit[Any], found: Segmented | None) -> Opening:
         f" {_first_few([column for column, _ in other.profiles.columns])}."
         for other in found.others
     ]
-    if unasked := [column for column, reason in fit.set_aside.items() if reason != IGNORED]:
+    if unasked := [column for column, reason in fit.set_aside.items() if reason not in ASKED]:
         points.append(f"Set aside, and not modelled: {_first_few(unasked)}.")
     return Opening(lead, about, points)
 

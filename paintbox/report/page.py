@@ -96,7 +96,7 @@ def _columns(fit: TableFit[Any]) -> dict[str, Any]:
     frame, types = fit.table, fit.types
     listed = {"column": [plain(str(column)) for column in types.index], "type": types.tolist()}
     if isinstance(fit, CrossCatFit):
-        listed["view"] = [str(view) for view in fit.views]
+        listed["view"] = [str(view) for view in fit_details.views(fit)]
     listed["missing"] = [percent(float(frame[column].isna().mean())) for column in types.index]
     return {
         "size": f"{counted(len(frame), 'row')} and {counted(frame.shape[1], 'column')}",

@@ -18,6 +18,7 @@ from paintbox.families.numbers import refuse
 from paintbox.options import suggest
 from paintbox.samplers.arrays import Floats
 from paintbox.segments.placing import Placer, modelled_columns, modelled_part
+from paintbox.segments.seen import Seen
 from paintbox.tables import EncodedTable, read_table
 from paintbox.tables.files.options import Note
 from paintbox.tables.frames import holds_text
@@ -30,12 +31,19 @@ _NOT_CSV = (".bz2", ".gz", ".paintbox", ".parquet", ".xlsx", ".xz", ".zip")
 
 @dataclass(frozen=True)
 class Assigner:
-    table: EncodedTable
+    seen: Seen
     placer: Placer
     names: tuple[str, ...]
 
+    @property
+    def table(self) -> EncodedTable:
+        return self.seen.table
+
     def pieces(self, rows: object, options: Mapping[str, Any]) -> Iterator[pd.DataFrame]:
         """The answers, in order. The notices follow the last piece."""
+        if not self.seen.in_pieces:
+            rows = read_table(rows, **options) if isinstance(rows, str | os.PathLike) else rows
+            return iter([self._answers(*self.seen.read(rows), threads=True)])
         if isinstance(rows, str | os.PathLike):
             return self._each(
                 read_pieces(rows, self.table.frame, partial(modelled_columns, self.table), **options)
@@ -51,7 +59,8 @@ class Assigner:
         impossible, waiting = _Impossible(self.table), list[Future[pd.DataFrame]]()
         with ThreadPoolExecutor(1, "paintbox") as pool:
             for frame in chain.from_iterable(map(self._cut, frames)):
-                waiting.append(pool.submit(self._answers, frame.index, impossible.cells(frame), threads))
+                cells = self.seen.cells(frame, impossible.cells(frame))
+                waiting.append(pool.submit(self._answers, frame.index, cells, threads))
                 if len(waiting) > 1:
                     yield waiting.pop(0).result()
             yield waiting.pop().result()

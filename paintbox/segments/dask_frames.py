@@ -23,6 +23,8 @@ def is_dask_frame(rows: object) -> bool:
 
 def assign_lazily(assigner: Assigner, rows: Any) -> Any:
     """The parcel is one task that every partition depends on, so each worker fetches it once."""
+    if not assigner.seen.in_pieces:
+        raise TypeError("This fit is of sparse documents. Give assign a sparse matrix, a batch at a time.")
     check_unique(rows.columns)
     modelled = rows[modelled_columns(assigner.table, rows.columns).tolist()]
     meta = assigner.partition(pd.DataFrame(index=rows._meta.index))
@@ -52,8 +54,8 @@ class _WithoutRows(cloudpickle.Pickler):  # type: ignore[misc]
 
     def reducer_override(self, value: object) -> Any:
         table = self._table
-        if value is table:
-            light = replace(table, frame=table.frame.take([])[table.columns], cells=table.cells[:, :0])
+        if isinstance(value, EncodedTable):
+            light = replace(value, frame=value.frame.take([])[value.columns], cells=value.cells[:, :0])
             return pickle.loads, (cloudpickle.dumps(light),)
         # Cells and labels are kept in narrow types, and parameters never are.
         if isinstance(value, np.ndarray) and value.itemsize < 8 and value.shape[-1:] == (len(table.frame),):

@@ -68,6 +68,9 @@ def contrast(cloud: Cloud, first: Ints, second: Ints, covariance: Floats) -> Con
     # Without the entropy a large group would always be cut first; with all of it, a sliver of tail would.
     entropy = special.entr(share) + special.entr(1 - share)
     gain = total / 2 * (np.log1p(share * (1 - share) * distance**2) - entropy)
+    if cloud.overlapping:  # by Ward's criterion, or a few near copies would outrank a broad topic
+        apart = np.average(points[side], 0, weights[side]) - np.average(points[~side], 0, weights[~side])
+        gain = total / 2 * share * (1 - share) * apart @ np.linalg.solve(cloud.blur + covariance, apart)
     normals = np.zeros(len(grid))
     for size, middle, part in zip((1 - share, share), middles, parts, strict=True):
         normals += size * _bell(grid - middle, np.sqrt(variances[part].mean()))

@@ -3,6 +3,7 @@
 import copy
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +13,7 @@ from paintbox.partitions.estimates import minimise_vi
 from paintbox.partitions.labels import by_size, canonical, evenly_spaced
 from paintbox.samplers.arrays import Bools, Floats, Ints
 from paintbox.segments.gaps import contrast
+from paintbox.segments.links import Links
 from paintbox.segments.merging import coarser, substantial, without_gaps
 from paintbox.segments.shapes import Fences, Shapes, polished
 from paintbox.segments.space import Space
@@ -34,12 +36,22 @@ _OF_A_CHAIN = 100  # draws that vote on the sample, when chains are compared
 class Ladder:
     """The segmentations of one view, from its estimated `clusters` and each draw's clusters of all the rows."""
 
-    def __init__(self, table: EncodedTable, columns: Ints, clusters: Ints, draws: Sequence[Labels]) -> None:
-        self._places = evenly_spaced(len(draws), max(_JUDGED, _VOTING_CELLS // len(clusters)))
+    def __init__(
+        self,
+        table: EncodedTable,
+        columns: Ints,
+        clusters: Ints,
+        draws: Sequence[Labels],
+        links: Links | None = None,
+    ) -> None:
+        self._links, self._places = (
+            links,
+            evenly_spaced(len(draws), max(_JUDGED, _VOTING_CELLS // len(clusters))),
+        )
         self._all, self._draws = draws, [draws[place] for place in self._places]
-        self._rows, weights = sample(clusters)
+        self._rows, weights = sample(clusters, None if links is None else links.rows)
         self._space = Space(table, columns, self._rows, weights)
-        self._cloud = cloud = self._space.cloud
+        self._cloud = cloud = replace(self._space.cloud, links=links and links.among(self._rows))
         self._clusters = clusters[self._rows]
         informed = self._space.informed
         fences = Fences.of(cloud, substantial(np.where(informed, self._clusters, -1)))
@@ -149,8 +161,19 @@ class Ladder:
         found = substantial(np.where(self._usable, minimise_vi(merged, most=count), -1))
         # A cluster that lay across a gap went to one side whole. And rows on which the draws disagree can come
         # out as a group of their own, with no gap around it.
-        found = without_gaps(cloud, substantial(polished(cloud, found)))
-        return found if found.max() > 0 else at_plain_gap(cloud, found, self._space.own_dimensions)
+        found = found if cloud.overlapping else substantial(polished(cloud, found))
+        found = without_gaps(cloud, self._as_known(found))
+        if found.max() == 0 and not cloud.overlapping:
+            found = at_plain_gap(cloud, found, self._space.own_dimensions)
+        return self._as_known(found)
+
+    def _as_known(self, found: Ints) -> Ints:
+        cloud = self._cloud
+        if cloud.links is None:
+            return found
+        return cloud.links.placed(
+            found, special.log_softmax(Shapes.of(cloud, found).log_odds(cloud.points), 1)
+        )
 
     def _merged(self, draw: Labels) -> Ints:
         """A draw's clusters without gaps between them, with each stray in the nearest."""
@@ -164,6 +187,9 @@ class Ladder:
     @cached_property
     def _natural(self) -> tuple[Ints, Floats]:
         probabilities = self._vote(self._found, self._draws)
+        if self._links is not None:
+            homes = self._found[np.searchsorted(self._rows, self._links.rows)]
+            probabilities = self._links.pinned(probabilities, homes)
         return _each_used(probabilities, self._rows, self._found), probabilities
 
     def _vote(
@@ -206,6 +232,7 @@ class Ladder:
             segment = max(sorted(cuts), key=lambda segment: cuts[segment].gain)
             sides = cuts.pop(segment).sides
             shares = self._vote(sides, _spaced(self._draws, _CUT_VOTERS))
+            shares = shares if self._links is None else self._links.pinned(shares)
             cut = labels == segment
             labels[cut & (_each_used(shares, self._rows, sides, cut) == 1)] = new
             probabilities = np.column_stack([probabilities, probabilities[:, segment] * shares[:, 1]])

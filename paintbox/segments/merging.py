@@ -10,6 +10,7 @@ from paintbox.segments.shapes import Shapes
 from paintbox.segments.space import Cloud
 
 FEWEST = 5  # rows in a group; fewer are strays
+_LAST = 1e12  # a cost above any other
 _NEIGHBOURS = 3  # of each group, that are looked at
 
 
@@ -24,16 +25,19 @@ def substantial(labels: Ints) -> Ints:
 
 def without_gaps(cloud: Cloud, labels: Ints) -> Ints:
     """Join groups that have no gap between them, nearest first, until every pair has one."""
-    return [labels, *_joins(cloud, labels, lambda pair: np.inf if pair.gap else pair.distance)][-1]
+    labels = labels if cloud.links is None else cloud.links.united(labels)
+    if cloud.overlapping:
+        return labels
+    return [labels, *_joins(cloud, labels, lambda pair: np.inf if pair.gap else pair.distance, np.inf)][-1]
 
 
 def coarser(cloud: Cloud, labels: Ints) -> list[Ints]:
     """Nested groupings from one group up to `labels`. Each join is the one that loses least."""
-    return [labels, *_joins(cloud, labels, lambda pair: pair.gain)][::-1]
+    return [labels, *_joins(cloud, labels, lambda pair: pair.gain, _LAST)][::-1]
 
 
-def _joins(cloud: Cloud, labels: Ints, cost: Callable[[Contrast], float]) -> Iterator[Ints]:
-    """The labels after each join of least cost, while any is finite."""
+def _joins(cloud: Cloud, labels: Ints, cost: Callable[[Contrast], float], toll: float) -> Iterator[Ints]:
+    """The labels after each join of least cost, while any is finite. Rows that must be apart cost the `toll`."""
     if labels.max() < 1:
         return
     shapes = Shapes.of(cloud, labels)
@@ -42,11 +46,16 @@ def _joins(cloud: Cloud, labels: Ints, cost: Callable[[Contrast], float]) -> Ite
     groups = [np.flatnonzero(labels == group) for group in range(len(apart))]
     alive, costs = np.ones(len(groups), dtype=np.bool_), np.full(apart.shape, np.nan)
     while alive.sum() > 1:
-        nearest = np.argsort(apart, axis=1, kind="stable")[:, : min(_NEIGHBOURS, alive.sum() - 1)]
+        barred = np.zeros(apart.shape, np.bool_)
+        if cloud.links is not None:
+            barred[np.ix_(alive, alive)] = cloud.links.barred(labels)
+        order = np.argsort(apart + _LAST * barred, axis=1, kind="stable")
+        nearest = order[:, : min(_NEIGHBOURS, alive.sum() - 1)]
         pairs = sorted({(min(a, b), max(a, b)) for a in np.flatnonzero(alive) for b in nearest[a]})
         for a, b in pairs:
             if np.isnan(costs[a, b]):
                 costs[a, b] = cost(contrast(cloud, groups[a], groups[b], shapes.covariance))
+                costs[a, b] += toll if barred[a, b] else 0.0
         kept, gone = min(pairs, key=lambda pair: costs[pair])
         if np.isinf(costs[kept, gone]):
             return

@@ -6,7 +6,6 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from paintbox.core.questions.conditions import evidence_cells
 from paintbox.core.questions.threads import threaded
 from paintbox.core.summaries.wording import listed
 from paintbox.errors import DataError, DataWarning, warn
@@ -41,11 +40,8 @@ class Placer:
             for clusters, seat in seatings
         ]
 
-    def place(self, frame: pd.DataFrame) -> tuple[Floats, Bools]:
-        """The probabilities, (rows, segments), and which rows are unlike any segment. `frame` has known columns."""
-        return self.place_cells(evidence_cells(self._table, frame))
-
     def place_cells(self, cells: Floats, *, threads: bool = True) -> tuple[Floats, Bools]:
+        """The probabilities, (rows, segments), and which rows are unlike any segment."""
         step = max(1, _TILE_CELLS // max(len(cells), *(len(plan) for _, plan in self._plans)))
         tiles = [cells[:, start : start + step] for start in range(0, cells.shape[1], step)]
         if not tiles:

@@ -16,6 +16,7 @@ from paintbox.segments import assigning, choosing, comparing, dask_frames, profi
 from paintbox.segments.chosen import Chosen
 from paintbox.segments.errors import probability_errors
 from paintbox.segments.placing import Placer, Seating
+from paintbox.segments.seen import Seen
 from paintbox.storage.spreadsheets import with_row_heading, write_csv
 from paintbox.tables import EncodedTable
 
@@ -66,6 +67,7 @@ class Segments:
     def __init__(
         self,
         table: EncodedTable,
+        seen: Seen,
         view: int,
         chosen: Chosen,
         by_chain: Callable[[], Iterable[tuple[Ints, Floats]]],
@@ -78,7 +80,7 @@ class Segments:
             chosen.probabilities,
             chosen.outliers,
         )
-        self._by_chain, self._seatings = by_chain, seatings
+        self._seen, self._by_chain, self._seatings = seen, by_chain, seatings
         self._weights = comparing.survey_weights(table, weights)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -131,7 +133,7 @@ class Segments:
 
     @property
     def names(self) -> list[str]:
-        """Each segment's name, from `CrossCatFit.with_segments`; or else "Segment 0" and so on."""
+        """Each segment's name, from `CrossCatFit.with_segments` or the model's ``labels=``; or else "Segment 0" and so on."""
         return list(self._chosen.names) or [f"Segment {number}" for number in range(self._chosen.count)]
 
     @cached_property
@@ -277,11 +279,11 @@ class Segments:
 
     @property
     def _assigner(self) -> assigning.Assigner:
-        return assigning.Assigner(self._table, self._placer, self._chosen.names)
+        return assigning.Assigner(self._seen, self._placer, self._chosen.names)
 
     @cached_property
     def _placer(self) -> Placer:
-        return Placer(self._table, self._chosen, self._seatings())
+        return Placer(self._seen.inner, self._chosen, self._seatings())
 
     def _named(self, table: pd.DataFrame) -> pd.DataFrame:
         """With a last column of names, if the segments have any."""

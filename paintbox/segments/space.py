@@ -4,13 +4,16 @@ A cell that is a step of a scale, a level or a count is a point with a *blur*: a
 no one column's steps look like gaps. Several columns that step together still do.
 """
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import special
 
 from paintbox.samplers.arrays import Bools, Cells, Floats, Ints
+from paintbox.segments.links import Links
 from paintbox.tables import EncodedTable
 
 _OWN, _OTHERS = 30, 10  # principal components kept, of the view's columns and of the rest
@@ -37,6 +40,10 @@ class Cloud:
     blurred: Bools  # (features,)
     blurs: Floats  # (rows, blurred features)
     blur: Floats  # (dimensions, dimensions): that of an average row
+    overlapping: bool = (
+        False  # whether groups shade into each other as a rule, as topics do, and so need no gaps
+    )
+    links: Links | None = None
 
 
 class Space:
@@ -60,14 +67,14 @@ class Space:
         filled = np.nan_to_num(values)
         self._loadings, self._noise = np.zeros((len(own), 0)), 1.0
         for _ in range(0 if seen.all() else _REFILLS):
-            axes, variances = _components(root * filled, _OWN + _OTHERS)
+            axes, variances = principal_axes(root * filled, _OWN + _OTHERS)
             self._loadings = axes * np.sqrt(variances)
             self._noise = max(_NOISE, 1 - float(variances.sum()) / len(own))
             filled = self._fill(values)
         parts = []
         for part, most in ((own, _OWN), (~own, _OTHERS)):
             if part.any():
-                axes = _components(root * filled[:, part], most)[0]
+                axes = principal_axes(root * filled[:, part], most)[0]
                 parts.append(np.zeros((len(own), axes.shape[1])))
                 parts[-1][part] = axes
         self._axes: Floats = np.hstack(parts)
@@ -75,7 +82,9 @@ class Space:
         blurred = blurs.any(axis=0)
         blurs, axes = blurs[:, blurred], self._axes[blurred]
         blur = (axes.T * np.average(blurs, axis=0, weights=weights)) @ axes
-        self.cloud = Cloud(filled @ self._axes, weights, self._axes, blurred, blurs, blur)
+        in_view = itertools.compress(table.primitives, np.isin(table.primitive_columns, columns))
+        overlapping = any(primitive._overlaps for primitive in in_view)
+        self.cloud = Cloud(filled @ self._axes, weights, self._axes, blurred, blurs, blur, overlapping)
         self.own_dimensions = parts[0].shape[1]
         # A row that lacks most of the view would sit between the groups, and fill their gap.
         observed = seen[:, own].mean(axis=1)
@@ -134,7 +143,7 @@ class Space:
                 value = np.where(np.isnan(cells), np.nan, cells == self._levels[number][:, None])
                 blur = np.full(value.shape, _LEVEL_BLUR)
             elif primitive.sources == 2:
-                value, blur = _bins(cells[:1], cells[1:])
+                value, blur = binned(cells[:1], cells[1:])
             else:
                 value, blur = primitive._blurred(cells)
             values.append(value)
@@ -158,7 +167,7 @@ def _common_levels(table: EncodedTable, rows: Ints) -> dict[int, Ints]:
     return levels
 
 
-def _bins(low: Floats, high: Floats) -> tuple[Floats, Floats]:
+def binned(low: Floats, high: Floats) -> tuple[Floats, Floats]:
     """The mean of a standard normal in each bin, and a blur that joins the bin to its neighbours."""
     closed = np.isfinite(low) & np.isfinite(high)
     with np.errstate(invalid="ignore"):
@@ -169,12 +178,12 @@ def _bins(low: Floats, high: Floats) -> tuple[Floats, Floats]:
         return value, np.where(closed, (high - low) ** 2 / 6, 1 + edge * tail - tail**2)
 
 
-def _components(values: Floats, most: int) -> tuple[Floats, Floats]:
-    """The leading principal axes, (features, components), and their variances."""
+def principal_axes(values: Any, most: int, rounds: int = 3) -> tuple[Floats, Floats]:
+    """The leading axes, (features, components), and the sum of squares along each. The values may be sparse."""
     basis = np.eye(values.shape[1], min(values.shape[1], 3 * most))
     if values.shape[1] > 3 * most:  # a few rounds of subspace iteration keep the cost linear in the features
         basis = np.random.default_rng(0).standard_normal(basis.shape)
-        for _ in range(3):
+        for _ in range(rounds):
             basis = np.linalg.qr(values.T @ (values @ basis))[0]
     reduced = values @ basis
     variances, axes = np.linalg.eigh(reduced.T @ reduced)

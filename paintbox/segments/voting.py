@@ -21,15 +21,16 @@ _SAMPLE = 3_000  # rows on which gaps are judged
 _STRADDLE = 0.25  # of a cluster's rows in one segment, that another must have to share it
 
 
-def sample(clusters: Ints) -> tuple[Ints, Floats]:
-    """Rows, and how many each stands for. Small clusters are taken whole, so that none is missed."""
+def sample(clusters: Ints, always: Ints | None = None) -> tuple[Ints, Floats]:
+    """Rows, and how many each stands for. Small clusters are taken whole, so that none is missed; and so are `always`."""
     sizes = np.bincount(clusters)
     taken = np.minimum(sizes, np.ceil(_SAMPLE * np.maximum(sizes / len(clusters), 0.25 / len(sizes))))
     shuffled = np.random.default_rng(0).permutation(len(clusters))
     order = shuffled[np.argsort(clusters[shuffled], kind="stable")]
     places = np.arange(len(order)) - np.repeat(sizes.cumsum() - sizes, sizes)
     rows = np.sort(order[places < np.repeat(taken, sizes)])
-    return rows, (sizes / taken)[clusters[rows]]
+    rows = rows if always is None else np.union1d(rows, always)
+    return rows, sizes[clusters[rows]] / np.bincount(clusters[rows])[clusters[rows]]
 
 
 class Ballot:

@@ -68,7 +68,7 @@ class Checkpoint:
             except DataError as error:
                 raise DataError(f"The checkpoint cannot be used, and was left as it is. {error}") from None
             self._refuse(list(_model_differences(model, saved_model)))
-            if type(saved_sampler) is not type(sampler):
+            if not isinstance(sampler, type(saved_sampler)):
                 self._refuse(["it was made by another method"])
             given = {name: part for name, part in data.items() if name not in model.derived}
             self._refuse(list(islice(_data_differences(given, saved_sampler.parts()), 1)))
@@ -135,7 +135,7 @@ def _model_differences(model: Any, saved: Any) -> Iterator[str]:
 def _data_differences(data: Mapping[str, Any], saved: Mapping[str, Any]) -> Iterator[str]:
     """Only the first is worth telling: the rest may follow from it."""
     for name, ours in data.items():
-        theirs = saved[name]
+        theirs: Any = saved.get(name)
         if isinstance(ours, EncodedTable):
             if difference := _table_difference(ours, theirs):
                 yield f"its table {difference}"

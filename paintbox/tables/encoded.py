@@ -1,6 +1,6 @@
 """A table with a family for each column, and its cells as kernels take them."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -23,9 +23,15 @@ from paintbox.tables.limits import check_levels, check_size
 from paintbox.tables.reading import read_rows
 from paintbox.tables.rules.limits import Limits
 from paintbox.tables.rules.relations import Relation
+from paintbox.tables.sources import gather, is_list_of_tables
 
 MOST_NAMED = 20  # columns named in one message
-IGNORED = "ignored"  # the reason for setting aside a column in `ignore=`
+IGNORED, ADJUSTED, LABELS = "ignored", "adjusted for", "the known labels"
+ASKED = {
+    IGNORED: "ignore",
+    ADJUSTED: "adjust_for",
+    LABELS: "labels",
+}  # the option behind each reason to set aside
 
 Adapter = Callable[[Hashable, Encoding, Column], Encoding]
 
@@ -103,6 +109,8 @@ class EncodedTable:
             rows = rows.to_frame().T
         elif isinstance(rows, Mapping) and not any(pd.api.types.is_list_like(x) for x in rows.values()):
             rows = pd.DataFrame({name: [value] for name, value in rows.items()}, index=[0])
+        elif is_list_of_tables(rows):
+            rows = gather(rows).dense()
         elif isinstance(rows, np.ndarray | list | tuple) and not (len(rows) and isinstance(rows[0], Mapping)):
             rows = self._name_columns(rows if isinstance(rows, np.ndarray) else np.array(rows, dtype=object))
         return read_rows(rows, self.frame)
@@ -150,21 +158,23 @@ def encode_adapted(
     frame: pd.DataFrame,
     types: Mapping[Hashable, str | Family] | None,
     adapt: Adapter,
-    ignore: Collection[Hashable] = (),
+    aside: Mapping[Hashable, str] | None = None,
 ) -> EncodedTable:
     """`encode_table` for a model that takes some columns under encodings of its own."""
     check_shape(frame)
     declared = declared_families(types)
     check_known(declared, frame.columns, "types= names")
-    check_known(ignore, frame.columns, "ignore= names")
+    aside = aside or {}
+    for name, reason in aside.items():
+        check_known([name], frame.columns, f"{ASKED[reason]}= names")
     frame = frame.copy(deep=not copies_on_write())
 
     kept: dict[int, Encoding] = {}
     set_aside: dict[Hashable, str] = {}
-    pixels = holds_pixels(frame.loc[:, ~frame.columns.isin(list(ignore))] if ignore else frame)
+    pixels = holds_pixels(frame.loc[:, ~frame.columns.isin(list(aside))] if aside else frame)
     for position, (name, column) in enumerate(frame.items()):
         family, reason = (
-            (None, IGNORED) if name in ignore else choose_family(column, declared.get(name), pixels)
+            (None, aside[name]) if name in aside else choose_family(column, declared.get(name), pixels)
         )
         if family is None:
             set_aside[name] = reason
@@ -174,7 +184,7 @@ def encode_adapted(
         raise DataError(
             f"No column is left to model: {_describe(set_aside)}. Add columns that vary, or declare these in types=."
         )
-    if unasked := {name: reason for name, reason in set_aside.items() if name not in ignore}:
+    if unasked := {name: reason for name, reason in set_aside.items() if name not in aside}:
         message = (
             f"Set aside, and not modelled: {_describe(unasked)}. To model a column, declare it in types=."
         )

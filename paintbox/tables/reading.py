@@ -16,7 +16,8 @@ from paintbox.tables.files.delimited import read_delimited
 from paintbox.tables.files.foreign import is_parquet, is_workbook, read_parquet, read_workbook
 from paintbox.tables.files.header import check_unique
 from paintbox.tables.files.options import Note, ReadOptions
-from paintbox.tables.frames import as_frame, holds_labels, holds_text, parse_text, row_locator, with_column
+from paintbox.tables.frames import holds_labels, holds_text, parse_text, row_locator, with_column
+from paintbox.tables.sources import as_one_table
 
 MOST_NOTES = 20  # in one warning
 SENTINELS = (-99, -999, -9999, -99999)
@@ -45,7 +46,8 @@ def read_table(
     ----------
     source : path, DataFrame or array
         A CSV or TSV file (compressed or not), a Parquet or xlsx file; a pandas, Polars or Arrow table;
-        a 2-D NumPy array; a SciPy sparse matrix, whose absent cells are zeros; or a dict of columns.
+        a 2-D NumPy array; a SciPy sparse matrix, whose absent cells are zeros; a dict of columns; or a list of
+        tables of the same rows, which are put side by side.
     delimiter : str, optional
         The character between a text file's cells. By default a tab, ";", "," or "|", whichever splits the first
         rows most evenly; or that of Excel's ``sep=`` line; or spaces between numbers.
@@ -111,7 +113,7 @@ def read_rows(source: object, like: pd.DataFrame, **options: Any) -> pd.DataFram
     if isinstance(source, str | os.PathLike):
         frame = _read_like(_path(source), like, options, notes)
     else:
-        frame = as_frame(source)
+        frame = as_one_table(source)
     check_unique(frame.columns)
     context = Context(ReadOptions(**options), notes, row_locator(frame))
     for place, (name, column) in enumerate(frame.items()):
@@ -128,7 +130,7 @@ def read_noting(source: object, options: ReadOptions) -> tuple[pd.DataFrame, lis
         frame = _read_file(_path(source), options, notes)
     else:
         _refuse_unused(options, "a table in memory", "delimiter", "encoding", "header_row", "sheet")
-        frame = parse_text(as_frame(source), options, notes)
+        frame = parse_text(as_one_table(source), options, notes)
     for name in options.text:
         _check_present(name, frame)
     return _with_index(frame, options.index), notes

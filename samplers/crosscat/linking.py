@@ -11,6 +11,7 @@ from paintbox.samplers.crosscat.factors.screening import filter_rows
 from paintbox.samplers.crosscat.stages.columns import move_columns
 from paintbox.samplers.crosscat.stages.factor_rows import carry_rows
 from paintbox.samplers.crosscat.stages.factors import move_factors
+from paintbox.samplers.crosscat.stages.groups import move_groups
 from paintbox.samplers.crosscat.stages.laws import update_laws
 from paintbox.samplers.crosscat.stages.views import update_views
 from paintbox.samplers.crosscat.state import Problem, State
@@ -22,7 +23,7 @@ from paintbox.samplers.precompiling import Job, compile_side_by_side
 _PLAIN = move_columns, update_views, update_laws
 _WITH_FACTORS = move_columns, carry_rows, update_views, update_laws, move_factors
 # The longest first, and so that on two cores a stage follows one with which it shares helpers.
-_COMPILING_ORDER = carry_rows, move_columns, move_factors, update_views, update_laws
+_COMPILING_ORDER = carry_rows, move_columns, move_factors, update_views, move_groups, update_laws
 
 _types: Any = numba.types
 _typeof: Any = numba.typeof
@@ -51,7 +52,8 @@ _linking = threading.Lock()
 
 def link(problem: Problem, state: State, schedule: Schedule, *, stepwise: bool, cores: int) -> Linked:
     """The sweep for arguments of these types. With `stepwise`, `run_stage` is made ready too."""
-    key = len(state.loadings) > 0, stepwise, _types_of(problem), _types_of(state), _types_of(schedule)
+    needs = len(state.loadings) > 0, problem.grouped >= 0, stepwise
+    key = needs, _types_of(problem), _types_of(state), _types_of(schedule)
     if key not in _linked:
         with _linking:
             _linked[key] = _link(problem, state, schedule, stepwise, cores)
@@ -71,6 +73,7 @@ def _types_of(values: tuple[Any, ...]) -> Hashable:
 
 def _link(problem: Problem, state: State, schedule: Schedule, stepwise: bool, cores: int) -> Linked:
     stages: tuple[Any, ...] = _WITH_FACTORS if len(state.loadings) else _PLAIN
+    stages = (move_groups, *stages) if problem.grouped >= 0 else stages
     *given, rng = map(_typeof, (problem, state, schedule, np.random.default_rng(0)))
     signature = _types.Tuple((_types.boolean, _FLOAT_ROWS))(*given, _INT, _INT, _FLOATS, rng)
     address = _types.FunctionType(signature)

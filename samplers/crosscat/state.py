@@ -30,6 +30,7 @@ class Problem(NamedTuple):
     apart: Ints  # (pairs, 2): units that must not share a view
     affinity: Cells  # (units, units): evidence of dependence, which guides proposals
     factors: FactorPrior = FactorPrior()
+    grouped: int = -1  # the primitive, if any, whose levels are groups of rows that share a cluster
 
 
 class State(NamedTuple):

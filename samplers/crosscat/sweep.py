@@ -40,6 +40,7 @@ class Schedule(NamedTuple):
         False  # whether a collapsed scan of all rows replaces a bulk move that would cost more
     )
     factors: FactorSchedule = FactorSchedule()
+    groups: float = 0.0  # of every group of rows that share a cluster; at most 1
 
 
 # True, where a stage that fails gives False; and the normals to keep, of which the last stage's count.

@@ -121,7 +121,7 @@ def test_a_row_that_breaks_a_declared_one_is_named(declared):
 
 def test_one_that_was_only_found_yields_to_the_users_rows(declared):
     assert declared.simulate(1, given={"score": 120}, seed=0)["score"][0] == 120
-    with pytest.warns(pb.DataWarning, match=r"break rules .*'score' \(from 0 to 100\)"):
+    with pytest.warns(pb.DataWarning, match=r"break rules .*'score' \(from 0 to 100"):
         longer = declared.add_rows({"score": 120.0}, warmup=2, draws=4, seed=0)
     rows = longer.simulate(2_000, seed=0)
     assert rows["score"].max() > 100 and rows["score"].min() >= 0 and rows["answer"].max() == 6

@@ -33,6 +33,7 @@ class Primitive(ABC):
     _slot_width: ClassVar[int]
     _has_levels: ClassVar[bool] = False  # whether cells are codes, in no order
     _takes_factors: ClassVar[bool] = False
+    _overlaps: ClassVar[bool] = False  # whether its clusters are groups even with no gaps between them
 
     @property
     @abstractmethod

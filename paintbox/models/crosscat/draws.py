@@ -14,6 +14,7 @@ from paintbox.models.crosscat.sampler import CrossCatSampler
 from paintbox.models.crosscat.state import Draw
 from paintbox.partitions.labels import canonical
 from paintbox.samplers.arrays import Labels
+from paintbox.tables import EncodedTable
 
 
 class Draws(FeatureDraws[Draw]):
@@ -33,9 +34,9 @@ class Draws(FeatureDraws[Draw]):
 
     _pointers = ".views, .clusters(column) and .traces"
 
-    def __init__(self, chains: Chains[Draw], sampler: CrossCatSampler) -> None:
+    def __init__(self, chains: Chains[Draw], sampler: CrossCatSampler, table: EncodedTable) -> None:
         super().__init__(chains, sampler)
-        self._table = sampler.table
+        self._table = table
 
     @property
     def columns(self) -> "pd.Index[Any]":

@@ -21,6 +21,11 @@ class PointEstimate:
     column_certainty: Floats  # (columns,): the share of draws that agree on the column's view
     row_certainty: Floats  # (rows, views): the share of draws that agree on the row's cluster
 
+    def columns(self, view: int) -> Ints:
+        """A view's columns. Views without clusters stand together, since what parts them means nothing."""
+        clustered = self.clusters.max(axis=0) > 0
+        return np.flatnonzero(self.views == view if clustered[view] else ~clustered[self.views])
+
 
 def point_estimate(kept: list[list[Draw]]) -> PointEstimate:
     """Minimise expected variation of information over all chains: for the views, then for their clusters.

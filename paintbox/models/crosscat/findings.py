@@ -11,6 +11,7 @@ from paintbox.models.crosscat.estimate import PointEstimate, dependence, point_e
 from paintbox.models.crosscat.segmenting import Segmenter
 from paintbox.models.crosscat.state import Draw
 from paintbox.samplers.arrays import Floats
+from paintbox.segments.links import Links
 from paintbox.tables import EncodedTable
 
 # Two runs differ by the root of two times the error, so this keeps the worst of many pairs within about 0.15.
@@ -20,12 +21,12 @@ SHARES_LIMIT = 0.01  # which one chain of four passes by lacking a segment of 4%
 
 
 class Findings:
-    def __init__(self, table: EncodedTable, kept: list[list[Draw]]) -> None:
-        self._table, self._kept = table, kept
+    def __init__(self, table: EncodedTable, kept: list[list[Draw]], links: Links | None = None) -> None:
+        self._table, self._kept, self._links = table, kept, links
 
     @classmethod
-    def of(cls, table: EncodedTable, chains: Chains[Draw]) -> "Findings":
-        found = chains.answers.setdefault("findings", cls(table, chains.kept))
+    def of(cls, table: EncodedTable, chains: Chains[Draw], links: Links | None = None) -> "Findings":
+        found = chains.answers.setdefault("findings", cls(table, chains.kept, links))
         assert isinstance(found, cls)
         return found
 
@@ -35,7 +36,7 @@ class Findings:
 
     @cached_property
     def segmenter(self) -> Segmenter:
-        return Segmenter(self._table, self._kept, self.estimate)
+        return Segmenter(self._table, self._kept, self.estimate, self._links)
 
     @cached_property
     def dependence(self) -> Floats:

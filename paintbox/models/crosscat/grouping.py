@@ -48,6 +48,16 @@ class Grouping:
         return canonical(views)
 
 
+def linked(items: int, groups: Iterable[Sequence[int] | Ints]) -> Ints:
+    """The finest partition of the items that keeps each group whole."""
+    from scipy.sparse import coo_array, csgraph
+
+    links = [(group[0], other) for group in groups for other in group]
+    first, second = np.array(links, dtype=np.int64).reshape(-1, 2).T
+    graph = coo_array((np.ones(len(links)), (first, second)), shape=(items, items))
+    return canonical(csgraph.connected_components(graph, directed=False)[1])
+
+
 def as_views(views: object) -> Groups | int | None:
     """The `views=` option as groups of names, or 1 for all columns in one view."""
     if views is None:
@@ -98,8 +108,6 @@ def resolve_grouping(
     apart: Groups,
 ) -> Grouping:
     """Match the options' names to the modelled columns; those that were set aside are passed over."""
-    from scipy.sparse import coo_array, csgraph
-
     positions, ignored = {name: i for i, name in enumerate(columns)}, set(set_aside)
 
     def located(option: str, groups: Groups) -> list[list[int]]:
@@ -109,10 +117,7 @@ def resolve_grouping(
         return [group for group in found if group]
 
     pinned = [list(positions.values())] if isinstance(views, int) else located("views", views or ())
-    links = [(group[0], other) for group in pinned + located("together", together) for other in group]
-    first, second = np.array(links, dtype=np.int64).reshape(-1, 2).T
-    graph = coo_array((np.ones(len(links)), (first, second)), shape=(len(columns), len(columns)))
-    units = canonical(csgraph.connected_components(graph, directed=False)[1])
+    units = linked(len(columns), pinned + located("together", together))
 
     pairs = set()
     for group in [[group[0] for group in pinned], *located("apart", apart)]:

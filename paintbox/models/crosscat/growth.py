@@ -18,7 +18,7 @@ from paintbox.models.crosscat.search import seat_remaining_rows
 from paintbox.models.crosscat.state import Draw
 from paintbox.samplers.crosscat.state import State
 from paintbox.tables import EncodedTable
-from paintbox.tables.encoded import IGNORED, Adapter, encode_adapted
+from paintbox.tables.encoded import ASKED, Adapter, encode_adapted
 from paintbox.tables.guess import guess
 from paintbox.tables.rules.finding import with_rules_of
 
@@ -36,7 +36,7 @@ def longer_table(table: EncodedTable, rows: object, adapt: Adapter) -> EncodedTa
     revived = [
         name
         for name, reason in table.set_aside.items()
-        if reason != IGNORED and name in added and guess(frame[name]).family is not None
+        if reason not in ASKED and name in added and guess(frame[name]).family is not None
     ]
     if revived:
         warn(

@@ -1,6 +1,6 @@
 """The CrossCat model."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -38,7 +38,7 @@ from paintbox.samplers.partitions.laws import log_eppf
 from paintbox.storage.archive import require
 from paintbox.storage.registry import register
 from paintbox.tables import EncodedTable
-from paintbox.tables.encoded import declared_families, encode_adapted
+from paintbox.tables.encoded import ADJUSTED, IGNORED, declared_families, encode_adapted
 from paintbox.tables.reading import read_to_model
 from paintbox.tables.simulation import Simulation
 
@@ -98,7 +98,7 @@ class CrossCat(TableModel[CrossCatFit, Simulation]):
 
     starts = ("search", "together", "apart", "variational")
     methods: ClassVar[tuple[str, ...]] = ("gibbs", "variational")
-    derived = ("grouping",)
+    derived: ClassVar[tuple[str, ...]] = ("grouping",)
     _predictor: ClassVar[type[Predictor[Draw, Any]]] = CrossCatPredictor
 
     def __post_init__(self) -> None:
@@ -107,13 +107,21 @@ class CrossCat(TableModel[CrossCatFit, Simulation]):
         object.__setattr__(self, "views", as_views(self.views))
         object.__setattr__(self, "together", as_groups("together", self.together))
         object.__setattr__(self, "apart", as_groups("apart", self.apart))
-        grouped = {
-            "views": () if self.views in (None, 1) else self.views,
-            "together": self.together,
-            "apart": self.apart,
-        }
-        named = {option: [name for group in groups for name in group] for option, groups in grouped.items()}
-        object.__setattr__(self, "ignore", _as_ignored(self.ignore, {"types": list(declared), **named}))
+        object.__setattr__(
+            self, "ignore", as_columns("ignore", self.ignore, {"types": declared, **self._grouped})
+        )
+
+    @property
+    def _grouped(self) -> dict[str, list[Hashable]]:
+        """The columns that each option puts in groups."""
+        views = () if self.views in (None, 1) else self.views
+        grouped = {"views": views, "together": self.together, "apart": self.apart}
+        return {option: [name for group in groups for name in group] for option, groups in grouped.items()}
+
+    @property
+    def _aside(self) -> dict[Hashable, str]:
+        """The columns that the user keeps out of the model, and why."""
+        return dict.fromkeys(self.ignore, IGNORED)
 
     def _simulate(
         self, families: Mapping[Hashable, Family], rows: int, rng: np.random.Generator
@@ -151,13 +159,14 @@ class CrossCat(TableModel[CrossCatFit, Simulation]):
         return resolve_grouping(columns, set_aside, self.views, together, apart)
 
     def bind(self, data: object, start: str) -> CrossCatSampler:
-        ignore = tuple(self.ignore)
-        # An ignored column may hold anything, as a category may.
-        frame = read_to_model(
-            data, dict.fromkeys(ignore, resolve("category")) | declared_families(self.types)
-        )
-        table = self._with_rules(encode_adapted(frame, self.types, self._adapt, ignore))
+        table = self._encoded(data)
         return self._sampler(table, self._grouping(list(table.columns), table.set_aside), start)
+
+    def _encoded(self, data: object) -> EncodedTable:
+        # An ignored column may hold anything, as a category may.
+        free = {name: resolve("category") for name, reason in self._aside.items() if reason != ADJUSTED}
+        frame = read_to_model(data, free | declared_families(self.types))
+        return self._with_rules(encode_adapted(frame, self.types, self._adapt, self._aside))
 
     def _sampler(self, table: EncodedTable, grouping: Grouping, start: str) -> CrossCatSampler:
         return CrossCatSampler(table, self.rows, self.columns, grouping, start)
@@ -185,25 +194,31 @@ class CrossCat(TableModel[CrossCatFit, Simulation]):
         table, grouping = parts["table"], parts["grouping"]
         require(isinstance(grouping, Grouping), "it has no groups of columns")
         check_table(table)
-        _check_grouping(grouping, len(table.columns))
-        sampler = self._sampler(table, grouping, parts["start"])
+        sampler = self._restored(table, grouping, parts)
+        _check_grouping(grouping, len(sampler.table.columns))
         check_types(chains, State, Draw, "CrossCat")
         for chain in chains:
             _check_state(chain.state, sampler)
-            _check_points(chain.kept, len(table.columns), sampler)
+            _check_points(chain.kept, len(sampler.table.columns), sampler)
             sampler.check_extras(chain.state, chain.kept)
         return Approximation.of(sampler, parts["restarts"]) if "restarts" in parts else sampler
 
+    def _restored(self, table: EncodedTable, grouping: Grouping, parts: Mapping[str, Any]) -> CrossCatSampler:
+        return self._sampler(table, grouping, parts["start"])
 
-def _as_ignored(names: object, named: Mapping[str, list[Hashable]]) -> tuple[Hashable, ...]:
-    listed = tuple(names) if isinstance(names, Iterable) and not isinstance(names, str) else None
+
+def as_columns(
+    option: str, names: object, modelled: Mapping[str, Collection[Hashable]]
+) -> tuple[Hashable, ...]:
+    """An option that keeps columns out of the model, and so out of the options that are `modelled`."""
+    listed = tuple(names) if isinstance(names, Iterable) and not isinstance(names, str | pd.Series) else None
     if listed is None or not all(isinstance(name, Hashable) for name in listed):
-        raise TypeError(f"ignore must be a list of columns, as in ignore=['id'], not {names!r}.")
-    for option, columns in named.items():
+        raise TypeError(
+            f"{option} must be a list of the table's columns, as in {option}=['site'], not {names!r}."
+        )
+    for other, columns in modelled.items():
         if both := [name for name in listed if name in columns]:
-            raise ValueError(
-                f"Column {both[0]!r} is in both ignore= and {option}=, which models it. Take it out of one."
-            )
+            raise ValueError(f"Column {both[0]!r} is in both {option}= and {other}=. Take it out of one.")
     return tuple(dict.fromkeys(listed))
 
 
@@ -247,7 +262,7 @@ def _check_points(points: tuple[State | Draw, ...], items: int, sampler: CrossCa
     """States or draws, whose views group this many items."""
     if not points:
         return
-    primitives, rows = sampler.table.primitives, len(sampler.table.frame)
+    primitives, rows = sampler.primitives, len(sampler.table.frame)
     positive = np.zeros((len(primitives), HYPERPARAMETERS), dtype=bool)
     for row, primitive in zip(positive, primitives, strict=True):
         row[primitive._signed : len(primitive.parameters)] = True

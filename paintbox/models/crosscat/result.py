@@ -11,7 +11,6 @@ import pandas as pd
 from paintbox.core.questions.conditions import (
     check_view,
     column_positions,
-    evidence_cells,
     row_position,
 )
 from paintbox.core.questions.filling import by_view
@@ -21,6 +20,7 @@ from paintbox.core.summaries.sections import size_of
 from paintbox.core.summaries.wording import counted
 from paintbox.core.table_fit import TableFit
 from paintbox.errors import DataError
+from paintbox.inference.chains import Chains
 from paintbox.inference.driver import Execution
 from paintbox.models.crosscat import credible_ball, growth, membership, summary
 from paintbox.models.crosscat.draws import Draws
@@ -34,8 +34,8 @@ from paintbox.options import Seed, check_count, generator
 from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.samplers.arrays import Floats
 from paintbox.segments.chosen import Chosen, as_names
-from paintbox.segments.placing import modelled_part
 from paintbox.segments.result import Segments
+from paintbox.segments.seen import Seen
 from paintbox.storage.archive import require
 
 _CHOSEN = "segments"  # among a fit's notes
@@ -101,9 +101,24 @@ class CrossCatFit(TableFit[Draw]):
         return pd.DataFrame(self._loadings, self._table.columns.copy(), factors, copy=True)
 
     @property
+    def sources(self) -> pd.DataFrame:
+        """A line for each of the model's ``sources=``: its number of `columns`, its `view`, and how much it `tells`.
+
+        That is the share of the entropy of `segments()` which the source alone removes, from 0 to 1, by a linear
+        discriminant scored on held-out rows.
+
+        >>> import paintbox as pb
+        >>> table = {"a": list("xy" * 30), "b": list("uv" * 30), "c": list("ppqq" * 15)}
+        >>> model = pb.Multiview(sources={"first": ["a", "b"], "second": ["c"]})
+        >>> pb.fit(table, model, chains=2, draws=30, seed=0).sources["tells"].round().tolist()
+        [1.0, 0.0]
+        """
+        return self._sources.copy()
+
+    @property
     def draws(self) -> Draws:
         """The draws themselves: `.views`, `.clusters(column)` and the scalar `.traces`."""
-        return Draws(self._chains, self._sampler)
+        return Draws(self._structure, self._sampler, self._table)
 
     def segments(self, k: int | None = None, *, view: int | None = None, weights: object = None) -> Segments:
         """The groups that a person would see: a view's clusters, merged where there is no gap between them.
@@ -197,8 +212,7 @@ class CrossCatFit(TableFit[Draw]):
         >>> float(fit.dependence().loc["a", "b"])
         1.0
         """
-        columns = self._table.columns
-        return pd.DataFrame(self._dependence, columns.copy(), columns.copy(), copy=True)
+        return self._by_columns(self._found.dependence)
 
     def dependence_errors(self) -> pd.DataFrame:
         """The Monte Carlo error of each entry of `dependence`: how far another seed would move it.
@@ -211,8 +225,7 @@ class CrossCatFit(TableFit[Draw]):
         >>> float(fit.dependence_errors().loc["a", "b"])
         0.0
         """
-        columns = self._table.columns
-        return pd.DataFrame(self._found.dependence_errors, columns.copy(), columns.copy(), copy=True)
+        return self._by_columns(self._found.dependence_errors)
 
     def similar_rows(
         self, row: "Hashable | Mapping[Hashable, object]", *, context: object = None, n: int = 10
@@ -245,13 +258,12 @@ class CrossCatFit(TableFit[Draw]):
         columns = everything if context is None else column_positions(table, context, "context")
         if pd.api.types.is_hashable(row):
             own = row_position(table, row)
-            shares = membership.similarity(self.kept(), own, columns)
+            shares = membership.similarity(self._pooled, own, columns)
         else:
-            own, frame = -1, table.as_frame(row)
-            if len(frame) != 1:
-                raise DataError(f"similar_rows takes one row's label or values, not {len(frame)} rows.")
-            cells = evidence_cells(table, frame)
-            shares = membership.similarity_to_new(self._predictor.seats(STATES), cells, columns)
+            own, (index, cells) = -1, self._seen.read(row)
+            if len(index) != 1:
+                raise DataError(f"similar_rows takes one row's label or values, not {len(index)} rows.")
+            shares = membership.similarity_to_new(self._seats(STATES), cells, columns)
         order = np.argsort(-shares, kind="stable")
         order = order[order != own][:n]
         return pd.Series(shares[order], table.frame.index[order], name="similarity")
@@ -279,12 +291,11 @@ class CrossCatFit(TableFit[Draw]):
         >>> fit.cluster_probabilities({"a": "x"}, view=0).columns.tolist()
         [0, 1, 2, 'new']
         """
-        view, frame = check_view(view, self._estimate.clusters.shape[1]), self._table.as_frame(rows)
-        cells = evidence_cells(self._table, frame)
-        seats = self._predictor.seats(check_count("states", states))
+        view, (index, cells) = check_view(view, self._estimate.clusters.shape[1]), self._seen.read(rows)
+        seats = self._seats(check_count("states", states))
         shares = membership.cluster_probabilities(seats, self._estimate, view, cells)
         clusters = pd.Index([*range(shares.shape[1] - 1), "new"], name="cluster")
-        return pd.DataFrame(shares, frame.index.copy(), clusters)
+        return pd.DataFrame(shares, index, clusters)
 
     def credible_ball(self, view: int, *, level: float = 0.95) -> credible_ball.CredibleBall:
         """The least ball around a view's `clusters`, in variation of information, that holds `level` of the draws.
@@ -300,7 +311,7 @@ class CrossCatFit(TableFit[Draw]):
         True
         """
         view = check_view(view, self._estimate.clusters.shape[1])
-        return credible_ball.credible_ball(self.kept(), self._estimate, view, level, self._table.frame.index)
+        return credible_ball.credible_ball(self._pooled, self._estimate, view, level, self._table.frame.index)
 
     def add_rows(
         self,
@@ -335,28 +346,65 @@ class CrossCatFit(TableFit[Draw]):
         warmup = None if warmup is None else check_count("warmup", warmup, minimum=0)
         draws = None if draws is None else check_count("draws", draws)
         execution, rng = Execution(workers, time_limit, progress), generator(seed)
-        table = growth.longer_table(self._table, rows, self._model._adapt)
-        sampler = self._model._sampler(table, self._sampler.grouping, self._sampler.beginning)
-        run = growth.go_on(self._table, self._run, sampler, execution, warmup=warmup, draws=draws, rng=rng)
+        sampler = self._longer(rows)
+        run = growth.go_on(
+            self._sampler.table, self._run, sampler, execution, warmup=warmup, draws=draws, rng=rng
+        )
         longer = type(self)(self._model, sampler, run)
         if (chosen := self._notes.get(_CHOSEN)) is not None:
-            new = modelled_part(self._table, table.frame.iloc[len(self._table.frame) :])
-            longer._take_notes({_CHOSEN: chosen.with_rows(*self.segments()._placer.place(new))})
+            new = longer._table.frame.iloc[len(self._table.frame) :] if self._seen.in_pieces else rows
+            placed = self.segments()._placer.place_cells(self._seen.read(new)[1])
+            longer._take_notes({_CHOSEN: chosen.with_rows(*placed)})
         longer._warn_unless_converged()
         return longer
 
     def _take_notes(self, notes: Mapping[str, Any]) -> Self:
         if _CHOSEN in notes:
             require(isinstance(notes[_CHOSEN], Chosen), "its chosen segments are none")
-            notes[_CHOSEN].check(len(self._table.frame), len(self._table.columns))
+            notes[_CHOSEN].check(len(self._table.frame), len(self._sampler.table.columns))
         return super()._take_notes(notes)
 
+    def _longer(self, rows: object) -> CrossCatSampler:
+        table = growth.longer_table(self._table, rows, self._model._adapt)
+        sampler: CrossCatSampler = self._model._sampler(
+            table, self._sampler.grouping, self._sampler.beginning
+        )
+        return sampler
+
+    # From here to `_found`, a fit whose chains cluster other columns than the user's has members of its own.
+
+    @cached_property
+    def _seen(self) -> Seen:
+        return Seen(self._table, self._table)
+
+    @cached_property
+    def _clustering(self) -> CrossCatPredictor:
+        """The predictor of the columns that the chains cluster."""
+        return self._predictor
+
     def _seats(self, states: int) -> membership.States:
-        return self._predictor.seats(states)
+        return self._clustering.seats(states)
+
+    @cached_property
+    def _structure(self) -> Chains[Draw]:
+        """The chains, with a view for each of the user's columns."""
+        return self._chains
+
+    def _by_columns(self, pairs: Floats) -> pd.DataFrame:
+        return pd.DataFrame(pairs, self._table.columns.copy(), self._table.columns.copy(), copy=True)
+
+    @cached_property
+    def _sources(self) -> pd.DataFrame:
+        columns = {"columns": np.zeros(0, np.int64), "view": np.zeros(0, np.int64), "tells": np.zeros(0)}
+        return pd.DataFrame(columns).rename_axis("source")
+
+    @property
+    def _pooled(self) -> list[Draw]:
+        return [draw for chain in self._structure.kept for draw in chain]
 
     @property
     def _found(self) -> Findings:
-        return Findings.of(self._table, self._chains)
+        return self._sampler.findings(self._chains)
 
     @cached_property
     def _estimate(self) -> PointEstimate:
@@ -369,11 +417,9 @@ class CrossCatFit(TableFit[Draw]):
 
     @cached_property
     def _segmenter(self) -> Segmenter:
-        return self._found.segmenter.for_fit(self._seats, self._notes.get(_CHOSEN))
-
-    @cached_property
-    def _dependence(self) -> Floats:
-        return self._found.dependence
+        return self._found.segmenter.for_fit(
+            self._table, self._seen, self._clustering.seats, self._notes.get(_CHOSEN)
+        )
 
     @property
     def _headline(self) -> str:
@@ -398,7 +444,7 @@ class CrossCatFit(TableFit[Draw]):
         return replace(super()._verdict(), footer=footer)
 
     def _findings(self) -> list[Section]:
-        differing = self._chains if self._chains_differ else None
+        differing = self._structure if self._chains_differ else None
         return summary.findings(
             self._table, self._estimate, self._segmenter, self._predictor.loadings, differing
         )

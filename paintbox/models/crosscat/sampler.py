@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from paintbox.core.checks import check_array
-from paintbox.core.packing import carried_hypers, first_latent
+from paintbox.core.packing import carried_hypers, first_hypers, first_latent
 from paintbox.inference.chains import Chains
 from paintbox.inference.sampler import Budget, Cost, Sampler
 from paintbox.models.crosscat.findings import Findings
@@ -24,6 +24,7 @@ from paintbox.samplers.arrays import Floats
 from paintbox.samplers.crosscat import sweep as kernel
 from paintbox.samplers.crosscat.state import Problem, State
 from paintbox.samplers.likelihoods.layout import HYPERPARAMETERS, SOURCE, UNIT, UPPER, WIDTH
+from paintbox.segments.links import Links
 from paintbox.tables import EncodedTable
 
 _LATENT_CELL = 50  # the work of redrawing one
@@ -65,7 +66,7 @@ class CrossCatSampler(Setting, Sampler[Draw]):
 
     @cached_property
     def _log_constant(self) -> float:
-        pairs = zip(self.primitives, self.table.primitive_sources, strict=True)
+        pairs = zip(self.table.primitives, self.table.primitive_sources, strict=True)
         return sum(primitive._log_constant(self.table.cells[source]) for primitive, source in pairs)
 
     def compile(self) -> None:
@@ -86,6 +87,7 @@ class CrossCatSampler(Setting, Sampler[Draw]):
     def adopt(self, problem: Problem, state: State, old: EncodedTable, rng: np.random.Generator) -> State:
         """A state with the views and clusters of one for `old`, whose rows are the problem's in other units."""
         hypers = carried_hypers(state.hypers, old, self.table, rng)
+        hypers = np.vstack([hypers, first_hypers(self.primitives[len(hypers) :], rng)])
         state = state._replace(hypers=hypers, latent=first_latent(problem.data))
         # Hyperparameters catch up first, or the old clusters could dissolve.
         return sweep(problem, state, kernel.Schedule(latent=1.0, hypers=1.0), SETTLING_SWEEPS, rng)[0]
@@ -134,4 +136,12 @@ class CrossCatSampler(Setting, Sampler[Draw]):
         return structure_traces(chains.kept, self.table.columns, self.table.frame.index)
 
     def finding_errors(self, chains: Chains[Draw]) -> Iterator[tuple[str, float, float]]:
-        return Findings.of(self.table, chains).errors()
+        return self.findings(chains).errors()
+
+    def findings(self, chains: Chains[Draw]) -> Findings:
+        return Findings.of(self.table, chains, self.links)
+
+    @property
+    def links(self) -> Links | None:
+        """What the user knows about which rows go together."""
+        return None

@@ -20,8 +20,10 @@ from paintbox.segments import choosing
 from paintbox.segments.chosen import Chosen
 from paintbox.segments.errors import share_errors
 from paintbox.segments.ladder import MOST, Ladder
+from paintbox.segments.links import Links
 from paintbox.segments.placing import STATES, Seating
 from paintbox.segments.result import Segments
+from paintbox.segments.seen import Seen
 from paintbox.tables import EncodedTable
 from paintbox.tables.rules.restated import unrepeated
 
@@ -40,8 +42,10 @@ class Agreement(NamedTuple):
 class Segmenter:
     """Works out each view's segments when they are first asked for."""
 
-    def __init__(self, table: EncodedTable, kept: list[list[Draw]], estimate: PointEstimate) -> None:
-        self._table = table
+    def __init__(
+        self, table: EncodedTable, kept: list[list[Draw]], estimate: PointEstimate, links: Links | None = None
+    ) -> None:
+        self._table, self._seen, self._links = table, Seen(table, table), links
         self._unrepeated = unrepeated(table)
         self._kept = kept
         self._estimate = estimate
@@ -51,10 +55,16 @@ class Segmenter:
         self._seats: Callable[[int], membership.States] = _no_seats
         self.chosen: Chosen | None = None
 
-    def for_fit(self, seats: Callable[[int], membership.States], chosen: Chosen | None) -> "Segmenter":
-        """With a fit's way to seat new rows, and the segments that its user has `chosen`. The work done is shared."""
+    def for_fit(
+        self,
+        table: EncodedTable,
+        seen: Seen,
+        seats: Callable[[int], membership.States],
+        chosen: Chosen | None,
+    ) -> "Segmenter":
+        """With a fit's own table, its way to read and seat new rows, and the segments that its user has `chosen`. The work done is shared."""
         own = copy.copy(self)
-        own._seats, own.chosen = seats, chosen
+        own._table, own._seen, own._seats, own.chosen = table, seen, seats, chosen
         return own
 
     @cached_property
@@ -108,11 +118,6 @@ class Segmenter:
     def count(self, view: int) -> int:
         return self._ladder(view).count
 
-    def columns(self, view: int) -> Ints:
-        """A view's columns. Views without clusters stand together, since what parts them means nothing."""
-        views, clustered = self._estimate.views, self._estimate.clusters.max(axis=0) > 0
-        return np.flatnonzero(views == view if clustered[view] else ~clustered[views])
-
     def segments(self, k: int | None = None, view: int | None = None, weights: object = None) -> Segments:
         k, chosen = None if k is None else self._check_count("k", k), self.chosen
         home, others = self._home(view)
@@ -121,9 +126,11 @@ class Segmenter:
         else:
             ladder = self._ladder(home)
             labels, probabilities = ladder.at(ladder.count if k is None else k, others)
-            chosen = Chosen(self.columns(home), labels, probabilities, ladder.outliers)
+            chosen = Chosen(
+                self._estimate.columns(home), labels, probabilities, ladder.outliers, self._names(labels)
+            )
         by_chain, seatings = partial(self._each_chain, home, k, others), partial(self._seatings, home)
-        return Segments(self._table, home, chosen, by_chain, seatings, weights)
+        return Segments(self._table, self._seen, home, chosen, by_chain, seatings, weights)
 
     def segmentations(self, most: int, view: int | None) -> tuple[pd.DataFrame, list[Ints]]:
         """The table to choose from, and the labels behind each of its lines."""
@@ -136,6 +143,16 @@ class Segmenter:
             separations = [ladder.separation(labels) for labels in nested]
             self._nested[key] = choosing.tabulate(nested, by_chain, separations, ladder.count), nested
         return self._nested[key]
+
+    def _names(self, labels: Ints) -> tuple[str, ...]:
+        if self._links is None:
+            return ()
+        if self._links.barred(labels).diagonal().any():
+            raise ValueError(
+                f"different= and labels= keep apart more rows than {counted(int(labels.max()) + 1, 'segment')} of these"
+                " can. Ask for more, or leave the number out."
+            )
+        return self._links.names_of(labels)
 
     def _check_count(self, option: str, count: int) -> int:
         rows = len(self._table.frame)
@@ -192,8 +209,8 @@ class Segmenter:
         if view not in self._ladders:
             columns = np.flatnonzero(self._estimate.views == view)
             draws = [draw.labels[matching_view(draw, columns)] for chain in self._kept for draw in chain]
-            table, columns = self._unrepeated.table, self._unrepeated.positions(self.columns(view))
-            self._ladders[view] = Ladder(table, columns, self._estimate.clusters[:, view], draws)
+            table, columns = self._unrepeated.table, self._unrepeated.positions(self._estimate.columns(view))
+            self._ladders[view] = Ladder(table, columns, self._estimate.clusters[:, view], draws, self._links)
         return self._ladders[view]
 
 

@@ -54,7 +54,7 @@ def findings(
     key = (f"{_SEGMENT} {_VIEW}" if groupings else _VIEW,) if shown or groupings else ()
     sections = [Section(f"{size_of(table)}: {segmenter.headline}", key)]
     for segments in groupings:
-        columns = segmenter.columns(segments.view)
+        columns = estimate.columns(segments.view)
         first = segments is groupings[0]
         about = _on_choice(segments, segmenter) if first and segmenter.chosen else ()
         sections.append(_segments_section(table, segments, columns, first=first, about=about))

@@ -30,6 +30,7 @@ def default_schedule(problem: Problem, regroup: bool) -> Schedule:
         latent=1.0,
         hypers=1.0 if units <= 100 else 0.3,
         laws=1.0,
+        groups=1.0,
         prefer_cheaper=True,
         factors=FactorSchedule(
             jumps=0.1 + 0.7 * short,

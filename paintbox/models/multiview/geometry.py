@@ -50,19 +50,26 @@ def whitened(points: Floats, residuals: Floats | None = None) -> Floats:
     return np.asarray(points @ turn[:, kept] / np.sqrt(sizes[kept]))
 
 
-def cuts(centred: Floats, rng: np.random.Generator) -> list[tuple[float, Ints]]:
-    """Cuts in two across the independent components (Hyvärinen 1999), each after its gain, the best first."""
+def independent(centred: Floats, rng: np.random.Generator) -> Floats:
+    """The independent components (Hyvärinen 1999)."""
     points = whitened(centred)
     if not points.size:
-        return []
+        return points
     turn = rng.standard_normal((points.shape[1],) * 2)
     for _ in range(_ROUNDS):
         left, _, right = np.linalg.svd(turn)
         turn = left @ right
         bent = np.tanh(points @ turn)
         turn = points.T @ bent / len(points) - turn * (1 - bent**2).mean(axis=0)
-    ordered = np.sort(scores := points @ left @ right, axis=0)
-    rows, below = len(points), np.arange(1, len(points))[:, None]
+    return np.asarray(points @ left @ right)
+
+
+def cuts(centred: Floats, rng: np.random.Generator) -> list[tuple[float, Ints]]:
+    """Cuts in two across the independent components, each after its gain, the best first."""
+    if not (scores := independent(centred, rng)).size:
+        return []
+    ordered = np.sort(scores, axis=0)
+    rows, below = len(scores), np.arange(1, len(scores))[:, None]
     explained = ordered.cumsum(axis=0)[:-1] ** 2 / (below * (rows - below))
     entropy = -below * np.log(below / rows) - (rows - below) * np.log(1 - below / rows)
     gains = -0.5 * rows * np.log(np.maximum(1 - explained, 0.02)) - _ENTROPY_COST * entropy

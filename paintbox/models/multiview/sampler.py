@@ -15,6 +15,7 @@ from paintbox.models.crosscat.search import SETTLING_SWEEPS
 from paintbox.models.crosscat.state import Draw
 from paintbox.models.crosscat.sweeping import default_schedule, sweep
 from paintbox.models.multiview import first_states, priors, search
+from paintbox.models.multiview.known_rows import KnownRows
 from paintbox.models.multiview.state import FactorDraw
 from paintbox.samplers.arrays import Cells, Floats
 from paintbox.samplers.crosscat import sweep as kernel
@@ -25,6 +26,7 @@ from paintbox.samplers.likelihoods.layout import (
     make_weighted,
     weighted_mask,
 )
+from paintbox.segments.links import Links
 from paintbox.storage.archive import require
 from paintbox.storage.registry import register
 from paintbox.tables import EncodedTable
@@ -40,13 +42,18 @@ _NEGLIGIBLE = 0.005
 @dataclass(frozen=True, eq=False)
 class MultiviewSampler(CrossCatSampler):
     factors: int | None = None
+    known: KnownRows | None = None
 
     def __post_init__(self) -> None:
         priors.factor_prior(self.factors, self.table.primitives)  # refuses too many factors, before any work
 
     @cached_property
     def primitives(self) -> tuple[Primitive, ...]:
-        return tuple(map(priors.under_factors, self.table.primitives))
+        return (*map(priors.under_factors, self.table.primitives), *getattr(self.known, "primitives", ()))
+
+    @property
+    def links(self) -> Links | None:
+        return None if self.known is None else self.known.links
 
     @cached_property
     def weighted(self) -> int:
@@ -59,7 +66,7 @@ class MultiviewSampler(CrossCatSampler):
 
     @cached_property
     def problem(self) -> Problem:
-        plain = self._plain.problem
+        plain = self._plain.problem if self.known is None else self.known.added_to(self._plain.problem)
         layout, normal = plain.data.layout.copy(), np.flatnonzero([p._takes_factors for p in self.primitives])
         make_weighted(layout, normal)
         layout[normal, LATENT] = 1 + np.arange(self.weighted)
@@ -94,6 +101,9 @@ class MultiviewSampler(CrossCatSampler):
         self, state: State, sweeps: int, first_kept: int, stride: int, rng: np.random.Generator
     ) -> tuple[State, Floats, list[Draw]]:
         state, traces, kept = super().advance(state, sweeps, first_kept, stride, rng)
+        if self.known is not None:
+            for draw in kept:
+                self.known.check(draw.labels[0].astype(np.int64))
         if self.weighted:
             shared = traces[:, self.trace_names.index("shared_variance")]
             shared[shared < _NEGLIGIBLE] = 0.0

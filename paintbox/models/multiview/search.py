@@ -46,7 +46,7 @@ def explore(
     if budget.out_of_time():
         return state
     trials = _Trials(sampler, problem, rng, Search(budget, work=_LEAST_WORK))
-    guesser = Guesser(problem.data, rng)
+    guesser = Guesser(problem.data._replace(layout=problem.data.layout[: len(sampler.table.primitives)]), rng)
 
     def first_better(best: Scored[State], _: int) -> Scored[State]:
         guesses = islice(guesser.changes(best.state), _MOST_FAILURES)

@@ -1,0 +1,204 @@
+"""Many numeric columns, as a few components that stand for them."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from paintbox.families import Real
+from paintbox.families.primitives import NormalPrimitive, Primitive
+from paintbox.families.real import RealEncoding
+from paintbox.priors import LogUniform, Normal
+from paintbox.samplers.arrays import Floats, Ints
+from paintbox.segments.space import principal_axes
+from paintbox.tables.sources import Words
+
+_SAMPLE = 5_000  # rows that give the axes
+_CHUNK_CELLS = 1 << 22
+_ALIKE = 5.0  # columns whose spreads differ by less are taken to share a unit
+_FARTHEST = 8.0  # standard deviations, so that one wild cell makes no component
+_LEAST_SEEN = 0.2  # of a block's columns, or the row lacks it
+_REFILLS = 6
+_ONE_SPREAD = 1e4  # a shape under which clusters share their variance
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Components are ``features @ turn - offset``, in standard units; and features lie along the `basis`."""
+
+    name: str
+    columns: "pd.Index[Any]"
+    documents: bool
+    centre: Floats  # (columns,)
+    weights: Floats  # (columns,)
+    basis: Floats  # (columns, features)
+    turn: Floats  # (features, components)
+    offset: Floats  # (components,)
+    floors: Floats  # (components,): the least variance within a cluster
+    units: Ints  # (components,): those of a unit share a view
+    owners: Ints  # (columns,): the unit whose view a column is said to be in
+
+    def features(self, frame: pd.DataFrame, words: Words | None) -> Floats:
+        """Shape (rows, features), with NaN for a row that lacks the block."""
+        if words is not None and self.columns[0] in words.names:
+            return self._of_documents(words.take(self.columns))
+        step = max(1, _CHUNK_CELLS // len(self.columns))
+        parts = (
+            numbers(frame[start : start + step], self.columns) for start in range(0, max(1, len(frame)), step)
+        )
+        return np.vstack(
+            [self._of_documents(as_sparse(one)) if self.documents else self._of_numbers(one) for one in parts]
+        )
+
+    def components(self, frame: pd.DataFrame, words: Words | None) -> Floats:
+        return np.asarray(self.features(frame, words) @ self.turn - self.offset)
+
+    @property
+    def encodings(self) -> list["ComponentEncoding"]:
+        return encodings(self.floors, self.documents)
+
+    def _of_documents(self, counts: Any) -> Floats:
+        """Directions alone, so that a document's length does not place it."""
+        points = weighted(counts, self.weights) @ self.basis
+        lengths = np.linalg.norm(points, axis=1, keepdims=True)
+        return np.asarray(points / np.where(lengths > 0, lengths, np.nan))
+
+    def _of_numbers(self, values: Floats) -> Floats:
+        """A missing cell takes the value that the row's features give it."""
+        missing = np.isnan(values)
+        values = _standard(values, self.centre, self.weights)
+        points, gappy = values @ self.basis, missing.any(axis=1)
+        leading = self.basis[
+            :, : max(1, len(self.columns) // 4)
+        ]  # all of them would only give the zeros back
+        known, holes = values[gappy], missing[gappy]
+        filled = known
+        for _ in range(_REFILLS * bool(gappy.any())):
+            filled = known + holes * (filled @ leading @ leading.T)
+        points[gappy] = filled @ self.basis
+        points[missing.mean(axis=1) > 1 - _LEAST_SEEN] = np.nan
+        return np.asarray(points)
+
+
+def numbers(frame: pd.DataFrame, columns: "pd.Index[Any]") -> Floats:
+    return np.asarray(frame.reindex(columns=columns).to_numpy(np.float64, na_value=np.nan))
+
+
+def weighted(counts: Any, weights: Floats) -> Any:
+    """Damped counts times each word's weight, in rows of length 1."""
+    from scipy import sparse
+
+    found = counts.astype(np.float64)
+    found.data = np.sign(found.data) * np.log1p(np.abs(found.data)) * weights[found.indices]
+    return sparse.diags_array(1 / np.maximum(np.sqrt(found.power(2).sum(axis=1)), 1e-300)) @ found
+
+
+def rarities(counts: Any) -> Floats:
+    """Inverse document frequencies. A word of only one document ties it to no other, and gets 0."""
+    holders = np.bincount(counts.indices, minlength=counts.shape[1])
+    return np.asarray(np.log((1 + counts.shape[0]) / np.maximum(holders, 1)) * (holders > 1))
+
+
+def of_documents(name: str, columns: "pd.Index[Any]", counts: Any, features: int) -> Block:
+    """A block with no components yet."""
+    weights = rarities(counts)
+    basis = principal_axes(weighted(counts, weights), features, rounds=8)[0]
+    return _without_components(name, columns, True, np.zeros(len(columns)), weights, basis)
+
+
+def of_numbers(name: str, frame: pd.DataFrame, features: int, *, one_unit: bool) -> Block:
+    """A block with no components yet, whose columns have a total variance of 1."""
+    held = np.flatnonzero(frame.notna().any(axis=1))
+    values = numbers(frame.iloc[np.random.default_rng(0).permutation(held)[:_SAMPLE]], frame.columns)
+    counts = np.maximum((~np.isnan(values)).sum(axis=0), 1)
+    centre = np.nansum(values, axis=0) / counts
+    spreads = np.sqrt(np.nansum((values - centre) ** 2, axis=0) / counts)
+    low, high = np.quantile(spreads, [0.25, 0.95])
+    alike = one_unit or (high < _ALIKE * low and spreads.max() < _ALIKE * high)
+    weights = np.ones(len(spreads)) if alike else 1 / np.where(spreads > 0, spreads, np.inf)
+    weights = weights / np.linalg.norm(weights * spreads)
+    basis = principal_axes(_standard(values, centre, weights), features)[0]
+    return _without_components(name, frame.columns, False, centre, weights, basis)
+
+
+def with_components(
+    block: Block, points: Floats, turns: list[Floats], floors: list[float], owners: Ints
+) -> Block:
+    """A unit for each turn, whose floor is in the features' own units. `points` are those, less known effects."""
+    turn, widths = np.hstack(turns), [one.shape[1] for one in turns]
+    variances = np.maximum(np.nanvar(points @ turn, axis=0), 1e-12)
+    turn = turn / np.sqrt(variances)
+    return replace(
+        block,
+        turn=turn,
+        offset=np.nanmean(points @ turn, axis=0),
+        floors=standard_floors(np.repeat(floors, widths), variances),
+        units=np.repeat(np.arange(len(turns)), widths),
+        owners=owners,
+    )
+
+
+def standard_floors(floors: Floats | float, variances: Floats) -> Floats:
+    """Never so low that a trace of another view's groups would show; nor past the top of a variance's prior."""
+    return np.asarray(np.clip(floors / variances, 0.03, 3.0))
+
+
+def _without_components(
+    name: str, columns: "pd.Index[Any]", documents: bool, centre: Floats, weights: Floats, basis: Floats
+) -> Block:
+    none, numbered = np.zeros(0), np.zeros(0, np.int64)
+    return Block(
+        name, columns, documents, centre, weights, basis, basis[:0].T, none, none, numbered, numbered
+    )
+
+
+def _standard(values: Floats, centre: Floats, weights: Floats) -> Floats:
+    reach = _FARTHEST * max(1, len(centre) ** 0.25) / np.sqrt(len(centre))
+    return np.asarray(np.nan_to_num((values - centre) * weights).clip(-reach, reach))
+
+
+def as_sparse(values: Floats) -> Any:
+    from scipy import sparse
+
+    return sparse.csr_array(np.nan_to_num(values))
+
+
+@dataclass(frozen=True)
+class _Component(NormalPrimitive):
+    """What the model cannot resolve makes no gap either."""
+
+    blur: float = 0.0
+
+    def _blurred(self, cells: Floats) -> tuple[Floats, Floats]:
+        return cells, np.full(cells.shape, self.blur)
+
+
+class _Topic(_Component):
+    _overlaps = True
+
+
+class ComponentEncoding(RealEncoding):
+    """Numbers in standard units, whose clusters share one variance of at least `floor`."""
+
+    @property
+    def primitives(self) -> tuple[Primitive, ...]:
+        family = self.family
+        return (
+            _Component(
+                family.mean, family.strength, _ONE_SPREAD, LogUniform(self.floor, 4), blur=self.floor / 2
+            ),
+        )
+
+
+class _TopicEncoding(ComponentEncoding):
+    """Topics shade into each other, and a free variance would take them all for one. So it is fixed."""
+
+    @property
+    def primitives(self) -> tuple[Primitive, ...]:
+        return (_Topic(Normal(0, 1), LogUniform(0.01, 100), _ONE_SPREAD, self.floor, blur=self.floor),)
+
+
+def encodings(floors: Floats, documents: bool) -> list[ComponentEncoding]:
+    kind = _TopicEncoding if documents else ComponentEncoding
+    return [kind(family=Real(), dtype="float64", floor=floor) for floor in floors.tolist()]

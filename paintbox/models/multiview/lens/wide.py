@@ -1,0 +1,151 @@
+"""Which columns to summarise, and by which components."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from paintbox.errors import DataError
+from paintbox.models.multiview.lens import blocks, carving
+from paintbox.models.multiview.lens.blocks import Block
+from paintbox.samplers.arrays import Floats
+from paintbox.tables import EncodedTable
+from paintbox.tables.guess import holds_pixels
+from paintbox.tables.limits import MOST_COLUMNS
+from paintbox.tables.sources import Gathered, Words
+
+Sources: TypeAlias = Mapping[Hashable, "pd.Index[Any]"]
+
+WIDE_TABLE = 100  # numeric columns, from which a table may be summarised unasked
+WIDE_SOURCE = 30  # beyond which a source is
+_FEWEST_ROWS = 30
+_FEATURES, _MOST_ADDED = 80, 100  # of a block; and one more for each regressor
+_TOPICS, _MOST_TOPICS, _ELBOW = 12, 40, 1.3
+_ALL_SOURCES, _FEWEST, _FAINT = 64, 3, 0.3  # components; a faint one has this share of the floor
+_ZEROS = 0.7  # of the cells of documents
+_LINKED = 5.5  # standard errors of a correlation, which chance does not reach among millions of pairs
+_SAMPLE = 1_000  # rows and columns
+_DENSE_CELLS, _WORDS_SHOWN = 20_000_000, 500
+
+
+def written_out(
+    gathered: Gathered, sources: Sources, named: list[Hashable]
+) -> tuple[pd.DataFrame, Words | None]:
+    """A small sparse table in full. Of a large one, the weightiest words and those `named`; and all others, sparse."""
+    rows, columns = len(gathered.frame), len(gathered.names)
+    if columns < WIDE_TABLE or (columns <= MOST_COLUMNS and rows * columns <= _DENSE_CELLS):
+        return gathered.dense(), None
+    own = gathered.names.isin(named)
+    words = Words.of(gathered.names[~own], gathered.sparse[:, ~own])
+    weights = blocks.weighted(words.matrix, blocks.rarities(words.matrix)).power(2).sum(axis=0)
+    groups, shown = _by_source(words.names, sources).values(), [gathered.names[own]]
+    room = max(_TOPICS, min(_WORDS_SHOWN, _DENSE_CELLS // rows) // len(groups))
+    for source in groups:
+        places = np.flatnonzero(words.names.isin(source) & (weights > 0))
+        shown.append(words.names[places[np.argsort(-weights[places], kind="stable")[:room]]])
+    return gathered.dense(shown[0].append(shown[1:])), words
+
+
+def find_blocks(
+    table: EncodedTable,
+    words: Words | None,
+    free: "pd.Index[Any]",
+    sources: Sources | None,
+    design: Floats,
+    *,
+    one_view: bool,
+) -> tuple[Block, ...]:
+    """Among the `free` columns. With no `sources`, all may be one block, and then its views are looked for too."""
+    frame = table.frame
+    numeric = free[[dtype.kind in "biuf" for dtype in frame.dtypes[free]]]
+    numeric = numeric if words is None else numeric[~numeric.isin(words.names)]
+    if sources is None:
+        wide = len(frame) >= _FEWEST_ROWS and len(numeric) >= WIDE_TABLE and _is_one_mass(frame[numeric])
+        groups: Sources = {"numbers": numeric} if wide else {}
+    else:
+        groups = {name: own[own.isin(numeric)] for name, own in sources.items()}
+    counts = {} if words is None else _by_source(words.names, sources or {})
+    if not counts and max(map(len, groups.values()), default=0) <= WIDE_SOURCE:
+        return ()
+
+    added, found = min(design.shape[1], _MOST_ADDED), []
+    for name, own in counts.items():
+        assert words is not None
+        found.append(_of_documents(str(name), own, words.take(own), added))
+    for name, own in ((name, own) for name, own in groups.items() if len(own)):
+        if len(own) > WIDE_SOURCE and _holds_documents(frame[own]):
+            title, matrix = (
+                "words" if sources is None else str(name),
+                blocks.as_sparse(blocks.numbers(frame, own)),
+            )
+            found.append(_of_documents(title, own, matrix, added))
+        else:
+            found.append(
+                blocks.of_numbers(str(name), frame[own], _FEATURES + added, one_unit=holds_pixels(frame[own]))
+            )
+    points = [carving.left_by(block.features(frame, words), design) for block in found]
+    for block, own_points in zip(found, points, strict=True):
+        if not np.nanstd(own_points, axis=0).sum() > 1e-9:
+            raise DataError(
+                f"The columns of {block.name!r} tell no rows apart, or none that adjust_for= does not. Leave them out."
+            )
+    if sources is None and len(found) == 1 and not one_view:
+        return (carving.into_views(found[0], points[0], table.columns),)
+    return tuple(_balanced(found, points))
+
+
+def _by_source(names: "pd.Index[Any]", sources: Sources) -> Sources:
+    found = {name: names[names.isin(own)] for name, own in sources.items()}
+    rest = names[~names.isin([name for own in found.values() for name in own])]
+    return {
+        name: own for name, own in (*found.items(), ("other words" if found else "words", rest)) if len(own)
+    }
+
+
+def _of_documents(name: str, columns: "pd.Index[Any]", counts: Any, added: int) -> Block:
+    """A dozen directions, or as many as stand clear of the rest; and one for what all documents share."""
+    block = blocks.of_documents(name, columns, counts, _MOST_TOPICS + 1 + added)
+    squares = ((blocks.weighted(counts, block.weights) @ block.basis) ** 2).sum(axis=0) + 1e-12
+    clear = np.flatnonzero(squares[:-1] > _ELBOW * squares[1:])
+    kept = max(_TOPICS + 1 + added, clear.max(initial=0) + 1)
+    return replace(block, basis=block.basis[:, :kept].copy())
+
+
+def _holds_documents(frame: pd.DataFrame) -> bool:
+    values = blocks.numbers(frame.iloc[:: 1 + len(frame) // _SAMPLE], frame.columns)
+    return bool((values == 0).sum() > _ZEROS * (~np.isnan(values)).sum()) and not holds_pixels(frame)
+
+
+def _is_one_mass(frame: pd.DataFrame) -> bool:
+    """Whether correlations link most of the columns. If they fall into separate sets, plain views describe them."""
+    from scipy.sparse import csgraph
+
+    if _holds_documents(frame) or holds_pixels(frame):
+        return True
+    rng = np.random.default_rng(0)
+    rows, columns = (rng.permutation(size)[:_SAMPLE] for size in frame.shape)
+    ranks = frame.iloc[rows, columns].astype(np.float64).rank()
+    scores = np.nan_to_num(((ranks - ranks.mean()) / ranks.std()).to_numpy())
+    linked = np.abs(scores.T @ scores) > _LINKED * np.sqrt(len(rows))
+    largest = np.bincount(csgraph.connected_components(linked, directed=False)[1]).max()
+    return bool(largest > 0.6 * len(columns))
+
+
+def _balanced(found: list[Block], points: list[Floats]) -> list[Block]:
+    """Each block's leading components, as one unit. All have one floor, so a block counts by what it shows."""
+    most = [
+        own.shape[1] - 1 if block.documents else carving.COMPONENTS
+        for block, own in zip(found, points, strict=True)
+    ]
+    floor = carving.floor_of(np.hstack(points), max(most))
+    spectra = [carving.spectrum(own, count) for own, count in zip(points, most, strict=True)]
+    ranked = np.sort(np.concatenate([variances for _, variances in spectra]))[::-1]
+    least = max(_FAINT * floor, ranked[:_ALL_SOURCES][-1]) if len(found) > 1 else 0.0
+    balanced = []
+    for block, own, (axes, variances) in zip(found, points, spectra, strict=True):
+        kept = len(variances) if block.documents else max(_FEWEST, np.count_nonzero(variances >= least))
+        owners = np.zeros(len(block.columns), np.int64)
+        balanced.append(blocks.with_components(block, own, [axes[:, :kept]], [floor], owners))
+    return balanced

@@ -1,0 +1,146 @@
+"""Several tables of the same rows, side by side; and sparse columns, kept apart so that they stay sparse."""
+
+import sys
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+import pandas as pd
+
+from paintbox.errors import DataError
+from paintbox.samplers.arrays import Floats, Ints
+from paintbox.tables.frames import as_frame
+from paintbox.tables.limits import check_size
+
+
+@dataclass(frozen=True, eq=False)
+class Words:
+    """Named columns, as the three arrays of compressed sparse rows."""
+
+    names: "pd.Index[Any]"
+    data: Floats
+    indices: Ints
+    indptr: Ints
+
+    @classmethod
+    def of(cls, names: "pd.Index[Any]", matrix: Any) -> "Words":
+        matrix = matrix.tocsr().astype(np.float64)
+        matrix.sum_duplicates()
+        if len(wrong := np.flatnonzero(~np.isfinite(matrix.data))):
+            raise DataError(
+                f"Column {names[matrix.indices[wrong[:1]]].tolist()[0]!r} has {matrix.data[wrong[0]]} in row "
+                f"{np.searchsorted(matrix.indptr, wrong[0], 'right') - 1}. Sparse counts must be finite: make it 0."
+            )
+        matrix.eliminate_zeros()
+        return cls(names, matrix.data, matrix.indices, matrix.indptr)
+
+    @cached_property
+    def matrix(self) -> Any:
+        from scipy import sparse
+
+        matrix = sparse.csr_array(
+            (self.data, self.indices, self.indptr), (len(self.indptr) - 1, len(self.names))
+        )
+        matrix.check_format(full_check=True)
+        return matrix
+
+    def take(self, names: Iterable[Hashable]) -> Any:
+        return self.matrix[:, self.names.get_indexer(pd.Index(names))]
+
+
+class Gathered(NamedTuple):
+    frame: pd.DataFrame  # the dense columns
+    sparse: Any  # the others, or None
+    names: "pd.Index[Any]"  # of those
+    sources: "list[pd.Index[Any]]"  # each table's columns
+
+    def dense(self, names: "pd.Index[Any] | None" = None) -> pd.DataFrame:
+        """With all the sparse columns, or these, written out."""
+        if self.sparse is None:
+            return self.frame
+        names = self.names if names is None else names
+        check_size(len(self.frame), self.frame.shape[1] + len(names))
+        written = pd.DataFrame(
+            self.sparse[:, self.names.get_indexer(names)].toarray(), self.frame.index, names
+        )
+        whole = pd.concat([self.frame, written], axis=1) if self.frame.shape[1] else written
+        order = self.sources[0].append(self.sources[1:])
+        return whole[order[order.isin(whole.columns)]]
+
+
+def is_list_of_tables(source: object) -> bool:
+    return (
+        isinstance(source, list | tuple)
+        and bool(source)
+        and all(len(getattr(one, "shape", ())) == 2 for one in source)
+    )
+
+
+def is_sparse(source: Any) -> bool:
+    if isinstance(source, pd.DataFrame):
+        return any(map(_is_sparse_type, source.dtypes))
+    return bool((sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(source) and source.ndim == 2)
+
+
+def as_one_table(source: Any) -> pd.DataFrame:
+    return gather(source).dense() if is_list_of_tables(source) else as_frame(source)
+
+
+def gather(source: Any) -> Gathered:
+    """One table, or a list of them. Numbered columns are numbered on, and names that clash get their table's number."""
+    from scipy import sparse
+
+    tables = list(source) if is_list_of_tables(source) else [source]
+    tables = [one if is_sparse(one) else as_frame(one) for one in tables]
+    index, sources = _shared_index(tables), _columns(tables)
+    frames, matrices, names = [pd.DataFrame(index=index)], [], []
+    for table, columns in zip(tables, sources, strict=True):
+        held = np.ones(len(columns), np.bool_)
+        if isinstance(table, pd.DataFrame):
+            held = np.array(list(map(_is_sparse_type, table.dtypes)), np.bool_)
+            frames.append(table.set_axis(columns, axis=1).set_axis(index).loc[:, ~held])
+            table = cast(Any, table.loc[:, held].sparse).to_coo() if held.any() else None
+        if table is not None:
+            matrices.append(sparse.csr_array(table))
+            names.append(columns[held])
+    frame = pd.concat(frames[1:] or frames, axis=1)
+    if not matrices:
+        return Gathered(frame, None, pd.Index([]), sources)
+    return Gathered(frame, sparse.hstack(matrices, format="csr"), names[0].append(names[1:]), sources)
+
+
+def _is_sparse_type(dtype: object) -> bool:
+    return isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0
+
+
+def _shared_index(tables: list[Any]) -> "pd.Index[Any]":
+    count = tables[0].shape[0]
+    labelled = [
+        (number, one.index)
+        for number, one in enumerate(tables)
+        if isinstance(one, pd.DataFrame) and not one.index.equals(pd.RangeIndex(one.shape[0]))
+    ]
+    remedy = "Give every source all the rows, in one order, with NaN where a row lacks it."
+    for number, one in enumerate(tables):
+        if one.shape[0] != count:
+            raise DataError(
+                f"Source {number} has {one.shape[0]:,} rows, and source 0 has {count:,}. {remedy}"
+            )
+    for number, index in labelled:
+        if not index.equals(labelled[0][1]):
+            raise DataError(f"Source {number} has another index than source {labelled[0][0]}. {remedy}")
+    return labelled[0][1] if labelled else pd.RangeIndex(count)
+
+
+def _columns(tables: list[Any]) -> "list[pd.Index[Any]]":
+    found, start = [], 0
+    for one in tables:
+        numbered = pd.RangeIndex(one.shape[1])
+        named = isinstance(one, pd.DataFrame) and not one.columns.equals(numbered)
+        found.append(one.columns if named else numbered + start)
+        start += one.shape[1]
+    if len(found) == 1 or found[0].append(found[1:]).is_unique:
+        return found
+    return [pd.Index([f"{number}:{name}" for name in own]) for number, own in enumerate(found)]
