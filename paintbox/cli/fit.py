@@ -1,12 +1,11 @@
 """`paintbox fit`: fit a model to a table or a network."""
 
 import argparse
-import csv
 from pathlib import Path
 from typing import Any
 
 import paintbox as pb
-from paintbox.cli import console, models, output, results, tables
+from paintbox.cli import console, knowledge, models, output, results, tables
 
 HELP = "find a table's segments, views and clusters"
 DESCRIPTION = (
@@ -54,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     model.add_argument(
         "--view",
-        type=_columns,
+        type=knowledge.names,
         action="append",
         metavar="A,B",
         help='columns known to form a view, with a name that holds a comma in "quotes"; repeatable',
@@ -62,6 +61,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = model.add_mutually_exclusive_group().add_argument
     add("--directed", action="store_const", const=True, help="a network's links go one way")
     add("--undirected", dest="directed", action="store_const", const=False, help="they go both ways")
+
+    knowledge.add_flags(parser)
 
     sampling = parser.add_argument_group("sampling")
     add = sampling.add_argument
@@ -88,13 +89,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     arguments.model = arguments.model or _default_model(arguments)
     output.check_folder(arguments.out, results.names(arguments.model), sources=[arguments.table])
-    model = _model(arguments)
+    _model(arguments, None)  # a flag that does not apply is refused before any reading
     with results.execution_options(arguments) as options:
         options |= {name: getattr(arguments, name) for name in _PASSED_ON}
         data = _data(arguments)
         if arguments.segments is not None:
-            results.check_segments(arguments.segments, len(data))
-        fit = pb.fit(data, model, **options)
+            results.check_segments(arguments.segments, data.shape[0])
+        fit = pb.fit(data, _model(arguments, data), **options)
     if arguments.segments is not None:
         fit = _with_segments(fit, arguments.segments, arguments.out)
     return results.write(fit, arguments.out, quiet=arguments.quiet)
@@ -118,7 +119,7 @@ def _default_model(arguments: argparse.Namespace) -> str:
     return "crosscat" if plain else "multiview"
 
 
-def _model(arguments: argparse.Namespace) -> Any:
+def _model(arguments: argparse.Namespace, data: Any) -> Any:
     entry, options = models.MODELS[arguments.model], {}
     if arguments.segments is not None and not entry.has_segments:
         raise ValueError(
@@ -127,6 +128,7 @@ def _model(arguments: argparse.Namespace) -> Any:
     given = [
         ("type", "types", tables.declared_types(arguments) or None),
         ("view", "views", arguments.view),
+        *knowledge.options(arguments, data),
         ("ignore", "ignore", arguments.ignore),
         ("factors", "factors", arguments.factors),
         ("directed", "directed", arguments.directed),
@@ -148,19 +150,15 @@ def _data(arguments: argparse.Namespace) -> Any:
     from paintbox.tables.encoded import declared_families
     from paintbox.tables.networks import read_network_file
     from paintbox.tables.reading import read_to_model
+    from paintbox.tables.sources import is_sparse_file, loaded
 
     options = tables.reading_options(arguments)
     if not models.MODELS[arguments.model].fits_tables:
         return read_network_file(arguments.table, **options)
+    if is_sparse_file(arguments.table):
+        return loaded(arguments.table, options)
     # An ignored column may hold anything, as a category may.
     declared = declared_families(
         dict.fromkeys(arguments.ignore or (), "category") | tables.declared_types(arguments)
     )
     return read_to_model(arguments.table, declared, **options)
-
-
-def _columns(text: str) -> list[str]:
-    columns = next(csv.reader([text], skipinitialspace=True), [])
-    if not columns or not all(columns):
-        raise argparse.ArgumentTypeError(f"expected column names between commas, such as a,b, not {text!r}")
-    return columns

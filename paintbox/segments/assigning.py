@@ -24,6 +24,7 @@ from paintbox.tables.files.options import Note
 from paintbox.tables.frames import holds_text
 from paintbox.tables.pieces import read_pieces
 from paintbox.tables.reading import warn_of
+from paintbox.tables.sources import loaded
 
 _PIECE_CELLS = 1 << 20
 _NOT_CSV = (".bz2", ".gz", ".paintbox", ".parquet", ".xlsx", ".xz", ".zip")
@@ -41,6 +42,7 @@ class Assigner:
 
     def pieces(self, rows: object, options: Mapping[str, Any]) -> Iterator[pd.DataFrame]:
         """The answers, in order. The notices follow the last piece."""
+        rows = loaded(rows, options)
         if not self.seen.in_pieces:
             rows = read_table(rows, **options) if isinstance(rows, str | os.PathLike) else rows
             return iter([self._answers(*self.seen.read(rows), threads=True)])

@@ -70,7 +70,9 @@ def contrast(cloud: Cloud, first: Ints, second: Ints, covariance: Floats) -> Con
     gain = total / 2 * (np.log1p(share * (1 - share) * distance**2) - entropy)
     if cloud.overlapping:  # by Ward's criterion, or a few near copies would outrank a broad topic
         apart = np.average(points[side], 0, weights[side]) - np.average(points[~side], 0, weights[~side])
-        gain = total / 2 * share * (1 - share) * apart @ np.linalg.solve(cloud.blur + covariance, apart)
+        gain = (
+            total / 2 * share * (1 - share) * apart @ np.linalg.solve(cloud.blur + 0.01 * covariance, apart)
+        )
     normals = np.zeros(len(grid))
     for size, middle, part in zip((1 - share, share), middles, parts, strict=True):
         normals += size * _bell(grid - middle, np.sqrt(variances[part].mean()))

@@ -15,6 +15,7 @@ from paintbox.models.crosscat.model import CrossCat
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.multiview.model import Multiview
 from paintbox.tables.reading import read_rows, read_table
+from paintbox.tables.sources import as_one_table, is_list_of_tables, is_sparse
 
 
 @dataclass(eq=False, repr=False)
@@ -29,7 +30,7 @@ class CrossCatEstimator(BaseEstimator):  # type: ignore[misc]  # scikit-learn ha
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -52,29 +53,45 @@ class CrossCatEstimator(BaseEstimator):  # type: ignore[misc]  # scikit-learn ha
         )
 
     def _adopt(self, X: Any, result: CrossCatFit) -> None:
-        validate_data(self, X if hasattr(X, "columns") else result.table, skip_check_array=True)
+        validate_data(self, X if hasattr(X, "columns") else _shaped(X, result.table), skip_check_array=True)
         self.fit_ = result
 
-    def _rows(self, X: Any) -> pd.DataFrame:
-        """New rows, under the fitted table's column names."""
+    def _rows(self, X: Any) -> Any:
+        """New rows, under the fitted table's column names; but sparse ones, and a list of sources, as they are."""
         check_is_fitted(self)
+        if is_list_of_tables(X) or (is_sparse(X) and not self.fit_._seen.in_pieces):
+            validate_data(self, _shaped(X, None), reset=False, skip_check_array=True)
+            return X
         frame = read_rows(X, self.fit_.table) if hasattr(X, "columns") else self._frame(X, fewest=1)
+        frame = as_one_table(frame)
         validate_data(self, frame, reset=False, skip_check_array=True)
         return frame.set_axis(self.fit_.table.columns, axis=1)
 
-    def _frame(self, X: Any, fewest: int) -> pd.DataFrame:
+    def _frame(self, X: Any, fewest: int) -> Any:
         """Tables keep their columns' dtypes, which one array could not."""
+        if is_list_of_tables(X) or (is_sparse(X) and hasattr(X, "columns")):
+            return X
         if hasattr(X, "columns"):
             return read_table(X)
         array = check_array(
             np.array(X, dtype=object) if isinstance(X, list | tuple) else X,  # or numbers would become text
             dtype=None,
+            accept_sparse="csr",
             ensure_all_finite="allow-nan",
             ensure_min_samples=fewest,
             estimator=self,
         )
+        if is_sparse(array):
+            return array
         if array.dtype == object:
             for cell in array.flat:
                 if not pd.api.types.is_scalar(cell):
                     raise TypeError(f"Each cell of the argument must be a string or a number, not {cell!r}.")
         return pd.DataFrame(array).infer_objects()
+
+
+def _shaped(X: Any, otherwise: Any) -> Any:
+    """Something as wide as X, from which scikit-learn counts the features."""
+    if is_list_of_tables(X):
+        return np.empty((0, sum(part.shape[1] for part in X)))
+    return X if is_sparse(X) else otherwise

@@ -25,7 +25,9 @@ class CrossCatClustering(ClusterMixin, TransformerMixin, CrossCatEstimator):  # 
     Parameters
     ----------
     model : Multiview or CrossCat, optional
-        By default `Multiview()`, as in `paintbox.fit`. An array's columns are named 0, 1, ... in its options.
+        By default `Multiview()`, as in `paintbox.fit`. An array's columns are named 0, 1, ... in its options,
+        which include ``adjust_for=``, ``sources=``, ``same=``, ``different=`` and ``labels=``. X may also be a sparse
+        matrix of counts, or a list of arrays, each a source.
     context : column, optional
         The view that holds this column gives the labels. By default, the largest view with more than one cluster.
     chains, warmup, draws : int
@@ -60,7 +62,7 @@ class CrossCatClustering(ClusterMixin, TransformerMixin, CrossCatEstimator):  # 
         if self.context is None:
             view = int(np.argmax(clusters.max() > 0))
         else:
-            view = int(views.iloc[position_of(result._table, self.context)])
+            view = int(result._estimate.views[position_of(result._table, self.context)])
         self._adopt(X, result)
         self.views_, self.view_, self.labels_ = views, view, clusters[view].to_numpy(copy=True)
         return self

@@ -17,7 +17,7 @@ from paintbox.tables.files.foreign import is_parquet, is_workbook, read_parquet,
 from paintbox.tables.files.header import check_unique
 from paintbox.tables.files.options import Note, ReadOptions
 from paintbox.tables.frames import holds_labels, holds_text, parse_text, row_locator, with_column
-from paintbox.tables.sources import as_one_table
+from paintbox.tables.sources import as_one_table, loaded
 
 MOST_NOTES = 20  # in one warning
 SENTINELS = (-99, -999, -9999, -99999)
@@ -109,7 +109,7 @@ def label_columns(declared: Mapping[Hashable, Family]) -> list[Hashable]:
 
 def read_rows(source: object, like: pd.DataFrame, **options: Any) -> pd.DataFrame:
     """Rows to query a fit of `like` with. Its labels stay labels, however much they look like numbers."""
-    notes: list[Note] = []
+    source, notes = loaded(source, options), list[Note]()
     if isinstance(source, str | os.PathLike):
         frame = _read_like(_path(source), like, options, notes)
     else:
@@ -125,7 +125,7 @@ def read_rows(source: object, like: pd.DataFrame, **options: Any) -> pd.DataFram
 
 def read_noting(source: object, options: ReadOptions) -> tuple[pd.DataFrame, list[Note]]:
     """The table, and the choices made in reading it."""
-    notes: list[Note] = []
+    source, notes = loaded(source), list[Note]()
     if isinstance(source, str | os.PathLike):
         frame = _read_file(_path(source), options, notes)
     else:

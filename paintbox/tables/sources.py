@@ -1,7 +1,9 @@
 """Several tables of the same rows, side by side; and sparse columns, kept apart so that they stay sparse."""
 
+import os
 import sys
-from collections.abc import Hashable, Iterable
+import zipfile
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, cast
@@ -82,6 +84,26 @@ def is_sparse(source: Any) -> bool:
     if isinstance(source, pd.DataFrame):
         return any(map(_is_sparse_type, source.dtypes))
     return bool((sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(source) and source.ndim == 2)
+
+
+def is_sparse_file(source: object) -> bool:
+    return isinstance(source, str | os.PathLike) and os.fspath(source).lower().endswith(".npz")
+
+
+def loaded(source: Any, options: Mapping[str, Any] | None = None) -> Any:
+    """The matrix in a file from `scipy.sparse.save_npz`; or any other source as it is."""
+    if not is_sparse_file(source):
+        return source
+    from scipy import sparse
+
+    for name in options or ():
+        raise ValueError(f"The option {name}= does not apply to a sparse matrix. Leave it out.")
+    try:
+        return sparse.load_npz(os.path.expanduser(source))
+    except (ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+        raise DataError(
+            f"{source} is not a sparse matrix ({error}). Save it with scipy.sparse.save_npz."
+        ) from error
 
 
 def as_one_table(source: Any) -> pd.DataFrame:

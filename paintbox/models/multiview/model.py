@@ -36,7 +36,7 @@ from paintbox.storage.archive import require
 from paintbox.tables import EncodedTable
 from paintbox.tables.encoded import ADJUSTED, LABELS, declared_families
 from paintbox.tables.simulation import Simulation
-from paintbox.tables.sources import Words, gather, is_list_of_tables, is_sparse
+from paintbox.tables.sources import Words, gather, is_list_of_tables, is_sparse, loaded
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,7 +133,7 @@ class Multiview(CrossCat):
             raise ValueError(
                 "A variational start cannot keep to same=, different= or labels=. Leave start= out."
             )
-        data, words, sources = self._gathered(data)
+        data, words, sources = self._gathered(loaded(data))
         table = self._encoded(data)
         terms = terms_of(table.frame, self.adjust_for, declared_families(self.types))
         named = knowledge.located(sources or {}, table, () if words is None else words.names)
@@ -172,8 +172,10 @@ class Multiview(CrossCat):
     def _through(
         self, lens: Lens, table: EncodedTable, words: Words | None, grouping: Grouping, start: str
     ) -> LensSampler:
-        inner, topics = lens.inner(table, words), any(block.documents for block in lens.blocks)
-        factors = 0 if topics and self.factors is None else self.factors
+        inner, factors = (
+            lens.inner(table, words),
+            0 if self.factors is None and lens.shuns_factors else self.factors,
+        )
         return LensSampler(
             inner, self.rows, self.columns, grouping, start, factors, self._known(table),
             front=table, words=words, lens=lens,

@@ -9,17 +9,20 @@ import pandas as pd
 from paintbox.families import Real
 from paintbox.families.primitives import NormalPrimitive, Primitive
 from paintbox.families.real import RealEncoding
+from paintbox.models.multiview.lens.effects import slopes
 from paintbox.priors import LogUniform, Normal
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.segments.space import principal_axes
 from paintbox.tables.sources import Words
 
+WIDE_SOURCE = 30  # numeric columns, beyond which a source is summarised
 _SAMPLE = 5_000  # rows that give the axes
 _CHUNK_CELLS = 1 << 22
 _ALIKE = 5.0  # columns whose spreads differ by less are taken to share a unit
 _FARTHEST = 8.0  # standard deviations, so that one wild cell makes no component
 _LEAST_SEEN = 0.2  # of a block's columns, or the row lacks it
 _REFILLS = 6
+TOPICS, _MOST_TOPICS, _ELBOW = 12, 40, 1.3
 _ONE_SPREAD = 1e4  # a shape under which clusters share their variance
 
 
@@ -33,11 +36,14 @@ class Block:
     centre: Floats  # (columns,)
     weights: Floats  # (columns,)
     basis: Floats  # (columns, features)
+    trend: Floats  # (features,): what they gain with the logarithm of a document's length
     turn: Floats  # (features, components)
     offset: Floats  # (components,)
     floors: Floats  # (components,): the least variance within a cluster
     units: Ints  # (components,): those of a unit share a view
     owners: Ints  # (columns,): the unit whose view a column is said to be in
+    rows: int = 0  # from which the components were found
+    noise: float = 0.0  # the variance that a direction must pass to be worth a component
 
     def features(self, frame: pd.DataFrame, words: Words | None) -> Floats:
         """Shape (rows, features), with NaN for a row that lacks the block."""
@@ -56,13 +62,13 @@ class Block:
 
     @property
     def encodings(self) -> list["ComponentEncoding"]:
-        return encodings(self.floors, self.documents)
+        return encodings(self.floors, self.documents, self.rows)
 
     def _of_documents(self, counts: Any) -> Floats:
-        """Directions alone, so that a document's length does not place it."""
+        """Directions alone, less their trend, so that a document's length does not place it."""
         points = weighted(counts, self.weights) @ self.basis
         lengths = np.linalg.norm(points, axis=1, keepdims=True)
-        return np.asarray(points / np.where(lengths > 0, lengths, np.nan))
+        return np.asarray(points / np.where(lengths > 0, lengths, np.nan) - _log_lengths(counts) * self.trend)
 
     def _of_numbers(self, values: Floats) -> Floats:
         """A missing cell takes the value that the row's features give it."""
@@ -100,11 +106,30 @@ def rarities(counts: Any) -> Floats:
     return np.asarray(np.log((1 + counts.shape[0]) / np.maximum(holders, 1)) * (holders > 1))
 
 
-def of_documents(name: str, columns: "pd.Index[Any]", counts: Any, features: int) -> Block:
-    """A block with no components yet."""
-    weights = rarities(counts)
-    basis = principal_axes(weighted(counts, weights), features, rounds=8)[0]
-    return _without_components(name, columns, True, np.zeros(len(columns)), weights, basis)
+def of_documents(sources: "list[tuple[str, pd.Index[Any], Any]]", added: int) -> list[Block]:
+    """Blocks with no components yet, from each source's name, columns and counts. Their features are found jointly.
+
+    There are a dozen, or as many as stand clear of the rest; one for what all documents share; and `added` more.
+    """
+    from scipy import sparse
+
+    weights = [rarities(counts) for _, _, counts in sources]
+    joined = sparse.hstack([weighted(one[2], own) for one, own in zip(sources, weights, strict=True)], "csr")
+    basis, squares = principal_axes(joined, _MOST_TOPICS + 1 + added, rounds=8)
+    clear = np.flatnonzero(squares[:-1] > _ELBOW * squares[1:] + 1e-9)
+    kept = basis[:, : max(TOPICS + 1 + added, clear.max(initial=0) + 1)]
+    found = []
+    for (name, columns, counts), own in zip(sources, weights, strict=True):
+        part, kept = kept[: len(own)].copy(), kept[len(own) :]
+        block = _without_components(name, columns, True, np.zeros(len(own)), own, part)
+        points, lengths = block._of_documents(counts), _log_lengths(counts)
+        seen = ~np.isnan(points[:, 0])
+        found.append(replace(block, trend=slopes(points[seen], lengths[seen])[0]) if seen.any() else block)
+    return found
+
+
+def _log_lengths(counts: Any) -> Floats:
+    return np.asarray(np.log1p(abs(counts).sum(axis=1)))[:, None]
 
 
 def of_numbers(name: str, frame: pd.DataFrame, features: int, *, one_unit: bool) -> Block:
@@ -118,8 +143,20 @@ def of_numbers(name: str, frame: pd.DataFrame, features: int, *, one_unit: bool)
     alike = one_unit or (high < _ALIKE * low and spreads.max() < _ALIKE * high)
     weights = np.ones(len(spreads)) if alike else 1 / np.where(spreads > 0, spreads, np.inf)
     weights = weights / np.linalg.norm(weights * spreads)
-    basis = principal_axes(_standard(values, centre, weights), features)[0]
-    return _without_components(name, frame.columns, False, centre, weights, basis)
+    basis, squares = principal_axes(standard := _standard(values, centre, weights), features)
+    edge = _noise_edge(squares / len(values), float(standard.var(axis=0).sum()), *values.shape)
+    return replace(
+        _without_components(name, frame.columns, False, centre, weights, basis),
+        noise=edge * (len(weights) > WIDE_SOURCE),
+    )
+
+
+def _noise_edge(variances: Floats, total: float, rows: int, columns: int) -> float:
+    """The most variance that a direction of pure noise would have (Marchenko and Pastur 1967); 0 if all have more."""
+    spent = np.arange(min(len(variances), columns // 2, rows // 2))
+    level = (total - variances.cumsum() + variances)[spent] / (columns - spent) * rows / (rows - spent)
+    edges = level * (1 + np.sqrt(columns / rows)) ** 2
+    return float(next(iter(edges[variances[spent] < edges]), 0.0))
 
 
 def with_components(
@@ -136,6 +173,7 @@ def with_components(
         floors=standard_floors(np.repeat(floors, widths), variances),
         units=np.repeat(np.arange(len(turns)), widths),
         owners=owners,
+        rows=int(np.count_nonzero(~np.isnan(points[:, 0]))),
     )
 
 
@@ -147,9 +185,9 @@ def standard_floors(floors: Floats | float, variances: Floats) -> Floats:
 def _without_components(
     name: str, columns: "pd.Index[Any]", documents: bool, centre: Floats, weights: Floats, basis: Floats
 ) -> Block:
-    none, numbered = np.zeros(0), np.zeros(0, np.int64)
+    none, numbered, trend = np.zeros(0), np.zeros(0, np.int64), np.zeros(basis.shape[1])
     return Block(
-        name, columns, documents, centre, weights, basis, basis[:0].T, none, none, numbered, numbered
+        name, columns, documents, centre, weights, basis, trend, basis[:0].T, none, none, numbered, numbered
     )
 
 
@@ -199,6 +237,11 @@ class _TopicEncoding(ComponentEncoding):
         return (_Topic(Normal(0, 1), LogUniform(0.01, 100), _ONE_SPREAD, self.floor, blur=self.floor),)
 
 
-def encodings(floors: Floats, documents: bool) -> list[ComponentEncoding]:
-    kind = _TopicEncoding if documents else ComponentEncoding
-    return [kind(family=Real(), dtype="float64", floor=floor) for floor in floors.tolist()]
+def encodings(floors: Floats, documents: bool, rows: int) -> list[ComponentEncoding]:
+    """A cluster pays for its mean in every component. A few hundred rows could not, so they are asked for less."""
+    kind, most = (
+        _TopicEncoding if documents else ComponentEncoding,
+        np.clip(0.02 * (700 / rows) ** 5, 0.02, 3),
+    )
+    family = Real(strength=LogUniform(1e-5, float(most)))
+    return [kind(family=family, dtype="float64", floor=floor) for floor in floors.tolist()]

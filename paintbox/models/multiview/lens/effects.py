@@ -54,6 +54,14 @@ def effects_of(table: EncodedTable, design: Floats) -> Floats:
     return effects
 
 
+def slopes(values: Floats, design: Floats) -> Floats:
+    """As `effects_of`, for exact numbers: (regressors, columns)."""
+    rng = np.random.default_rng(0)
+    rows = rng.permutation(len(design))[:_ROWS]
+    values, design = values[rows], design[rows] - design.mean(axis=0)
+    return (_solver(_with_groups(design, _rough_groups(values, design, rng))) @ values)[: design.shape[1]]
+
+
 def shifted(table: EncodedTable, cells: Cells | Floats, design: Floats, effects: Floats) -> Floats:
     """These cells of the table's columns, less the effects. An interval's two ends move together."""
     sources = [primitive.sources for primitive in table.primitives]

@@ -33,6 +33,20 @@ class Lens:
         """Whether the inner table is the table itself."""
         return not (self.blocks or self.terms)
 
+    @property
+    def has_documents(self) -> bool:
+        return any(block.documents for block in self.blocks)
+
+    @property
+    def is_carved(self) -> bool:
+        """Whether a block has several units."""
+        return any(block.units.any() for block in self.blocks)
+
+    @property
+    def shuns_factors(self) -> bool:
+        """Factors would take up topics; and a unit's groups too, by their trace in another unit."""
+        return self.has_documents or self.is_carved
+
     def adjusting(self, terms: tuple[Term, ...], table: EncodedTable, words: Words | None) -> "Lens":
         effects = effects_of(self._unadjusted(table, words), matrix_of(terms, table.frame))
         return replace(self, terms=terms, effects=effects)

@@ -7,10 +7,11 @@ import threading
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from paintbox.core.packing import first_hypers, first_latent
 from paintbox.errors import DataWarning
@@ -32,14 +33,30 @@ from paintbox.samplers.arrays import Floats, Ints
 from paintbox.samplers.crosscat.state import State
 from paintbox.tables import EncodedTable
 from paintbox.tables.encoded import encode_adapted
+from paintbox.tables.sources import gather, is_list_of_tables, is_sparse
 
 _STATES = 12  # each takes sweeps of the whole table
+_ROWS_A_CELL = 8
 _FIRST_SWEEPS, _SWEEPS = 8, 2
+
+
+class _SomeWords(EncodedTable):
+    """Of new documents, it reads the words that it has."""
+
+    def _any_frame(self, rows: object) -> pd.DataFrame:
+        if is_sparse(rows) or is_list_of_tables(rows):
+            found = gather(rows)
+            rows = found.dense(found.names[found.names.isin(self.frame.columns)])
+        return super()._any_frame(rows)
 
 
 def with_known_columns(model: Any, sampler: LensSampler) -> EncodedTable:
     """The user's table with the columns of `adjust_for=` modelled too, last, so that answers can use them."""
     front, terms = sampler.front, sampler.lens.terms
+    if sampler.words is not None:
+        front = _SomeWords(
+            front.frame, front.columns, front.encodings, front.set_aside, front.cells, front.rules
+        )
     if not terms:
         return front
     types = {
@@ -65,7 +82,7 @@ class Lifter:
         # Columns that one inner column stands for move as one, which also spares a matrix of columns x columns.
         self._places = np.append(sampler.places, np.full(len(table.columns) - len(sampler.places), -1))
         grouping = Grouping(canonical(self._places), np.zeros((0, 2), np.int64))
-        factors = 0 if sampler.factors == 0 else model.factors
+        factors = 0 if model.factors is None and sampler.lens.has_documents else model.factors
         self.sampler = MultiviewSampler(table, model.rows, model.columns, grouping, "search", factors)
 
     def lifted(self, draw: Draw, seed: int) -> FactorDraw:
@@ -87,19 +104,27 @@ class Lifter:
         return sweep(problem, state, search.FROZEN, _FIRST_SWEEPS, rng)[0]
 
     def _with_partitions(self, state: State, draw: Draw) -> State:
-        """Known labels join the widest view, whose clusters they divide."""
-        views, labels = draw.views[self._inner.places].astype(np.int64), draw.labels.astype(np.int32)
-        widest = int(np.bincount(views).argmax())
-        for codes in self._known_labels:
-            labels[widest] = geometry.crossed(labels[widest].astype(np.int64), codes)
-        views = np.append(views, np.full(len(self._places) - len(views), widest))
+        """A column has one view, yet the known labels and several clusterings may show in it. So those are crossed."""
+        views, labels = draw.views[self._inner.places].astype(np.int64), draw.labels.astype(np.int64)
+        order, rows = np.argsort(-np.bincount(views), kind="stable"), labels.shape[1]
+        if self._known_labels or self._inner.lens.is_carved:
+            labels[order[0]] = reduce(geometry.crossed, [*self._known_labels, labels[order[0]]])
+            for view in order[1:]:
+                if (product := geometry.crossed(labels[order[0]], labels[view])).max() < rows / _ROWS_A_CELL:
+                    labels[order[0]], views[views == view] = product, order[0]
+        views = np.append(views, np.full(len(self._places) - len(views), order[0]))
+        kept, views = np.unique(views, return_inverse=True)
         firsts = np.unique(self.sampler.grouping.units, return_index=True)[1]
-        return state._replace(views=views[firsts], labels=labels, row_parameters=draw.row_parameters)
+        return state._replace(
+            views=views[firsts],
+            labels=labels[kept].astype(np.int32),
+            row_parameters=draw.row_parameters[kept],
+        )
 
     @cached_property
     def _known_labels(self) -> Sequence[Ints]:
         frame, terms = self._inner.front.frame, self._inner.lens.terms
-        return [frame[term.column].factorize()[0] + 1 for term in terms if len(term.levels)]
+        return [canonical(frame[term.column].factorize()[0] + 1) for term in terms if len(term.levels)]
 
 
 class LiftedPredictor(MultiviewPredictor):
@@ -112,7 +137,7 @@ class LiftedPredictor(MultiviewPredictor):
     @cached_property
     def loadings(self) -> Floats:
         columns = len(self.sampler.front.columns)
-        if self.sampler.factors == 0:
+        if self._lifter.sampler.factors == 0:
             return np.zeros((columns, 0))
         draws = [self._of_number(number) for number in self.spaced(2)]
         return loadings(self.table, draws, self.model.factors)[:columns]

@@ -167,7 +167,7 @@ class LensFit(CrossCatFit):
             what = counted(len(block.columns), "word" if block.documents else "column")
             whose = f" of {name(block.name)}" * bool(lens.sources)
             lines.append(f"The {what}{whose} were clustered by {counted(len(block.units), 'component')}.")
-        if any(block.documents for block in lens.blocks):
+        if lens.has_documents:
             lines.append(
                 "Topics shade into each other, so segments of documents need have no gap between them."
             )

@@ -1,7 +1,6 @@
 """Which columns to summarise, and by which components."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 
 from paintbox.errors import DataError
 from paintbox.models.multiview.lens import blocks, carving
-from paintbox.models.multiview.lens.blocks import Block
+from paintbox.models.multiview.lens.blocks import WIDE_SOURCE, Block
 from paintbox.samplers.arrays import Floats
 from paintbox.tables import EncodedTable
 from paintbox.tables.guess import holds_pixels
@@ -19,13 +18,14 @@ from paintbox.tables.sources import Gathered, Words
 Sources: TypeAlias = Mapping[Hashable, "pd.Index[Any]"]
 
 WIDE_TABLE = 100  # numeric columns, from which a table may be summarised unasked
-WIDE_SOURCE = 30  # beyond which a source is
 _FEWEST_ROWS = 30
 _FEATURES, _MOST_ADDED = 80, 100  # of a block; and one more for each regressor
-_TOPICS, _MOST_TOPICS, _ELBOW = 12, 40, 1.3
 _ALL_SOURCES, _FEWEST, _FAINT = 64, 3, 0.3  # components; a faint one has this share of the floor
 _ZEROS = 0.7  # of the cells of documents
 _LINKED = 5.5  # standard errors of a correlation, which chance does not reach among millions of pairs
+_PAST_NOISE = (
+    1.15  # columns that are linked to none still share something if their first eigenvalue is so high
+)
 _SAMPLE = 1_000  # rows and columns
 _DENSE_CELLS, _WORDS_SHOWN = 20_000_000, 500
 
@@ -41,7 +41,7 @@ def written_out(
     words = Words.of(gathered.names[~own], gathered.sparse[:, ~own])
     weights = blocks.weighted(words.matrix, blocks.rarities(words.matrix)).power(2).sum(axis=0)
     groups, shown = _by_source(words.names, sources).values(), [gathered.names[own]]
-    room = max(_TOPICS, min(_WORDS_SHOWN, _DENSE_CELLS // rows) // len(groups))
+    room = max(blocks.TOPICS, min(_WORDS_SHOWN, _DENSE_CELLS // rows) // len(groups))
     for source in groups:
         places = np.flatnonzero(words.names.isin(source) & (weights > 0))
         shown.append(words.names[places[np.argsort(-weights[places], kind="stable")[:room]]])
@@ -71,20 +71,17 @@ def find_blocks(
         return ()
 
     added, found = min(design.shape[1], _MOST_ADDED), []
-    for name, own in counts.items():
-        assert words is not None
-        found.append(_of_documents(str(name), own, words.take(own), added))
+    documents = [(str(name), own, words.take(own)) for name, own in counts.items() if words is not None]
     for name, own in ((name, own) for name, own in groups.items() if len(own)):
         if len(own) > WIDE_SOURCE and _holds_documents(frame[own]):
-            title, matrix = (
-                "words" if sources is None else str(name),
-                blocks.as_sparse(blocks.numbers(frame, own)),
-            )
-            found.append(_of_documents(title, own, matrix, added))
+            title = "words" if sources is None else str(name)
+            documents.append((title, own, blocks.as_sparse(blocks.numbers(frame, own))))
         else:
             found.append(
                 blocks.of_numbers(str(name), frame[own], _FEATURES + added, one_unit=holds_pixels(frame[own]))
             )
+    for together in [documents] if one_view and documents else [[one] for one in documents]:
+        found += blocks.of_documents(together, added)
     points = [carving.left_by(block.features(frame, words), design) for block in found]
     for block, own_points in zip(found, points, strict=True):
         if not np.nanstd(own_points, axis=0).sum() > 1e-9:
@@ -104,15 +101,6 @@ def _by_source(names: "pd.Index[Any]", sources: Sources) -> Sources:
     }
 
 
-def _of_documents(name: str, columns: "pd.Index[Any]", counts: Any, added: int) -> Block:
-    """A dozen directions, or as many as stand clear of the rest; and one for what all documents share."""
-    block = blocks.of_documents(name, columns, counts, _MOST_TOPICS + 1 + added)
-    squares = ((blocks.weighted(counts, block.weights) @ block.basis) ** 2).sum(axis=0) + 1e-12
-    clear = np.flatnonzero(squares[:-1] > _ELBOW * squares[1:])
-    kept = max(_TOPICS + 1 + added, clear.max(initial=0) + 1)
-    return replace(block, basis=block.basis[:, :kept].copy())
-
-
 def _holds_documents(frame: pd.DataFrame) -> bool:
     values = blocks.numbers(frame.iloc[:: 1 + len(frame) // _SAMPLE], frame.columns)
     return bool((values == 0).sum() > _ZEROS * (~np.isnan(values)).sum()) and not holds_pixels(frame)
@@ -128,9 +116,12 @@ def _is_one_mass(frame: pd.DataFrame) -> bool:
     rows, columns = (rng.permutation(size)[:_SAMPLE] for size in frame.shape)
     ranks = frame.iloc[rows, columns].astype(np.float64).rank()
     scores = np.nan_to_num(((ranks - ranks.mean()) / ranks.std()).to_numpy())
-    linked = np.abs(scores.T @ scores) > _LINKED * np.sqrt(len(rows))
-    largest = np.bincount(csgraph.connected_components(linked, directed=False)[1]).max()
-    return bool(largest > 0.6 * len(columns))
+    products = scores.T @ scores
+    sets = csgraph.connected_components(np.abs(products) > _LINKED * np.sqrt(len(rows)), directed=False)[1]
+    sizes = np.bincount(sets)
+    alone, edge = sizes[sets] == 1, _PAST_NOISE * (np.sqrt(len(rows)) + np.sqrt(np.sum(sizes == 1))) ** 2
+    faint = alone.any() and np.linalg.eigvalsh(products[np.ix_(alone, alone)])[-1] > edge
+    return bool(sizes.max() + faint * alone.sum() > 0.6 * len(columns))
 
 
 def _balanced(found: list[Block], points: list[Floats]) -> list[Block]:
@@ -140,12 +131,19 @@ def _balanced(found: list[Block], points: list[Floats]) -> list[Block]:
         for block, own in zip(found, points, strict=True)
     ]
     floor = carving.floor_of(np.hstack(points), max(most))
-    spectra = [carving.spectrum(own, count) for own, count in zip(points, most, strict=True)]
-    ranked = np.sort(np.concatenate([variances for _, variances in spectra]))[::-1]
-    least = max(_FAINT * floor, ranked[:_ALL_SOURCES][-1]) if len(found) > 1 else 0.0
+    spectra = [
+        carving.spectrum(own, count, one.noise)[1]
+        for one, own, count in zip(found, points, most, strict=True)
+    ]
+    least = (
+        max(_FAINT * floor, np.sort(np.concatenate(spectra))[-_ALL_SOURCES:][0]) if len(found) > 1 else 0.0
+    )
     balanced = []
-    for block, own, (axes, variances) in zip(found, points, spectra, strict=True):
-        kept = len(variances) if block.documents else max(_FEWEST, np.count_nonzero(variances >= least))
-        owners = np.zeros(len(block.columns), np.int64)
-        balanced.append(blocks.with_components(block, own, [axes[:, :kept]], [floor], owners))
+    for block, own, count, variances in zip(found, points, most, spectra, strict=True):
+        if not block.documents and (len(variances) == count or not block.noise):
+            count = max(_FEWEST, int(np.count_nonzero(variances >= least)))
+        axes, lower = carving.leading(own, count, block.noise, floor)
+        balanced.append(
+            blocks.with_components(block, own, [axes], [lower], np.zeros(len(block.columns), np.int64))
+        )
     return balanced
