@@ -6,6 +6,7 @@
 (200, 2)
 """
 
+import os as _os
 import sys as _sys
 import typing as _typing
 from functools import partial as _partial
@@ -13,6 +14,10 @@ from importlib import import_module as _import_module
 from importlib.util import find_spec as _find_spec
 
 from paintbox import registry as _registry
+
+# In a clone made without symbolic links, paintbox/samplers is a file that names the folder beside this one.
+if _os.path.isfile(_os.path.join(__path__[0], "samplers")):
+    __path__.append(_os.path.dirname(__path__[0]))
 
 __all__ = [
     "ConvergenceWarning",

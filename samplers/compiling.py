@@ -5,6 +5,7 @@ They save time with a few of Numba's internals. Should a release of Numba lack a
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -115,8 +116,29 @@ def _cached(function: Callable[..., Any], options: dict[str, Any]) -> Any:
         dispatcher = numba.njit(cache=True, **options)(function)
     finally:
         settings.CACHE_DIR = users_folder
+    _forgive_cache(getattr(dispatcher, "_cache", None))
     chosen = getattr(getattr(dispatcher, "stats", None), "cache_path", folder)
     return dispatcher if Path(folder).name in Path(chosen).parts else None
+
+
+def _forgive_cache(cache: Any) -> None:
+    """Numba lets a damaged file, or a full disk, stop the program. Either should only cost compiling again."""
+    if not all(hasattr(cache, name) for name in ("load_overload", "save_overload", "flush")):
+        return
+    load, save = cache.load_overload, cache.save_overload
+
+    def load_or_forget(*arguments: Any) -> Any:
+        with suppress(Exception):  # half a pickle can raise anything
+            return load(*arguments)
+        with suppress(OSError):
+            cache.flush()
+        return None
+
+    def save_if_able(*arguments: Any) -> None:
+        with suppress(Exception):
+            save(*arguments)
+
+    cache.load_overload, cache.save_overload = load_or_forget, save_if_able
 
 
 def _for_compiled_callers(function: F, **options: Any) -> F:

@@ -36,10 +36,10 @@ _EXIT_CODES = """exit codes:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line `argv`, by default the process's own, and return its exit code."""
-    arguments = _parser().parse_args(argv)
     with warnings.catch_warnings():
         warnings.showwarning = partial(console.show_warning, set())
         try:
+            arguments = _parser().parse_args(argv)
             return int(arguments.run(arguments))
         except (ValueError, OSError, ImportError) as error:
             console.show_error(error)

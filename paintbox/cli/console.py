@@ -13,7 +13,7 @@ STARTS = ("search", "together", "apart", "variational")
 
 _RUN_OPTIONS = ("chains", "checkpoint", "draws", "keep", "time_limit", "warmup", "workers")
 _VARIATIONAL_OPTIONS = ("max_clusters", "max_views", "restarts")
-_FILE_OPTIONS = ("decimal", "delimiter", "encoding", "header_row", "missing", "sheet", "text")
+_FILE_OPTIONS = ("decimal", "delimiter", "encoding", "header_row", "missing", "sheet", "text", "thousands")
 _FLAGS = {name: "--" + name.replace("_", "-") for name in _RUN_OPTIONS + _VARIATIONAL_OPTIONS + _FILE_OPTIONS}
 _FLAGS |= {"executor": "--scheduler", "types": "--type", "views": "--view"}
 _FLAGS |= {"ignore": "--ignore", "names": "--name", "outcomes": "--compare", "weights": "--weights"}
@@ -24,6 +24,7 @@ _SETTINGS = {
     " dayfirst=False": " --monthfirst",
     " header_row=False": " --no-header",
     " index=False": " --no-index",
+    " to read_table.": ".",
     " decimal='": " --decimal '",
     " encoding='": " --encoding '",
     **{f" method='{method}'": f" --method {method}" for method in METHODS},
@@ -77,8 +78,10 @@ def show_bytes(data: bytes) -> None:
 def _unless_unread() -> Iterator[None]:
     try:
         yield
-    except BrokenPipeError:
+    except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would flush again on exit
+        if not isinstance(error, BrokenPipeError):
+            raise
 
 
 def notify(text: str) -> None:

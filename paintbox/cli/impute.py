@@ -42,7 +42,9 @@ def run(arguments: argparse.Namespace) -> int:
     options = tables.reading_options(arguments)
     output.check_file(arguments.out, sources=[arguments.fit, arguments.rows])
     fit = models.load_for("impute", arguments.fit)
-    rows = [] if arguments.rows is None else [read_rows(arguments.rows, fit.table, **options)]
+    rows = (
+        [] if arguments.rows is None else [read_rows(arguments.rows, fit.table, fit._table.habits, **options)]
+    )
     filled = fit.impute(*rows, draws=arguments.draws, seed=arguments.seed)
     if arguments.draws is None:
         output.write_csv(filled, arguments.out, index=_labels_rows(filled.index))

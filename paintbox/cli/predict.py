@@ -68,7 +68,11 @@ def _rows(arguments: argparse.Namespace, fit: Any, column: Hashable) -> "pd.Data
         return None
     choose = partial(modelled_columns, fit._table, predicted=column)
     return pd.concat(
-        list(read_pieces(arguments.rows, fit.table, choose, **tables.options_keeping_ids(arguments)))
+        list(
+            read_pieces(
+                arguments.rows, fit.table, fit._table.habits, choose, **tables.options_keeping_ids(arguments)
+            )
+        )
     )
 
 

@@ -1,8 +1,10 @@
 """What the commands that sample have in common: their flags, and the folder of results that they leave."""
 
 import argparse
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -102,21 +104,56 @@ def _client(arguments: argparse.Namespace) -> Any:
 def write(fit: Any, folder: Path, *, quiet: bool) -> int:
     """Write the results, the fit first since the rest can be made from it; return the exit code."""
     model = models.name_of(fit)
-    written, code = names(model), console.INTERRUPTED if fit._chains.ending == "interrupted" else console.DONE
+    files: dict[str, Callable[[Path], object]] = {FIT: fit.save}
+    files |= {name: partial(_write_table, table, fit) for name, table in models.MODELS[model].tables.items()}
+    written = [
+        name for name, save in files.items() if _attempt(partial(_save, save, folder, name), folder / name)
+    ]
+    shown = quiet or _attempt(
+        lambda: console.show(fit.summary()._as_text(reword=console.in_flags)), "the summary"
+    )
+    written += [REPORT] * _attempt(partial(_save, fit.report, folder, REPORT), folder / REPORT)
+    if FIT not in written:
+        _keep_elsewhere(fit)
+    if written and (not quiet or len(written) < len(names(model))):
+        say = console.show if shown and not quiet else console.notify
+        listed = " and ".join(filter(None, [", ".join(written[:-1]), written[-1]]))
+        _attempt(
+            partial(say, "\n" * (say is console.show) + f"Wrote {listed} in {folder}"), "standard output"
+        )
+    if not shown or len(written) < len(names(model)):
+        return console.FAILED
+    return console.INTERRUPTED if fit._chains.ending == "interrupted" else console.DONE
+
+
+def _write_table(table: Callable[[Any], Any], fit: Any, path: Path) -> None:
+    output.write_csv(table(fit), path)
+
+
+def _save(save: Callable[[Path], object], folder: Path, name: str) -> None:
     folder.mkdir(parents=True, exist_ok=True)
+    save(folder / name)
+
+
+def _attempt(action: Callable[[], object], what: object) -> bool:
+    """One result that cannot be written must not cost the others."""
     try:
-        fit.save(folder / FIT)
-    except pb.DataError as error:  # the findings are still worth having
+        action()
+    except pb.DataError as error:
         console.show_error(error)
-        written, code = written[1:], console.FAILED
-    for name, table in models.MODELS[model].tables.items():
-        output.write_csv(table(fit), folder / name)
-    if not quiet:
-        console.show(fit.summary()._as_text(reword=console.in_flags))
-    fit.report(folder / REPORT)
-    if not quiet:
-        console.show(f"\nWrote {', '.join(written[:-1])} and {written[-1]} in {folder}")
-    return code
+    except OSError as error:
+        console.notify(f"error: Could not write {what}: {error.strerror or error}.")
+    else:
+        return True
+    return False
+
+
+def _keep_elsewhere(fit: Any) -> None:
+    with suppress(OSError, pb.DataError):
+        fit.save(path := Path(tempfile.mkdtemp(prefix="paintbox-")) / FIT)
+        console.notify(
+            f"The fit was saved as {path} instead. `paintbox segments` and `paintbox report` take it."
+        )
 
 
 def _saved_fit(text: str) -> Path:

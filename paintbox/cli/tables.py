@@ -6,7 +6,7 @@ from typing import Any
 
 import paintbox as pb
 
-HELP = "a CSV, TSV (either may be gzipped), Parquet or xlsx file"
+HELP = "a CSV, TSV (either may be gzipped), Parquet, Feather, xlsx, SPSS, Stata or SAS file"
 
 
 def add_reading_flags(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +18,12 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     add("--thousands", metavar="CHAR", help="the mark between thousands")
     add("--encoding", metavar="NAME", help="such as utf-8, cp1252 or shift_jis")
     add("--sheet", metavar="NAME", help="a workbook's sheet, or its number from 1")
-    add("--missing", action="append", metavar="TEXT", help="one more spelling of a missing cell; repeatable")
+    add(
+        "--missing",
+        action="append",
+        metavar="[COL=]TEXT",
+        help="one more spelling of a missing cell, in all columns or one; repeatable",
+    )
     add("--text", action="append", metavar="COL", help="a column to keep as written; repeatable")
     add = group.add_mutually_exclusive_group().add_argument
     add("--header-row", type=_row, metavar="N", help="the row that names the columns, from 1")

@@ -12,6 +12,7 @@ from paintbox.storage.checkpoint import Checkpoint, check_writable
 
 METHODS = ("gibbs", "variational")
 CHAINS = 4
+MOST_CHAINS, MOST_WARMUP = 10_000, 10**9
 
 
 def fit_model(
@@ -49,6 +50,12 @@ def fit_model(
     warmup = None if warmup is None else check_count("warmup", warmup, minimum=0)
     draws = None if draws is None else check_count("draws", draws)
     keep = None if keep is None else check_count("keep", keep)
+    if chains > MOST_CHAINS:
+        raise ValueError(
+            f"chains={chains:,} is over the limit of {MOST_CHAINS:,}. A few are enough: raise draws= instead."
+        )
+    if (warmup or 0) > MOST_WARMUP and time_limit is None:
+        raise ValueError(f"warmup={warmup:,} would never end. Give at most {MOST_WARMUP:,}, or leave it out.")
     execution, rng = driver.Execution(workers, time_limit, progress, executor), generator(seed)
     if method == "variational":
         approximation = model._approximate(table, execution, rng, start=start, draws=draws, **variational)
@@ -85,6 +92,11 @@ def _check_method(method: str, model: Model[Any], start: str, unused: dict[str, 
     if method not in model.methods:
         raise ValueError(
             f"{type(model).__name__} has no {method} method: only CrossCat has. Use method='gibbs', the default."
+        )
+    if not isinstance(start, str):
+        raise TypeError(
+            f"start must be one of {', '.join(map(repr, model.starts))}, not a {type(start).__name__}. For known "
+            "classes of rows, give pb.Multiview(labels=...)."
         )
     if start not in model.starts:
         raise ValueError(f"{type(model).__name__} has no start={start!r}. {suggest(start, model.starts)}")

@@ -1,12 +1,13 @@
 """A Dask cluster as an executor. Import this only when Dask is in use."""
 
+import importlib.util
 import pickle
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
-from distributed import WorkerPlugin
+from distributed import Client, WorkerPlugin
 
 from paintbox.inference.sampler import installed
 
@@ -28,13 +29,33 @@ class _InstallSampler(WorkerPlugin):
 @contextmanager
 def serving(client: Any, token: str, parcel: bytes) -> Iterator[Executor]:
     """An executor whose workers hold the sampler. The client is left open, and as it was found."""
-    executor = client.get_executor(pure=False)
+    _check_installed(client)
+    executor, address = client.get_executor(pure=False), client.scheduler.address
     try:
         client.register_plugin(_InstallSampler(token, parcel), name=token)
         yield executor
     finally:
-        try:
+        # The cluster may have gone, or never got the plugin. Neither the draws nor an error must be lost to that.
+        with suppress(Exception):
             executor.shutdown(wait=False)
+        with suppress(Exception), ExitStack() as stack:
+            if client.status != "running":  # the cluster may outlive it, and would keep the table
+                connect: Any = Client
+                client = stack.enter_context(
+                    connect(address, timeout=2, set_as_default=False, security=client.security)
+                )
             client.unregister_worker_plugin(token)
-        except (OSError, RuntimeError, ValueError):
-            pass  # the cluster has gone, or never got the plugin; the draws must not be lost to that
+
+
+def _check_installed(client: Any) -> None:
+    def has_paintbox() -> bool:  # local, so that it travels by value
+        return importlib.util.find_spec("paintbox") is not None
+
+    found = {
+        "the scheduler": client.run_on_scheduler(has_paintbox),
+        **client.run(has_paintbox, on_error="ignore"),
+    }
+    if lacking := [place for place, has in found.items() if not has]:
+        raise ImportError(
+            f"paintbox is not installed on {lacking[0]}. Dask needs the same release on its scheduler and every worker."
+        )

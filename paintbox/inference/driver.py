@@ -160,7 +160,10 @@ class _Driver(Generic[DrawT]):
         self.workers: Workers
         self.step_seconds = STEP_SECONDS
         if is_remote(execution.executor):
-            self.workers, self.step_seconds = RemoteWorkers(sampler, execution.executor), REMOTE_STEP_SECONDS
+            self.workers, self.step_seconds = (
+                RemoteWorkers(sampler, execution.executor, self.deadline),
+                REMOTE_STEP_SECONDS,
+            )
         elif sampler._holds_the_gil and execution.executor is None:
             self.workers = PythonWorkers(sampler, execution.threads(chains))
         else:

@@ -55,10 +55,21 @@ def check_memory(footprint: Footprint, *, chains: int, running: int, draws: int,
 
 
 def available_memory() -> float:
-    """Bytes that this process can take without swapping, or passing a container's or a job's limit."""
+    """Bytes that this process can take without swapping, or passing a container's, a job's or the shell's limit."""
     import psutil
 
-    return float(min([psutil.virtual_memory().available, *_room_in_cgroups()]))
+    return float(min([psutil.virtual_memory().available, *_room_in_cgroups(), *_room_under_ulimit()]))
+
+
+def _room_under_ulimit() -> Iterator[int]:
+    import psutil
+
+    if hasattr(psutil, "RLIMIT_AS"):
+        process = psutil.Process()
+        used = process.memory_info()
+        for kind, taken in ((psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, getattr(used, "data", 0))):
+            if (limit := process.rlimit(kind)[0]) != psutil.RLIM_INFINITY:
+                yield max(0, limit - taken)
 
 
 def _room_in_cgroups() -> Iterator[int]:

@@ -20,12 +20,13 @@ def make_plan(
     cost: Cost, chains: int, warmup: int | None, draws: int | None, keep: int | None = None
 ) -> Plan:
     """Fill in what the user left out."""
+    given = keep is not None
     if warmup is None:
         warmup = _clip(WARMUP_WORK / cost.sweep, 20, 200)
     if keep is None:  # thinning halves the draws, so a budget of 50 keeps 25 at least
         keep = _clip(MEMORY_FOR_DRAWS / (chains * cost.draw), 50, 1_000 if draws is None else 10**9)
     first_check = _clip(FIRST_WORK / cost.sweep, FEWEST_DRAWS, FIRST_CHECK)
-    return Plan(warmup, _allowance(cost) if draws is None else draws, draws is None, keep, first_check)
+    return Plan(warmup, _allowance(cost) if draws is None else draws, draws is None, keep, first_check, given)
 
 
 def extended(run: Run[Any], cost: Cost, draws: int | None) -> Run[Any]:

@@ -21,6 +21,7 @@ class Plan:
     until_converged: bool
     keep: int  # the most draws per chain whose whole state is kept
     first_check: int = 200
+    keep_given: bool = False  # whether `keep` is the user's, and so outlasts this run
 
     def stride(self, draws: int) -> int:
         """The least power of two that thins this many draws to the budget."""

@@ -97,11 +97,12 @@ class Workers:
 class RemoteWorkers(Workers):
     """Calls carry only a token for the sampler, which follows when a process reports that it lacks it."""
 
-    def __init__(self, sampler: Sampler[Any], executor: Any) -> None:
+    def __init__(self, sampler: Sampler[Any], executor: Any, deadline: float = math.inf) -> None:
+        self._client, self._deadline = executor if is_dask_client(executor) else None, deadline
         self._token, self._parcel = f"paintbox-{secrets.token_hex(16)}", pack(sampler)
         self._calls: dict[int, bytes] = {}
         super().__init__(sampler, executor, 0)
-        if is_dask_client(executor):
+        if self._client is not None:
             from paintbox.inference.dask_executor import serving
 
             self._executor = self._cleanup.enter_context(serving(executor, self._token, self._parcel))
@@ -117,7 +118,19 @@ class RemoteWorkers(Workers):
                 self._send(number, self._parcel)
             else:
                 results[number] = pickle.loads(answer)
+        if self._client is not None and not results:
+            self._check_cluster(self._client)
         return results
+
+    def _check_cluster(self, client: Any) -> None:
+        if client.status not in ("running", "connecting"):
+            raise ConnectionError(
+                "The Dask client was closed during the fit. Keep it open until the fit returns."
+            )
+        if time.monotonic() > self._deadline and not client.nthreads():
+            raise TimeoutError(
+                "time_limit= has passed, and the Dask cluster has no workers. Start some, and fit again."
+            )
 
     def _send(self, number: int, parcel: bytes | None) -> None:
         self._pending[self._executor.submit(_serve, self._token, parcel, self._calls[number])] = number

@@ -11,6 +11,7 @@ from paintbox.core.fit import Fit
 from paintbox.models.crosscat.variational.result import VariationalFit
 from paintbox.partitions.labels import evenly_spaced
 from paintbox.plots import lettering
+from paintbox.plots.fonts import lettered
 from paintbox.plots.lettering import SMALL
 from paintbox.plots.style import colours
 
@@ -18,6 +19,7 @@ _TRACES = 6
 _POINTS = 600  # of a chain
 
 
+@lettered
 def traces(fit: Fit[Any], *, figure: Figure | None = None) -> Figure:
     """Draw up to six scalar traces, a line for each chain, with each trace's R-hat and status.
 

@@ -16,6 +16,7 @@ from paintbox.options import Seed, generator
 from paintbox.partitions.labels import evenly_spaced
 from paintbox.plots import fit_details, lettering
 from paintbox.plots.columns import Values, positions_of, read, round_robin
+from paintbox.plots.fonts import lettered
 from paintbox.plots.style import PALETTE
 from paintbox.plots.views import check_fit
 from paintbox.samplers.arrays import Floats
@@ -45,6 +46,7 @@ class _Check:
         return float(excess / (2 * max(self.observed.sum(), 1)))
 
 
+@lettered
 def predictive_checks(
     fit: CrossCatFit,
     *,

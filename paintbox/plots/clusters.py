@@ -13,6 +13,7 @@ from paintbox.core.summaries.wording import counted, percent
 from paintbox.options import check_count
 from paintbox.plots import lettering, levels, style
 from paintbox.plots.columns import Values, positions_of, read, telling
+from paintbox.plots.fonts import lettered
 from paintbox.plots.lettering import NOTE, SMALL
 from paintbox.plots.style import ink_on
 from paintbox.plots.views import WithViews, check_fit, choose_view, members
@@ -31,6 +32,7 @@ class _Cell(NamedTuple):
     shares: Floats = np.zeros(0)  # of a category's levels
 
 
+@lettered
 def profiles(
     fit: WithViews,
     view: int | None = None,
@@ -129,6 +131,7 @@ def _cells(values: Values, groups: list[Bools]) -> list[_Cell]:
     return cells
 
 
+@lettered
 def crossing(
     fit: WithViews, first: int | None = None, second: int | None = None, *, ax: Axes | None = None
 ) -> Axes:

@@ -12,11 +12,13 @@ from matplotlib.ticker import MaxNLocator
 from paintbox.core.fit import Fit
 from paintbox.partitions.feature_partition import FeaturePartition
 from paintbox.plots import style
+from paintbox.plots.fonts import lettered
 
 _MOST_NAMED = 30
 _MOST_ROWS = 4000  # more than any screen has pixels for
 
 
+@lettered
 def feature_partition(
     partition: Any,
     *,

@@ -12,6 +12,7 @@ from paintbox.models.programs.result import ProgramFit
 from paintbox.options import check_count
 from paintbox.partitions.labels import evenly_spaced
 from paintbox.plots import fit_details, lettering, style
+from paintbox.plots.fonts import lettered
 from paintbox.plots.style import PALETTE
 from paintbox.plots.views import check_fit, choose_view
 from paintbox.samplers.arrays import Floats, Ints
@@ -22,6 +23,7 @@ _DRAWS = 400
 _SHARES = {0.0: "0", 0.5: "0.5", 1.0: "1"}
 
 
+@lettered
 def dependence(fit: CrossCatFit, *, ax: Axes | None = None) -> Axes:
     """Draw the probability that two columns share a view, with the estimated views outlined.
 
@@ -52,6 +54,7 @@ def dependence(fit: CrossCatFit, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+@lettered
 def coclustering(
     fit: CrossCatFit | ProgramFit,
     view: int | None = None,

@@ -9,6 +9,7 @@ from paintbox.core.summaries.wording import counted
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.partitions.labels import evenly_spaced
 from paintbox.plots import columns, fit_details, lettering, levels, style
+from paintbox.plots.fonts import lettered
 from paintbox.plots.lettering import NOTE, SMALL
 from paintbox.plots.style import INK
 from paintbox.plots.views import check_fit, clustered_views
@@ -20,6 +21,7 @@ _VIEWS = 8
 _BOLD = 0.035  # of the rows, for a cluster to have a bold outline
 
 
+@lettered
 def table(fit: CrossCatFit, *, ax: Axes | None = None) -> Axes:
     """Draw the table with its columns grouped by view, and each view's rows sorted by its own clusters.
 

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from paintbox.plots import lettering
+from paintbox.plots.fonts import lettered
 from paintbox.plots.style import MUTED, PALETTE
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ _PANELS = {
 }
 
 
+@lettered
 def view_weights(vote: "MultiviewVote", *, figure: Figure | None = None) -> Figure:
     """Draw each view's weight in a fitted vote, beside its error, Gibbs risk and disagreement out of fold.
 

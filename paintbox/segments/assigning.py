@@ -1,7 +1,8 @@
 """New rows' segments as tables, a piece at a time."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -48,7 +49,13 @@ class Assigner:
             return iter([self._answers(*self.seen.read(rows), threads=True)])
         if isinstance(rows, str | os.PathLike):
             return self._each(
-                read_pieces(rows, self.table.frame, partial(modelled_columns, self.table), **options)
+                read_pieces(
+                    rows,
+                    self.table.frame,
+                    self.table.habits,
+                    partial(modelled_columns, self.table),
+                    **options,
+                )
             )
         return self._each([modelled_part(self.table, self.table._any_frame(rows))])
 
@@ -61,6 +68,7 @@ class Assigner:
         impossible, waiting = _Impossible(self.table), list[Future[pd.DataFrame]]()
         with ThreadPoolExecutor(1, "paintbox") as pool:
             for frame in chain.from_iterable(map(self._cut, frames)):
+                frame = self.table.as_frame(frame)
                 cells = self.seen.cells(frame, impossible.cells(frame))
                 waiting.append(pool.submit(self._answers, frame.index, cells, threads))
                 if len(waiting) > 1:
@@ -94,9 +102,12 @@ class _Impossible:
     def __init__(self, table: EncodedTable) -> None:
         self._table, self._counts = table, np.zeros(len(table.columns), np.int64)
         self._firsts: dict[int, Column] = {}
+        self._unseen: defaultdict[Hashable, Counter[Hashable]] = defaultdict(Counter)
 
     def cells(self, frame: pd.DataFrame) -> Floats:
         cells, log_jacobian = self._table.encode(frame)
+        for name, counts in self._table._unseen(frame).items():
+            self._unseen[name].update(counts)
         impossible = np.isneginf(log_jacobian)
         self._counts += impossible.sum(axis=1)
         for at in np.flatnonzero(impossible.any(axis=1)).tolist():
@@ -113,6 +124,7 @@ class _Impossible:
             except DataError as error:
                 notes.append(Note(None, str(error)))
         warn_of(notes)
+        self._table._warn_of_unseen(self._unseen)
 
 
 def check_reading(rows: object, options: Mapping[str, Any]) -> None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from paintbox.partitions.estimates import minimise_vi
@@ -20,6 +21,7 @@ from paintbox.segments.space import Space
 from paintbox.segments.splitting import Cut, at_plain_gap, best_cut, halves
 from paintbox.segments.voting import Ballot, Labels, sample
 from paintbox.tables import EncodedTable
+from paintbox.tables.suspicions import copies
 
 MOST = 100  # segments that can be asked for
 _JUDGED = 16  # draws whose clusters are merged
@@ -53,7 +55,8 @@ class Ladder:
         self._space = Space(table, columns, self._rows, weights)
         self._cloud = cloud = replace(self._space.cloud, links=links and links.among(self._rows))
         self._clusters = clusters[self._rows]
-        informed = self._space.informed
+        # A row that was copied many times would pass for a group.
+        informed = self._space.informed & ~copies(pd.DataFrame(table.cells[:, self._rows].T))
         fences = Fences.of(cloud, substantial(np.where(informed, self._clusters, -1)))
         self._usable = informed & ~fences.beyond(cloud.points)
         self._judged = self._judge()

@@ -116,21 +116,10 @@ class Space:
         step = max(_FEWEST_FILLED, _CACHED_CELLS // values.shape[1])
         for start in range(0, len(gappy), step):
             rows = gappy[start : start + step]
-            filled[rows] += missing[rows] * self._predict(filled[rows], 1.0 - missing[rows])
+            filled[rows] += missing[rows] * predicted(
+                filled[rows], 1.0 - missing[rows], self._loadings, self._noise
+            )
         return filled
-
-    def _predict(self, values: Floats, seen: Floats) -> Floats:
-        """The part of each cell that its row's factors give, which conjugate gradients find from those seen."""
-        loadings = self._loadings
-        residual = values @ loadings
-        factors, direction, size = np.zeros_like(residual), residual, _dots(residual, residual)
-        for _ in range(min(_STEPS, loadings.shape[1])):
-            image = (seen * (direction @ loadings.T)) @ loadings + self._noise * direction
-            step = size / (_dots(direction, image) + 1e-30)
-            factors, residual = factors + step * direction, residual - step * image
-            size, before = _dots(residual, residual), size
-            direction = residual + size / (before + 1e-30) * direction
-        return np.asarray(factors @ loadings.T)
 
     def _features(self, rows: Cells | Floats) -> tuple[Floats, Floats, Ints]:
         """Values and their blurs, each (rows, features), and each feature's column."""
@@ -150,6 +139,19 @@ class Space:
             blurs.append(np.nan_to_num(blur))
         owners = np.repeat(table.primitive_columns, [len(value) for value in values])
         return np.vstack(values).T, np.vstack(blurs).T, owners
+
+
+def predicted(values: Floats, seen: Floats, loadings: Floats, ridges: Floats | float) -> Floats:
+    """The part of each cell that its row's factors give, which conjugate gradients find from those seen."""
+    residual = values @ loadings
+    factors, direction, size = np.zeros_like(residual), residual, _dots(residual, residual)
+    for _ in range(min(_STEPS, loadings.shape[1])):
+        image = (seen * (direction @ loadings.T)) @ loadings + ridges * direction
+        step = size / (_dots(direction, image) + 1e-30)
+        factors, residual = factors + step * direction, residual - step * image
+        size, before = _dots(residual, residual), size
+        direction = residual + size / (before + 1e-30) * direction
+    return np.asarray(factors @ loadings.T)
 
 
 def _dots(first: Floats, second: Floats) -> Floats:

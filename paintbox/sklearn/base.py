@@ -1,7 +1,7 @@
 """What the estimators share: scikit-learn's conventions for options and input, around `paintbox.fit`."""
 
-from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from dataclasses import KW_ONLY, dataclass, fields, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from paintbox.core.fitting import fit_model
 from paintbox.models.crosscat.model import CrossCat
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.multiview.model import Multiview
+from paintbox.options import suggest
 from paintbox.tables.reading import read_rows, read_table
 from paintbox.tables.sources import as_one_table, is_list_of_tables, is_sparse
 
@@ -32,6 +33,32 @@ class CrossCatEstimator(BaseEstimator):  # type: ignore[misc]  # scikit-learn ha
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """With `deep`, also the model's options, as ``model__views`` and so on."""
+        model = Multiview() if self.model is None else self.model
+        options = fields(model) if deep and isinstance(model, CrossCat) else ()
+        return {
+            **super().get_params(deep),
+            **{f"model__{one.name}": getattr(model, one.name) for one in options},
+        }
+
+    def set_params(self, **params: Any) -> Self:
+        """A model cannot be changed, so one with other options takes its place."""
+        options = {
+            name.removeprefix("model__"): params.pop(name)
+            for name in list(params)
+            if name.startswith("model__")
+        }
+        super().set_params(**params)
+        model = self.model or Multiview()
+        for name in options.keys() - {one.name for one in fields(model)} if options else ():
+            raise ValueError(
+                f"The model has no option {name!r}. {suggest(name, (one.name for one in fields(model)))}"
+            )
+        if changed := {name: value for name, value in options.items() if value is not getattr(model, name)}:
+            self.model = replace(model, **changed)
+        return self
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "fit_")
@@ -62,7 +89,11 @@ class CrossCatEstimator(BaseEstimator):  # type: ignore[misc]  # scikit-learn ha
         if is_list_of_tables(X) or (is_sparse(X) and not self.fit_._seen.in_pieces):
             validate_data(self, _shaped(X, None), reset=False, skip_check_array=True)
             return X
-        frame = read_rows(X, self.fit_.table) if hasattr(X, "columns") else self._frame(X, fewest=1)
+        frame = (
+            read_rows(X, self.fit_.table, self.fit_._table.habits)
+            if hasattr(X, "columns")
+            else self._frame(X, fewest=1)
+        )
         frame = as_one_table(frame)
         validate_data(self, frame, reset=False, skip_check_array=True)
         return frame.set_axis(self.fit_.table.columns, axis=1)
@@ -93,5 +124,5 @@ class CrossCatEstimator(BaseEstimator):  # type: ignore[misc]  # scikit-learn ha
 def _shaped(X: Any, otherwise: Any) -> Any:
     """Something as wide as X, from which scikit-learn counts the features."""
     if is_list_of_tables(X):
-        return np.empty((0, sum(part.shape[1] for part in X)))
+        return np.empty((0, sum(np.prod(part.shape[1:], dtype=int) for part in X)))
     return X if is_sparse(X) else otherwise

@@ -1,8 +1,10 @@
 """CrossCat as an imputer."""
 
+import sys
 from typing import Any, Self, cast
 
 import pandas as pd
+from sklearn import get_config
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from paintbox.core.questions.answers import imputed
@@ -51,5 +53,9 @@ class CrossCatImputer(OneToOneFeatureMixin, TransformerMixin, CrossCatEstimator)
         rows = self._rows(X)
         best = imputed(self.fit_._predictor, rows, None, generator(0), skip=False)
         filled = cast(pd.DataFrame, best).fillna(self._commonest)
-        named = isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_")
-        return filled if named else filled.infer_objects().to_numpy(copy=True)
+        if not (hasattr(X, "columns") and hasattr(self, "feature_names_in_")):
+            return filled.infer_objects().to_numpy(copy=True)
+        asked = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
+        if type(X).__module__.startswith("polars") and asked != "pandas":
+            return sys.modules["polars"].from_pandas(filled).cast(dict(X.schema))
+        return filled

@@ -3,6 +3,7 @@
 import contextlib
 import importlib.util
 import itertools
+import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any, Protocol
 
@@ -11,7 +12,7 @@ import pandas as pd
 from pandas.tseries.frequencies import to_offset
 
 from paintbox.storage.archive import Array, Newer, require
-from paintbox.storage.scalars import Unsavable, build_zone, zone_parts
+from paintbox.storage.scalars import Unsavable, build_zone, period_type, zone_parts
 
 Node = Mapping[str, Any]
 
@@ -76,8 +77,12 @@ def read_index(reader: Codec, node: Node) -> Any:
     values = _read_column(reader, node["values"])
     index = pd.Index(values, dtype=values.dtype, name=names[0], tupleize_cols=False)
     if node["frequency"]:
-        with contextlib.suppress(ValueError):  # a calendar's own holidays are not in its name
-            index = type(index)(index, freq=to_offset(node["frequency"]))
+        kind: Any = type(index)
+        index = kind(
+            index, freq="infer"
+        )  # pandas has renamed frequencies, and a calendar's holidays have no name
+        with contextlib.suppress(ValueError), warnings.catch_warnings(action="ignore"):
+            index = kind(index, freq=to_offset(node["frequency"]))
     return index
 
 
@@ -144,7 +149,7 @@ def _read_column(reader: Codec, node: Node) -> Any:
             instants = pd.DatetimeIndex(reader.array(node["values"])).tz_localize("UTC")
             return instants.tz_convert(build_zone(node["zone"])).array
         case "period":
-            period: Any = pd.api.types.pandas_dtype(node["dtype"])
+            period: Any = period_type(node["dtype"].removeprefix("period[")[:-1])
             return pd.arrays.PeriodArray(reader.array(node["values"]), dtype=period)
         case "interval":
             left, right = _read_column(reader, node["left"]), _read_column(reader, node["right"])

@@ -4,6 +4,7 @@ import datetime as dt
 import decimal
 import fractions
 import pathlib
+import re
 import uuid
 import zoneinfo
 from collections.abc import Callable
@@ -51,6 +52,23 @@ def _clock_builder(cls: Any) -> Callable[..., Any]:
     return lambda text, zone, fold: cls.fromisoformat(text).replace(tzinfo=build_zone(zone), fold=fold)
 
 
+def period_type(frequency: str) -> Any:
+    """The dtype for a frequency, under its name before pandas 2.2 or after."""
+    renamed = {
+        "A": "Y",
+        "H": "h",
+        "T": "min",
+        "S": "s",
+        "L": "ms",
+        "U": "us",
+        "N": "ns",
+        "ME": "M",
+        "QE": "Q",
+        "YE": "Y",
+    }
+    return pd.PeriodDtype(re.sub("[A-Z]+", lambda unit: renamed.get(unit[0], unit[0]), frequency, count=1))
+
+
 def _timestamp(instant: np.datetime64, zone: str | float | None) -> pd.Timestamp:
     stamp = pd.Timestamp(instant)
     return stamp if zone is None else stamp.tz_localize("UTC").tz_convert(build_zone(zone))
@@ -87,6 +105,10 @@ SCALARS = {
     "nat": Scalar(type(pd.NaT), lambda x: [], lambda: pd.NaT),
     "timestamp": Scalar(pd.Timestamp, lambda x: [x.to_datetime64(), zone_parts(x.tzinfo)], _timestamp),
     "duration": Scalar(pd.Timedelta, lambda x: [x.to_timedelta64()], pd.Timedelta),
-    "period": Scalar(pd.Period, lambda x: [x.ordinal, x.freqstr], lambda n, f: pd.Period(ordinal=n, freq=f)),
+    "period": Scalar(
+        pd.Period,
+        lambda x: [x.ordinal, x.freqstr],
+        lambda n, f: pd.Period(ordinal=n, freq=period_type(f).freq),
+    ),
     "interval": Scalar(pd.Interval, lambda x: [x.left, x.right, x.closed], pd.Interval),
 }

@@ -8,9 +8,9 @@ from pathlib import Path
 import pandas as pd
 
 from paintbox.storage.archive import replacing
+from paintbox.tables.files.cells import ESCAPED
 
 _CELLS = 100_000  # held as text at once
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?\d+\.?\d*")
 
 
@@ -47,9 +47,11 @@ def with_row_heading(frame: pd.DataFrame) -> pd.DataFrame:
 def as_text(value: object) -> object:
     """Put an apostrophe, the spreadsheets' mark for text, before what would be read as a formula.
 
+    `read_table` takes it off again.
+
     >>> [as_text(value) for value in ("=1+1", "-3", "age")]
     ["'=1+1", '-3', 'age']
     """
-    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
+    if isinstance(value, str) and ESCAPED.match(f"'{value}") and not _NUMBER.fullmatch(value):
         return f"'{value}"
     return value

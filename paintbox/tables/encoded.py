@@ -1,7 +1,8 @@
 """A table with a family for each column, and its cells as kernels take them."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any
@@ -16,14 +17,16 @@ from paintbox.families.primitives import Primitive
 from paintbox.families.registry import checked_encode, checked_fit
 from paintbox.options import suggest
 from paintbox.samplers.arrays import Cells, Floats, Ints
+from paintbox.tables import labels, suspicions
 from paintbox.tables.files.header import check_unique
-from paintbox.tables.frames import as_frame
+from paintbox.tables.files.options import Habits
+from paintbox.tables.frames import as_frame, with_column
 from paintbox.tables.guess import Guess, guess, holds_pixels
 from paintbox.tables.limits import check_levels, check_size
-from paintbox.tables.reading import read_rows
+from paintbox.tables.reading import HABITS, read_rows, warn_of
 from paintbox.tables.rules.limits import Limits
 from paintbox.tables.rules.relations import Relation
-from paintbox.tables.sources import gather, is_list_of_tables
+from paintbox.tables.sources import check_sources, gather, is_list_of_tables
 
 MOST_NAMED = 20  # columns named in one message
 IGNORED, ADJUSTED, LABELS = "ignored", "adjusted for", "the known labels"
@@ -32,6 +35,7 @@ ASKED = {
     ADJUSTED: "adjust_for",
     LABELS: "labels",
 }  # the option behind each reason to set aside
+_SAY_NOTHING = "Those say nothing of the other columns."
 
 Adapter = Callable[[Hashable, Encoding, Column], Encoding]
 
@@ -54,6 +58,8 @@ class EncodedTable:
         float32, (sources, rows), NaN where missing.
     rules : tuple
         What a fit holds its answers to, such as bounds. `encode_table` gives none.
+    habits : dict
+        How the table was written, such as the order of its dates. New rows are read by them.
     """
 
     frame: pd.DataFrame
@@ -62,6 +68,7 @@ class EncodedTable:
     set_aside: dict[Hashable, str]
     cells: Cells
     rules: tuple[Limits | Relation, ...] = ()
+    habits: Habits = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<EncodedTable: {len(self.frame)} rows x {len(self.columns)} modelled columns>"
@@ -110,10 +117,24 @@ class EncodedTable:
         elif isinstance(rows, Mapping) and not any(pd.api.types.is_list_like(x) for x in rows.values()):
             rows = pd.DataFrame({name: [value] for name, value in rows.items()}, index=[0])
         elif is_list_of_tables(rows):
-            rows = gather(rows).dense()
+            check_sources(found := gather(rows), self.frame.columns)
+            rows = found.dense()
         elif isinstance(rows, np.ndarray | list | tuple) and not (len(rows) and isinstance(rows[0], Mapping)):
             rows = self._name_columns(rows if isinstance(rows, np.ndarray) else np.array(rows, dtype=object))
-        return read_rows(rows, self.frame)
+        frame = read_rows(rows, self.frame, self.habits)
+        for name, levels in labels.levels_by_column(self._encoding_of, frame).items():
+            place = frame.columns.get_indexer(pd.Index([name], tupleize_cols=False)).item()
+            frame = with_column(frame, place, labels.matched(frame[name], levels))
+        return frame
+
+    def _unseen(self, frame: pd.DataFrame) -> dict[Hashable, Counter[Hashable]]:
+        """The labels of query rows that are no levels, by column."""
+        levels = labels.levels_by_column(self._encoding_of, frame)
+        return {name: found for name, own in levels.items() if (found := labels.unseen(frame[name], own))}
+
+    def _warn_of_unseen(self, unseen: Mapping[Hashable, Counter[Hashable]], fate: str = _SAY_NOTHING) -> None:
+        levels = labels.levels_by_column(self._encoding_of, pd.DataFrame(columns=list(unseen)))
+        warn_of([labels.note_of(name, counts, levels[name], fate) for name, counts in unseen.items()])
 
     def encode(self, rows: object) -> tuple[Floats, Floats]:
         """The cells of query rows, (sources, rows), and their log Jacobians, (columns, rows).
@@ -168,6 +189,10 @@ def encode_adapted(
     for name, reason in aside.items():
         check_known([name], frame.columns, f"{ASKED[reason]}= names")
     frame = frame.copy(deep=not copies_on_write())
+    habits, frame.attrs = (
+        frame.attrs.get(HABITS, {}),
+        {key: own for key, own in frame.attrs.items() if key != HABITS},
+    )
 
     kept: dict[int, Encoding] = {}
     set_aside: dict[Hashable, str] = {}
@@ -190,11 +215,15 @@ def encode_adapted(
         )
         warn(message, DataWarning)
 
+    guessed = (place for place, own in kept.items() if own.numeric and frame.columns[place] not in declared)
+    doubts = [suspicions.codes_as_quantities(frame.iloc[:, place]) for place in guessed]
+    warn_of([note for note in (*doubts, suspicions.repeated_rows(frame.iloc[:, list(kept)])) if note])
+
     blocks = _blocks(kept.values())
     cells = np.empty((blocks[-1].stop, len(frame)), dtype=np.float32)
     for (position, encoding), block in zip(kept.items(), blocks, strict=True):
         cells[block] = checked_encode(encoding, frame.iloc[:, position])[0]
-    return EncodedTable(frame, frame.columns[list(kept)], tuple(kept.values()), set_aside, cells)
+    return EncodedTable(frame, frame.columns[list(kept)], tuple(kept.values()), set_aside, cells, (), habits)
 
 
 def fit_column(family: Family, column: Column) -> Encoding:

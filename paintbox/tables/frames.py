@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -11,23 +11,29 @@ from pandas.api.types import infer_dtype
 from paintbox.errors import DataError
 from paintbox.families.base import Column
 from paintbox.tables.files.cells import FEW, Context, TextColumn
-from paintbox.tables.files.foreign import from_arrow
 from paintbox.tables.files.header import check_unique
 from paintbox.tables.files.numbers import decimal_marks
 from paintbox.tables.files.options import Note, ReadOptions
 from paintbox.tables.limits import check_size
+from paintbox.tables.typed_files import from_arrow, from_polars
 
 
 def as_frame(source: Any) -> pd.DataFrame:
     """Any library's table as a DataFrame, with its types as given."""
     if isinstance(source, pd.DataFrame):
         check_size(*source.shape)
-        return source
+        for place, dtype in enumerate(source.dtypes):
+            if isinstance(dtype, pd.ArrowDtype) and str(dtype).startswith(("date", "dictionary")):
+                source = with_column(source, place, _from_arrow_column(source.iloc[:, place]))
+        return cast(pd.DataFrame, source)
     if isinstance(source, pd.Series):
-        return source.to_frame()
+        return as_frame(source.to_frame())
     if type(source).__module__.startswith("polars"):
-        source = source.collect() if hasattr(source, "collect") else source
-        return from_arrow(source.to_frame() if hasattr(source, "to_frame") else source)
+        return from_polars(source)
+    if type(source).__module__.startswith("dask") and hasattr(source, "compute"):
+        raise TypeError(
+            "A Dask collection must fit in memory to be fitted. Give its .compute(), or that of a sample."
+        )
     if hasattr(source, "__arrow_c_stream__"):
         return from_arrow(source)
     if (sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(source):
@@ -61,6 +67,12 @@ def as_frame(source: Any) -> pd.DataFrame:
         raise DataError(f"{uneven}: {error}") from error
 
 
+def _from_arrow_column(column: Column) -> Column:
+    import pyarrow as arrow
+
+    return from_arrow(arrow.table({"only": arrow.array(column)}))["only"]
+
+
 def parse_text(frame: pd.DataFrame, options: ReadOptions, notes: list[Note]) -> pd.DataFrame:
     """A typed table, in which text that is plainly numbers or dates has become them."""
     check_unique(frame.columns)
@@ -70,9 +82,8 @@ def parse_text(frame: pd.DataFrame, options: ReadOptions, notes: list[Note]) -> 
     )
     context = Context(options, notes, row_locator(frame), marks)
     asked = options.decimal or options.thousands or options.dayfirst is not None
-    listed = [*options.missing, *pd.to_numeric(pd.Series(list(options.missing)), errors="coerce").dropna()]
     for place, (name, column) in enumerate(frame.items()):
-        read = column.mask(column.isin(listed)) if listed and column.dtype.kind in "iufO" else None
+        read = None if (masked := options.without_missing(column)) is column else masked
         if name in options.text:
             read = (column if read is None else read).astype("category")
         elif name in texts and name not in options.labels:

@@ -11,10 +11,13 @@ from paintbox.families import Category, Family
 from paintbox.families.base import Column
 from paintbox.families.category import factorize
 from paintbox.families.numbers import holds_numbers, is_time, to_numbers
+from paintbox.tables.limits import MOST_LEVELS
 from paintbox.tables.shapes import Shape
 
 FEWEST_IDENTIFIERS = 10  # among fewer rows, values often all differ by chance
 IDENTIFIER_NAME = re.compile(r"(^|[\W_])(?i:id)$|[a-z]I[dD]$|^(index|Unnamed: 0|(?i:row[\W_]?(names?)?))$")
+CODE_NAME = re.compile(r"(?i)(^|[\W_])(code|zip|zipcode|postcode|plz|sku|fips)$")
+_MOST_CODES = 100
 ANGLE_NAME = re.compile(
     r"(?i)angle|azimuth|bearing|heading|direction|longitude|radian|(^|[\W_])(lon|lng|dir|phase|hue)($|[\W_])"
 )
@@ -74,6 +77,15 @@ def _guess_numbers(shape: Shape, name: str, pixels: bool) -> Guess:
     unique = shape.whole and distinct == seen >= FEWEST_IDENTIFIERS
     if unique and (shape.like_row_numbers() or IDENTIFIER_NAME.search(name)):
         return Guess(None, "an identifier: it numbers the rows")
+    if (
+        shape.whole
+        and shape.lowest >= 0
+        and (IDENTIFIER_NAME.search(name) or CODE_NAME.search(name))
+        and distinct < seen
+    ):
+        if distinct > max(_MOST_CODES, seen / 10) or distinct > min(seen / 2, MOST_LEVELS):
+            return Guess(None, "named like a code, and seldom the same")
+        return Guess(Category(), f"named like a code, with {distinct} that recur")
     if ANGLE_NAME.search(name) and (period := shape.period()):
         unit = "degrees" if period == 360 else "radians"
         return Guess(

@@ -14,6 +14,7 @@ from paintbox.tables.files.options import Note, ReadOptions
 from paintbox.tables.guess import holds_pixels
 from paintbox.tables.reading import label_columns, read_noting, warn_of
 from paintbox.tables.rules.finding import rules_in_words
+from paintbox.tables.suspicions import codes_as_quantities, repeated_rows
 
 SET_ASIDE, REFUSED = "set aside", "refused"
 MOST_SHOWN = 100  # of a table's columns
@@ -75,7 +76,7 @@ def inspect(source: object, types: Mapping[Any, str | Family] | None = None, **o
        number the rows if they never repeat, and many are consecutive or the column is named like an identifier.
     2. An ordered Categorical with three or more levels in use: `ordinal`. Other labels or booleans: `category`.
     3. Dates or durations: `date`.
-    4. At most three distinct numbers: `category`.
+    4. At most three distinct numbers, or recurring whole ones named like "store_id" or "zip": `category`.
     5. Named like an angle ("direction", "bearing", "longitude"), and spanning most of a turn: `angle`.
     6. Among 64 or more columns of grey levels from 0 to 255: `real`, or `spike` if mostly the darkest.
     7. Whole numbers from near zero, up to 1,000, that a few Poissons could give: `count`; or `overdispersed` if
@@ -112,7 +113,14 @@ def inspect_table(source: object, types: object, options: Mapping[str, Any]) -> 
     check_known(declared, frame.columns, "types= names")
     pixels = holds_pixels(frame)
     verdicts = {name: _verdict(column, declared.get(name), pixels) for name, column in frame.items()}
-    rules = rules_in_words(frame, {name: one[2] for name, one in verdicts.items() if one[2] is not None})
+    modelled = {name: one[2] for name, one in verdicts.items() if one[2] is not None}
+    rules, repeats = (
+        rules_in_words(frame, modelled),
+        repeated_rows(frame.loc[:, frame.columns.isin(modelled)]),
+    )
+    warn_of([repeats] if repeats else [])
+    guessed = (frame[name] for name, one in modelled.items() if one.numeric and name not in declared)
+    notes += filter(None, map(codes_as_quantities, guessed))
     rows = [
         (*verdicts[name][:2], *_contents(column), _notes_on(name, notes), "; ".join(rules.get(name, ())))
         for name, column in frame.items()

@@ -9,18 +9,18 @@ import pandas as pd
 
 from paintbox.errors import DataError, DataWarning, warn
 from paintbox.families import Family
-from paintbox.families.base import Column
 from paintbox.options import suggest
 from paintbox.tables.files.cells import Context, TextColumn
-from paintbox.tables.files.delimited import read_delimited
-from paintbox.tables.files.foreign import is_parquet, is_workbook, read_parquet, read_workbook
 from paintbox.tables.files.header import check_unique
-from paintbox.tables.files.options import Note, ReadOptions
+from paintbox.tables.files.options import Habits, Note, ReadOptions
+from paintbox.tables.files.workbooks import is_workbook, read_workbook
 from paintbox.tables.frames import holds_labels, holds_text, parse_text, row_locator, with_column
 from paintbox.tables.sources import as_one_table, loaded
+from paintbox.tables.suspicions import codes_for_no_value
+from paintbox.tables.typed_files import typed_reader
 
 MOST_NOTES = 20  # in one warning
-SENTINELS = (-99, -999, -9999, -99999)
+HABITS = "paintbox"  # the key, in a frame's `attrs`, of how it was written
 
 
 def read_table(
@@ -31,7 +31,7 @@ def read_table(
     thousands: str | None = None,
     encoding: str | None = None,
     header_row: int | None = None,
-    missing: Collection[str | float] = (),
+    missing: Collection[str | float] | Mapping[Any, Any] = (),
     dayfirst: bool | None = None,
     sheet: str | int | None = None,
     index: Hashable = None,
@@ -45,7 +45,7 @@ def read_table(
     Parameters
     ----------
     source : path, DataFrame or array
-        A CSV or TSV file (compressed or not), a Parquet or xlsx file; a pandas, Polars or Arrow table;
+        A CSV or TSV file (compressed or not), a Parquet, Feather, xlsx, SPSS, Stata or SAS file; a pandas, Polars or Arrow table;
         a 2-D NumPy array; a SciPy sparse matrix, whose absent cells are zeros; a dict of columns; or a list of
         tables of the same rows, which are put side by side.
     delimiter : str, optional
@@ -60,8 +60,9 @@ def read_table(
     header_row : int or False, optional
         The file's row that names the columns, counted from 1 as an editor does; False if there is none.
         By default, the first row below any titles.
-    missing : list, optional
-        More spellings of a missing cell, such as ``["-999", "refused"]``, for every column.
+    missing : list or dict, optional
+        More spellings of a missing cell: for every column, as in ``["-999", "refused"]``; or by column, as in
+        ``{"age": [999]}``.
     dayfirst : bool, optional
         Whether 01/02/2024 is in February. By default, the order shown by a day above 12 in the column.
     sheet : str or int, optional
@@ -78,16 +79,19 @@ def read_table(
     - NA, N/A, NaN, NULL, #N/A, #DIV/0! and the like are missing, but NA among two-letter codes is a label.
     - "-", "?" and "." are missing, but among labels "-" stays if there is also "+".
     - None, missing and unknown are missing among numbers, dates or yes and no, and are otherwise labels.
-    - -99, -999 or -9999 far below the rest stays a number, with a notice.
-    - 00123, or 19 digits and more, is a code, and its column stays text.
+    - A code such as 99 or -9, or a date such as 9999-12-31, that lies far from the rest is kept, with a notice.
+    - 00123, 192.168.100.100, or 19 digits and more, is a code, and its column stays text.
     - Where nothing proves the mark, 1,234 is an error. So is 1.234 with semicolons or as text in a sheet.
     - $1,200.50, (5.5) and 12% are 1200.5, -5.5 and 12. Mixed units are an error.
     - A few words among more than ten distinct numbers or dates are an error, unless the column is declared a
       category. Any other mix that is mostly numbers is read as labels.
     - Mixed spellings of yes and no, such as Y, TRUE and 1, become the commonest of each. True and false alone are
       booleans. "male" and "Male" stay two labels.
-    - 2024-02-13, 13.02.2024, 2/13/24 1:05 PM and 13 Feb 2024 are dates, in UTC if any has a zone. 01/02/2024 is an
+    - 2024-02-13, 13.02.2024, 2/13/24 1:05 PM, 13-Feb-24 and May 1965 are dates, in UTC if any has a zone. 01/02/2024 is an
       error where no day is above 12. 1:30:00 and 9:30 are durations.
+
+    The frame's ``attrs`` remember the order of its dates, its decimal mark and `missing`, so that a fit of it reads
+    new rows in the same way.
 
     Examples
     --------
@@ -107,36 +111,89 @@ def label_columns(declared: Mapping[Hashable, Family]) -> list[Hashable]:
     return [name for name, family in declared.items() if hasattr(family, "levels")]
 
 
-def read_rows(source: object, like: pd.DataFrame, **options: Any) -> pd.DataFrame:
+def read_rows(source: object, like: pd.DataFrame, habits: Habits | None = None, **given: Any) -> pd.DataFrame:
     """Rows to query a fit of `like` with. Its labels stay labels, however much they look like numbers."""
-    source, notes = loaded(source, options), list[Note]()
+    source, notes, options = loaded(source, given), list[Note](), options_like(like, habits or {}, given)
     if isinstance(source, str | os.PathLike):
-        frame = _read_like(_path(source), like, options, notes)
+        frame = with_index(read_file(existing(source), options, notes), options.index)
     else:
-        frame = as_one_table(source)
+        frame, options.text = as_one_table(source), []
+    return _announce(conformed(frame, like, options, notes), notes)
+
+
+def options_like(like: pd.DataFrame, habits: Habits, given: Mapping[str, Any]) -> ReadOptions:
+    """Under which a file's labels come as they are written."""
+    options = ReadOptions(habits=habits, **given)
+    options.labels = {name for name, column in like.items() if holds_labels(column)}
+    options.text = [*options.text, *options.labels]
+    return options
+
+
+def conformed(
+    frame: pd.DataFrame, like: pd.DataFrame, options: ReadOptions, notes: list[Note]
+) -> pd.DataFrame:
+    """With numbers and dates where the fitted table has them, and its spellings of a missing cell."""
     check_unique(frame.columns)
-    context = Context(ReadOptions(**options), notes, row_locator(frame))
+    _check_missing(options, frame, notes)
+    context, kinds = Context(options, notes, row_locator(frame), asking=True), like.dtypes.to_dict()
     for place, (name, column) in enumerate(frame.items()):
-        if holds_text(column) and name in like and like[name].dtype.kind in "iufmM":
-            values = TextColumn(column, context).as_values(in_file=False)
-            frame = with_column(frame, place, _in_zone(values, like[name]))
-    return _announce(frame, notes)
+        if name not in kinds:
+            continue
+        read = options.without_missing(column)
+        if name in options.labels and name in options.text:
+            # A spelling that the fitted table has as a label is one; the others are read as any file's are.
+            written = read.astype(object)
+            tidied = TextColumn(written, Context(options, [], context.locate)).as_labels().astype(object)
+            read = written.where(
+                written.isin(like[name].dropna().unique()) | tidied.notna(), tidied
+            ).infer_objects()
+        elif kinds[name].kind in "iufmM" and holds_text(column):
+            text = TextColumn(column, context)
+            values = text.as_values(in_file=False) if text.filled else text.as_labels().astype(float)
+            read = read if values is None else values
+        if zone := getattr(kinds[name], "tz", None):  # times written with no zone are in the fitted column's
+            read = read.dt.tz_localize(zone) if read.dtype.kind == "M" and read.dt.tz is None else read
+        frame = with_column(frame, place, None if read is column else read)
+    return frame
 
 
 def read_noting(source: object, options: ReadOptions) -> tuple[pd.DataFrame, list[Note]]:
     """The table, and the choices made in reading it."""
     source, notes = loaded(source), list[Note]()
     if isinstance(source, str | os.PathLike):
-        frame = _read_file(_path(source), options, notes)
+        frame = read_file(existing(source), options, notes)
     else:
-        _refuse_unused(options, "a table in memory", "delimiter", "encoding", "header_row", "sheet")
+        options.refuse_unused("a table in memory", "delimiter", "encoding", "header_row", "sheet")
         frame = parse_text(as_one_table(source), options, notes)
     for name in options.text:
         _check_present(name, frame)
-    return _with_index(frame, options.index), notes
+    _check_missing(options, frame, notes)
+    frame = with_index(frame, options.index)
+    notes += codes_for_no_value(frame)
+    if learned := options.learned():
+        frame, before = frame.copy(deep=False), frame.attrs.get(HABITS, {})
+        lists = {
+            name: [*before.get(name, ()), *own] for name, own in learned.items() if isinstance(own, list)
+        }
+        frame.attrs = {**frame.attrs, HABITS: before | learned | lists}
+    return frame, notes
 
 
-def _with_index(frame: pd.DataFrame, name: Hashable) -> pd.DataFrame:
+def read_file(path: Path, options: ReadOptions, notes: list[Note]) -> pd.DataFrame:
+    """A file's first bytes give its format, since names often mislead."""
+    from paintbox.tables.files.delimited import read_delimited  # which loads Arrow
+
+    if read := typed_reader(path):
+        options.refuse_unused("a file whose columns have types", "delimiter", "header_row", "sheet")
+        return parse_text(read(path, options, notes), options, notes)
+    if is_workbook(path):
+        options.refuse_unused("a workbook", "delimiter", "encoding")
+        return read_workbook(path, options, notes)
+    options.refuse_unused("a text file", "sheet")
+    return read_delimited(path, options, notes)
+
+
+def with_index(frame: pd.DataFrame, name: Hashable) -> pd.DataFrame:
     if name is None or name is False:
         return frame
     _check_present(name, frame)
@@ -146,6 +203,17 @@ def _with_index(frame: pd.DataFrame, name: Hashable) -> pd.DataFrame:
 def _check_present(name: Hashable, frame: pd.DataFrame) -> None:
     if name not in frame.columns:
         raise DataError(f"The table has no column {name!r}. {suggest(name, frame.columns)}")
+
+
+def _check_missing(options: ReadOptions, frame: pd.DataFrame, notes: list[Note]) -> None:
+    for name in options.missing.keys() - {None, options.index}:
+        _check_present(name, frame)
+    for text in options.missing.get(None, ()):
+        if "=" in text and not any(text.startswith(f"{name}=") for name in frame.columns):
+            advice = suggest(text.partition("=")[0], frame.columns)
+            notes.append(
+                Note(None, f"In missing=, {text!r} names no column, and was taken as a spelling. {advice}")
+            )
 
 
 def warn_of(notes: list[Note]) -> None:
@@ -160,65 +228,8 @@ def _announce(frame: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
     return frame
 
 
-def _path(source: "str | os.PathLike[str]") -> Path:
+def existing(source: "str | os.PathLike[str]") -> Path:
     path = Path(source).expanduser()
     if not path.is_file():
         raise FileNotFoundError(f"There is no file at {str(path)!r}.")
     return path
-
-
-def _read_file(path: Path, options: ReadOptions, notes: list[Note]) -> pd.DataFrame:
-    """A file's first bytes give its format, since names often mislead."""
-    with path.open("rb") as file:
-        magic = file.read(4)
-    if is_parquet(path):
-        _refuse_unused(options, "a Parquet file", "delimiter", "encoding", "header_row", "sheet")
-        return parse_text(read_parquet(path), options, notes)
-    if magic.startswith(b"\xd0\xcf\x11\xe0"):
-        raise DataError(f"{path} is an old or password-protected workbook. Save it as plain xlsx or CSV.")
-    if magic.startswith(b"PK") and is_workbook(path):
-        _refuse_unused(options, "a workbook", "delimiter", "encoding")
-        frame = read_workbook(path, options, notes)
-    else:
-        _refuse_unused(options, "a text file", "sheet")
-        frame = read_delimited(path, options, notes)
-    _note_sentinels(frame, notes)
-    return frame
-
-
-def _read_like(path: Path, like: pd.DataFrame, given: dict[str, Any], notes: list[Note]) -> pd.DataFrame:
-    labels = [name for name, column in like.items() if holds_labels(column)]
-    options = ReadOptions(**given)
-    options.text = [*options.text, *labels]
-    frame = _read_file(path, options, notes)
-    for name in (name for name in labels if name in frame):
-        # A spelling that the fitted table has as a label is one; the others are read as any file's are.
-        written = frame[name].astype(object)
-        context = Context(options, [], row_locator(frame))
-        tidied = TextColumn(written, context).as_labels().astype(object)
-        frame[name] = written.where(written.isin(like[name].dropna().unique()), tidied).infer_objects()
-    for name in (name for name in frame if name in like):
-        frame[name] = _in_zone(frame[name], like[name])
-    return _with_index(frame, options.index)
-
-
-def _in_zone(times: Column | None, fitted: Column) -> Column | None:
-    """Times written with no zone are in the fitted column's."""
-    zone = getattr(fitted.dtype, "tz", None)
-    if times is None or zone is None or times.dtype.kind != "M" or times.dt.tz is not None:
-        return times
-    return times.dt.tz_localize(zone)
-
-
-def _refuse_unused(options: ReadOptions, kind: str, *names: str) -> None:
-    for name in names:
-        if getattr(options, name) is not None:
-            raise ValueError(f"The option {name}= does not apply to {kind}. Leave it out.")
-
-
-def _note_sentinels(frame: pd.DataFrame, notes: list[Note]) -> None:
-    for name, column in frame.items():
-        lowest = column.min() if column.dtype.kind in "if" else 0
-        if lowest in SENTINELS and column[column > lowest].min() > lowest / 4:
-            advice = "If it stands for no value, list it in missing=."
-            notes.append(Note(name, f"{lowest:g} was read as a number. {advice}"))

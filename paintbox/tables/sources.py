@@ -14,7 +14,7 @@ import pandas as pd
 from paintbox.errors import DataError
 from paintbox.samplers.arrays import Floats, Ints
 from paintbox.tables.frames import as_frame
-from paintbox.tables.limits import check_size
+from paintbox.tables.limits import check_size, check_sparse_size
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,11 +73,15 @@ class Gathered(NamedTuple):
 
 
 def is_list_of_tables(source: object) -> bool:
-    return (
-        isinstance(source, list | tuple)
-        and bool(source)
-        and all(len(getattr(one, "shape", ())) == 2 for one in source)
+    """Some may be single columns."""
+    dimensions = (
+        {len(getattr(one, "shape", ())) for one in source} if isinstance(source, list | tuple) else {0}
     )
+    return dimensions in ({2}, {1, 2})
+
+
+def _is_vector(source: object) -> bool:
+    return isinstance(source, np.ndarray) and source.ndim == 1 and not source.dtype.names
 
 
 def is_sparse(source: Any) -> bool:
@@ -115,7 +119,7 @@ def gather(source: Any) -> Gathered:
     from scipy import sparse
 
     tables = list(source) if is_list_of_tables(source) else [source]
-    tables = [one if is_sparse(one) else as_frame(one) for one in tables]
+    tables = [one if is_sparse(one) else as_frame(one[:, None] if _is_vector(one) else one) for one in tables]
     index, sources = _shared_index(tables), _columns(tables)
     frames, matrices, names = [pd.DataFrame(index=index)], [], []
     for table, columns in zip(tables, sources, strict=True):
@@ -125,6 +129,7 @@ def gather(source: Any) -> Gathered:
             frames.append(table.set_axis(columns, axis=1).set_axis(index).loc[:, ~held])
             table = cast(Any, table.loc[:, held].sparse).to_coo() if held.any() else None
         if table is not None:
+            check_sparse_size(*table.shape)
             matrices.append(sparse.csr_array(table))
             names.append(columns[held])
     frame = pd.concat(frames[1:] or frames, axis=1)
@@ -153,6 +158,11 @@ def _shared_index(tables: list[Any]) -> "pd.Index[Any]":
     for number, index in labelled:
         if not index.equals(labelled[0][1]):
             raise DataError(f"Source {number} has another index than source {labelled[0][0]}. {remedy}")
+        numbered = any(
+            isinstance(one, pd.DataFrame) and one.index.equals(pd.RangeIndex(count)) for one in tables
+        )
+        if numbered and index.isin(range(count)).all():
+            raise DataError(f"Source {number} has its rows in another order than the rest. {remedy}")
     return labelled[0][1] if labelled else pd.RangeIndex(count)
 
 
@@ -163,6 +173,21 @@ def _columns(tables: list[Any]) -> "list[pd.Index[Any]]":
         named = isinstance(one, pd.DataFrame) and not one.columns.equals(numbered)
         found.append(one.columns if named else numbered + start)
         start += one.shape[1]
-    if len(found) == 1 or found[0].append(found[1:]).is_unique:
-        return found
-    return [pd.Index([f"{number}:{name}" for name in own]) for number, own in enumerate(found)]
+    names = found[0].append(found[1:])
+    clashes = set(names[names.duplicated()]) if len(found) > 1 else set()
+    return [
+        pd.Index([f"{number}:{name}" if name in clashes else name for name in own]) if clashes else own
+        for number, own in enumerate(found)
+    ]
+
+
+def check_sources(found: Gathered, fitted: "pd.Index[Any]") -> None:
+    """Numbered columns are known only by their places, so a list of new rows must have them all."""
+    given = found.sources[0].append(found.sources[1:])
+    if given.dtype.kind == "i" and len(given) <= max(
+        (name for name in fitted if isinstance(name, int)), default=-1
+    ):
+        raise DataError(
+            f"The sources have {len(given):,} columns in all, fewer than were fitted. Give each source all its"
+            " columns, in the same order, with NaN where a row lacks it."
+        )

@@ -12,7 +12,12 @@ import zipfile
 import pytest
 from places import ROOT
 
-DISTRIBUTIONS = {"sklearn": "scikit-learn", "mpl_toolkits": "matplotlib"}
+DISTRIBUTIONS = {
+    "sklearn": "scikit-learn",
+    "mpl_toolkits": "matplotlib",
+    "bs4": "beautifulsoup4",
+    "dateutil": "python-dateutil",
+}
 
 
 def build(kind, source):

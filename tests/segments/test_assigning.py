@@ -9,7 +9,7 @@ from handmade import make_fit
 
 import paintbox as pb
 from paintbox.segments import assigning, dask_frames
-from paintbox.tables.files import in_pieces
+from paintbox.tables import pieces as in_pieces
 
 pytestmark = pytest.mark.filterwarnings("ignore::paintbox.ConvergenceWarning")
 

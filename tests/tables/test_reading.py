@@ -312,7 +312,7 @@ def test_query_rows_keep_the_fitted_tables_labels(tmp_path):
 )
 def test_limits_are_checked_before_memory_is_taken(source, message):
     with pytest.raises(pb.DataError, match=message):
-        pb.fit(source)
+        pb.fit(source, model=pb.CrossCat() if "columns" in message else None)
 
 
 def test_limits_on_files_and_levels(read, monkeypatch):

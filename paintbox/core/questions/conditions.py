@@ -11,6 +11,7 @@ from paintbox.families.numbers import refuse
 from paintbox.options import check_count, suggest
 from paintbox.samplers.arrays import Floats
 from paintbox.tables import EncodedTable
+from paintbox.tables.encoded import ASKED, LABELS
 from paintbox.tables.rules.declared import check_declared
 
 
@@ -20,9 +21,10 @@ def position_of(table: EncodedTable, column: Hashable) -> int:
         raise TypeError(f"column must be the name of one column, not a {type(column).__name__}.")
     places = {name: place for place, name in enumerate(table.columns)}
     if column in table.set_aside:
-        raise DataError(
-            f"Column {column!r} was set aside ({table.set_aside[column]}). To model it, declare it in types=."
-        )
+        reason = table.set_aside[column]
+        remedy = f"take it out of {ASKED[reason]}=" if reason in ASKED else "declare it in types="
+        hint = " For new rows' classes, use fit.segments().assign(rows)." * (reason == LABELS)
+        raise DataError(f"Column {column!r} was set aside ({reason}). To model it, {remedy}.{hint}")
     if column not in places:
         raise DataError(f"There is no column {column!r} in the table. {suggest(column, places)}")
     return places[column]
@@ -82,7 +84,8 @@ def evidence_cells(table: EncodedTable, frame: pd.DataFrame) -> Floats:
 
 
 def note_breaches(table: EncodedTable, frame: pd.DataFrame) -> None:
-    """Give notice of a value that breaks `bounds=` or `precision=`."""
+    """Give notice of a label never seen, and of a value that breaks `bounds=` or `precision=`."""
+    table._warn_of_unseen(table._unseen(frame))
     try:
         _refuse_breaches(table, frame, "It was used as it is: correct it, or make it missing.")
     except DataError as error:
@@ -95,6 +98,7 @@ def condition_cells(table: EncodedTable, frame: pd.DataFrame) -> tuple[Floats, F
     remedy = "Nothing can follow from that: correct it, or leave it out of given=."
     _refuse_impossible(table, frame, log_jacobian, remedy)
     _refuse_breaches(table, frame, remedy)
+    table._warn_of_unseen(table._unseen(frame))
     return cells, log_jacobian
 
 

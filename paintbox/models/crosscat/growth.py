@@ -28,6 +28,7 @@ def longer_table(table: EncodedTable, rows: object, adapt: Adapter) -> EncodedTa
     old, new = table.frame, table.as_frame(rows)
     if len(new) == 0:
         raise DataError("There are no rows to add. For more draws from the same table, use fit.resume().")
+    table._warn_of_unseen(table._unseen(new), "They become new levels.")
     index, added = _joined_index(old.index, new.index), dict(new.items())
     columns = [_joined(column, added.get(name), len(new)) for name, column in old.items()]
     frame = pd.concat(columns, axis=1).set_axis(old.columns, axis=1).set_axis(index)
@@ -44,7 +45,9 @@ def longer_table(table: EncodedTable, rows: object, adapt: Adapter) -> EncodedTa
             "To model them, fit the whole table afresh.",
             DataWarning,
         )
-    return with_rules_of(table, replace(modelled, frame=frame, set_aside=dict(table.set_aside)))
+    return with_rules_of(
+        table, replace(modelled, frame=frame, set_aside=dict(table.set_aside), habits=table.habits)
+    )
 
 
 def go_on(
@@ -65,7 +68,13 @@ def go_on(
         Chain[Draw](carry(chain.state, old, sampler, own), own)
         for chain, own in zip(run.members, rngs, strict=True)
     )
-    plan = make_plan(driver.mean_cost(sampler, members), len(members), warmup, draws)
+    plan = make_plan(
+        driver.mean_cost(sampler, members),
+        len(members),
+        warmup,
+        draws,
+        run.plan.keep if run.plan.keep_given else None,
+    )
     begun = Run(plan, tuple(sampler.trace_names), members)
     return driver.resume(sampler, begun, execution, draws=None)
 

@@ -5,6 +5,7 @@ and about exp(-640) times that where it is not. So every exact move honours it a
 """
 
 import itertools
+import math
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paintbox.errors import DataError
+from paintbox.errors import DataError, DataWarning, warn
 from paintbox.families.primitives import CategoricalPrimitive
 from paintbox.models.crosscat.grouping import Groups, linked
 from paintbox.partitions.labels import canonical
@@ -26,6 +27,7 @@ _NIL = 1e-280
 # A group's level is all but unheard of, until a cluster has it. So large a concentration leaves the groups indifferent
 # to each other: with n such rows in a cluster, to within n^2 / 2e9 nats.
 _VAST = 1e9
+_GROUPED, _EXCLUDED, _MOST_REPEATS = 10, 200, 100  # the rows that one primitive holds together, and apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,14 +40,27 @@ class KnownRows:
 
     @cached_property
     def primitives(self) -> tuple[CategoricalPrimitive, ...]:
-        sizes = [int(codes.max()) + 1 for codes in self.exclusive]
-        found = [CategoricalPrimitive((1 / size,) * size, _NIL) for size in sizes]
-        shares = (_NIL / _VAST,) * (int(self.groups.max()) + 1)
-        return (*found, *[CategoricalPrimitive((*shares, 1.0), _VAST)] * bool(shares))
+        found = []
+        for codes in self._codes:
+            levels = int(codes.max()) + 1
+            shares = (_NIL / _VAST,) * levels + (1.0,) if codes is self.groups else (1 / levels,) * levels
+            found.append(CategoricalPrimitive(shares, _VAST if codes is self.groups else _NIL))
+        return tuple(found)
+
+    @cached_property
+    def _codes(self) -> list[Ints]:
+        """For each primitive. A demand on many rows is repeated, or the data could outweigh it."""
+        found = [
+            one
+            for one in self.exclusive
+            for _ in range(min(1 + int(np.count_nonzero(one >= 0)) // _EXCLUDED, _MOST_REPEATS))
+        ]
+        largest = np.bincount(self.groups + 1)[1:].max(initial=0)
+        return found + [self.groups] * min(math.ceil(largest / _GROUPED), _MOST_REPEATS)
 
     def added_to(self, problem: Problem) -> Problem:
         """With the cells and layout of `primitives` last, in the first unit."""
-        codes = np.array([*self.exclusive, self.groups][: len(self.primitives)])
+        codes = np.array(self._codes)
         data, layout, shares = problem.data, [], problem.data.shares.tolist()
         for source, primitive in enumerate(self.primitives, len(data.cells)):
             layout.append((primitive.kind, source, -1, primitive.width, len(shares), 0, source))
@@ -127,6 +142,11 @@ def _labelled(frame: pd.DataFrame, labels: object) -> tuple[Ints, list[str]]:
     else:
         rows, values = np.arange(len(frame)), frame[labels]
     codes[rows], levels = values.factorize()
+    if -1 in levels.tolist():
+        warn(
+            "labels= has -1, which was taken for a class. For a row with no label, give None or NaN.",
+            DataWarning,
+        )
     if not len(levels):
         raise DataError("labels= gives no row a label. Label a few rows, or leave it out.")
     return codes, [f"{level:.15g}" if isinstance(level, float) else str(level) for level in levels]

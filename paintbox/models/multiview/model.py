@@ -163,7 +163,8 @@ class Multiview(CrossCat):
         found = gather(data)
         sources = self.sources
         if sources is None and is_list_of_tables(data):
-            sources = dict(enumerate(found.sources))
+            modelled = (own[~own.isin(list(self._aside))] for own in found.sources)
+            sources = {number: own for number, own in enumerate(modelled) if len(own)}
         if not (sources or self._summarises):
             return found.dense(), None, sources
         named = [*self._aside, *(self.types or ()), *itertools.chain(*self._grouped.values())]

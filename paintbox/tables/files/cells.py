@@ -24,9 +24,11 @@ _MARKS = {"?", "-", "--", "---", ".", "..", "...", "\u2013", "\u2014"}
 _SHEET_ERRORS = {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 _WORDS = {"none", "nil", "missing", "unknown", "nat", "n/d", "-nan", "(null)", "(blank)", "not available"}
 _NO_VALUE = {spelling.lower() for spelling in MISSING} | _MARKS | _SHEET_ERRORS | _WORDS
-_ANSWERS = dict.fromkeys(["yes", "y", "true", "t", "1"], True) | dict.fromkeys(
+ANSWERS = dict.fromkeys(["yes", "y", "true", "t", "1"], True) | dict.fromkeys(
     ["no", "n", "false", "f", "0"], False
 )
+_GROUPS = re.compile(r"\d{1,3}([. ]\d{1,3}){2,}")
+ESCAPED = re.compile(r"'+([\t\r]|\s*[=+\-@])")  # as text that a spreadsheet would run is written
 
 
 @dataclass
@@ -42,6 +44,7 @@ class Context:
     locate: Callable[[int], str]
     marks: Collection[str] = ()
     usual: str | None = "."
+    asking: bool = False  # whether these are a question's rows, and so come with no options
 
 
 def lacks_value(text: str) -> bool:
@@ -68,13 +71,14 @@ class TextColumn:
         self.codes, distinct = column.factorize()
         self.texts: list[str] = [str(text).strip() for text in distinct.tolist()]
         self.counts = np.bincount(self.codes + 1, minlength=len(distinct) + 1)[1:].tolist()
-        self.given = {
-            at: text for at, text in enumerate(self.texts) if text and text not in self.options.missing
-        }
+        self.missing = self.options.missing_in(self.name)
+        self.given = {at: text for at, text in enumerate(self.texts) if text and text not in self.missing}
         self.filled = {at: text for at, text in self.given.items() if not lacks_value(text)}
 
     def as_values(self, *, in_file: bool) -> Column | None:
         """The column as numbers, dates or durations, or None if it holds labels."""
+        if self._is_dotted_codes():
+            return None
         if self._mostly(numbers.is_number):
             return self._as_numbers(in_file)
         if self._mostly(dates.match_date):
@@ -89,7 +93,7 @@ class TextColumn:
 
     def as_text(self) -> Column:
         """The column as written, less stray spaces. A Categorical, so that no later reading parses it."""
-        return self._spread(self.given, pd.Series(list(self.given.values()))).astype("category")
+        return self._spread(self.given, _unescaped(self.given)).astype("category")
 
     def as_labels(self) -> Column:
         """The column as labels, with missing cells found and the spellings of yes and no made one."""
@@ -103,16 +107,16 @@ class TextColumn:
                 labels, pd.Series([text.lower() == "true" for text in labels.values()], dtype="boolean")
             )
             return truths if truths.hasnans else truths.astype(bool)
-        if lowered <= _ANSWERS.keys() and len({_ANSWERS[text] for text in lowered}) == 2:
+        if lowered <= ANSWERS.keys() and len({ANSWERS[text] for text in lowered}) == 2:
             labels = self._one_spelling(labels)
         elif twins := find_twins(labels.values()):
             self._note(f"{twins[0]!r} and {twins[1]!r} are spelt almost alike, and were kept as two labels.")
-        return self._spread(labels, pd.Series(list(labels.values())))
+        return self._spread(labels, _unescaped(labels))
 
     def _missing_labels(self) -> set[str]:
         present, others = set(self.given.values()), set(self.filled.values())
         absent = present & MISSING | {text for text in present if text.lower() in _SHEET_ERRORS}
-        answers = {text.lower() for text in others} <= _ANSWERS.keys()
+        answers = {text.lower() for text in others} <= ANSWERS.keys()
         if answers:
             return present - others
         codes = sum(bool(re.fullmatch("[A-Z]{2}", text)) for text in others)
@@ -135,10 +139,23 @@ class TextColumn:
         seen = Counter[str]()
         for at, text in labels.items():
             seen[text] += self.counts[at]
-        usual = {_ANSWERS[text.lower()]: text for text, _ in reversed(seen.most_common())}
+        usual = {ANSWERS[text.lower()]: text for text, _ in reversed(seen.most_common())}
         if len(seen) > 2:
             self._note(f"the spellings {sorted(seen)} were read as {usual[True]!r} and {usual[False]!r}.")
-        return {at: usual[_ANSWERS[text.lower()]] for at, text in labels.items()}
+        return {at: usual[ANSWERS[text.lower()]] for at, text in labels.items()}
+
+    def _is_dotted_codes(self) -> bool:
+        """Addresses and telephone numbers have the same three or more groups in every row, as amounts seldom do."""
+        texts = list(self.filled.values())
+        if self.options.decimal or self.options.thousands or not all(map(_GROUPS.fullmatch, texts or [""])):
+            return False
+        shapes = {re.sub(r"\d", "", text) for text in texts}
+        full = all(len(group) == 3 for text in texts for group in re.split("[. ]", text))
+        if len(shapes) > 1 or not (full or shapes == {"..."}):
+            return False
+        if full:
+            self._note(f"{texts[0]!r} was kept as a label. If it is a number, give thousands=.")
+        return True
 
     def _as_numbers(self, in_file: bool) -> Column | None:
         code = next(filter(numbers.CODE.fullmatch, self.filled.values()), None)
@@ -157,6 +174,8 @@ class TextColumn:
         ):
             return None
         mark = self._decimal_mark(point, comma)
+        if point != comma:
+            self.options.found.setdefault("decimal", set()).add(mark)
         values = point if mark == "." else comma
         if mark == "," and self.context.usual and not self.options.decimal:  # "1,3" may list two answers
             self._note("its commas were read as decimal marks. If they are not, name the column in text=.")
@@ -175,7 +194,7 @@ class TextColumn:
         for unit, at in units.items():
             self._note(f"the sign {unit} was dropped, so {self.texts[at]!r} is {values[at]}.")
         read = self._spread(values, pd.Series(list(values.values())))
-        listed = [numbers.to_number(text, mark) for text in self.options.missing]
+        listed = [numbers.to_number(text, mark) for text in self.missing]
         return read.mask(read.isin([value for value in listed if value is not None]))
 
     def _decimal_mark(self, point: dict[int, Any], comma: dict[int, Any]) -> str:
@@ -188,6 +207,8 @@ class TextColumn:
         text, marks = self.texts[doubtful], self.context.marks
         if len(marks) == 1:
             return next(iter(marks))
+        if "decimal" in self.options.habits:
+            return str(self.options.habits["decimal"])
         if self.context.usual and "," not in text:
             self._note(
                 f"{text!r} was read with a decimal point. If it is {comma[doubtful]}, give decimal=','."
@@ -203,33 +224,35 @@ class TextColumn:
         if self._has_strays([at for at, date in matches.items() if not date], "date", in_file):
             return None
         found = {at: date for at, date in matches.items() if date}
-        dayfirst = self._dayfirst({at: date for at, date in found.items() if date.re is dates.YEAR_LAST})
+        dayfirst = self._dayfirst({at: date.day.order for at, date in found.items() if date.day.order})
         read = dates.to_dates(list(found.values()), dayfirst)
         if read.hasnans:
             at = list(found)[int(read.isna().argmax())]
-            order = (
-                f" with the {'day' if dayfirst else 'month'} first" if found[at].re is dates.YEAR_LAST else ""
-            )
+            order = f" with the {'day' if dayfirst else 'month'} first" * bool(found[at].day.order)
             self._refuse(at, f"There is no such date{order}. Correct it, or name the column in text=.")
-        if any(map(dates.has_short_year, found.values())):
+        if any(date.day.short_year for date in found.values()):
             self._note("two-digit years were read as 1969 to 2068.")
-        if len({bool(date["zone"]) for date in found.values()}) > 1:
+        if len({date.zoned for date in found.values()}) > 1:
             self._note("only some times name their zone, and the others were read as UTC.")
-        return self._spread(found, read)
+        return self.options.without_missing(self._spread(found, read))
 
-    def _dayfirst(self, found: dict[int, re.Match[str]]) -> bool:
+    def _dayfirst(self, orders: dict[int, tuple[int, int]]) -> bool:
         if self.options.dayfirst is not None:
             return self.options.dayfirst
-        for date in found.values():
-            if max(int(date[1]), int(date[3])) > 12:
-                return int(date[1]) > 12
-        for at, date in found.items():
-            if int(date[1]) != int(date[3]):
+        for first, second in orders.values():
+            if max(first, second) > 12:
+                self.options.found.setdefault("dayfirst", set()).add(first > 12)
+                return first > 12
+        for at, (first, second) in orders.items():
+            if first != second and "dayfirst" not in self.options.habits:
                 self._refuse(
                     at,
-                    "No date shows whether the day or the month is first. Give dayfirst=True or dayfirst=False.",
+                    "No date shows whether the day or the month is first. Give dayfirst=True or dayfirst=False"
+                    f"{' to read_table' * self.context.asking}.",
                 )
-        return False
+            if first != second:
+                self.options.found.setdefault("dayfirst", set()).add(self.options.habits["dayfirst"])
+        return bool(self.options.habits.get("dayfirst"))
 
     def _mostly(self, test: Callable[[str], object]) -> bool:
         probed = list(self.filled)[:: max(1, len(self.filled) // PROBED)]
@@ -269,6 +292,12 @@ class TextColumn:
 
     def _refuse(self, at: int, remedy: str) -> NoReturn:
         raise DataError(f"Column {self.name!r} has {self.texts[at]!r} in {self._locate(at)}. {remedy}")
+
+
+def _unescaped(texts: dict[int, str]) -> Column:
+    return pd.Series(
+        [text[1:] if text[0] == "'" and ESCAPED.match(text) else text for text in texts.values()]
+    )
 
 
 def read_cells(column: Column, context: Context) -> Column:

@@ -1,51 +1,67 @@
-"""Dates and times as people write them."""
+"""Dates and times as people write them. dateutil reads them; we only keep from it what is no date, or is ambiguous."""
 
+import datetime
 import re
 from collections.abc import Sequence
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
+from dateutil import parser
 
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_DAY = r"\d\d?(?:st|nd|rd|th)?"
-_CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?"
-_TIME = rf"(?P<time>(?:T|,? +){_CLOCK}(?: ?[ap]m)?(?P<zone> ?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?))?)?"
-_YEAR_FIRST = re.compile(rf"\d{{4}}([-/.])\d\d?\1\d\d?{_TIME}", re.IGNORECASE)
-# With dots and a short year, only the padded form is a date: 1.2.10 is a version.
-YEAR_LAST = re.compile(
-    rf"(?!\d\.\d\d?\.\d\d$|\d\d\.\d\.\d\d$)(\d\d?)([-/.])(\d\d?)\2(\d{{4}}|\d\d){_TIME}", re.IGNORECASE
-)
-_NAMED = re.compile(
-    rf"(?:[a-z]{{3,9}},? )?(?:{_DAY}\.?[- /]?{_MONTH}|{_MONTH}[- ]{_DAY}),?[- /]?(\d{{4}}|\d\d){_TIME}",
-    re.IGNORECASE,
-)
 DURATION = re.compile(
     r"(?:-?\d{1,4} days? \+?)?\d{1,5}:[0-5]\d:[0-5]\d(?:\.\d+)?|(?:[01]?\d|2[0-3]):[0-5]\d|-?\d{1,4} days"
 )
+_CLOCK = re.compile(
+    r"(?i)(?:T|,? +(?:at )?)(\d\d?(?::\d\d){1,2}(?:[.,]\d+)?(?: ?[ap]m)?( ?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?))?)"
+)
+# With dots and a short year, only the padded form is a date: 1.2.10 is a version.
+_NUMBERS = re.compile(r"(?!\d\.\d\d?\.\d\d$|\d\d\.\d\.\d\d$)(\d{4}|\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d?)")
+_WORDS = parser.parserinfo()
+_FIRST_DAY = datetime.datetime(2000, 1, 1)
+_LAST_SHORT_YEAR = 2068
 
 
-def match_date(text: str) -> re.Match[str] | None:
-    """The parts of text that has the shape of a date."""
-    return _YEAR_FIRST.fullmatch(text) or YEAR_LAST.fullmatch(text) or _NAMED.fullmatch(text)
+class Day(NamedTuple):
+    text: str
+    short_year: bool
+    order: tuple[int, int] | None  # its first two numbers, if either could be the month
 
 
-def has_short_year(date: re.Match[str]) -> bool:
-    return date.re is not _YEAR_FIRST and len(date[4 if date.re is YEAR_LAST else 1]) == 2
+class Written(NamedTuple):
+    day: Day
+    clock: str
+    zoned: bool
 
 
-def to_dates(dates: Sequence[re.Match[str]], dayfirst: bool) -> "pd.Series[Any]":
-    """The matched dates, NaT where there is no such day. They are in UTC if any names a zone."""
-    utc = any(date["zone"] for date in dates)
-    texts = pd.Series([_year_first(date, dayfirst) for date in dates], dtype=object)
-    read = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=utc).dt.as_unit("us")
-    # The lenient parser is slow, and would swap a 13th month for the day: it gets only dates that exist.
-    numeric = pd.Series([date.re is not _NAMED for date in dates])
-    days = texts[read.isna() & numeric].str.replace("[T ,].*", "", regex=True)
-    impossible = days.index[pd.to_datetime(days, format="ISO8601", errors="coerce").isna()]
-    rest = read.index[read.isna()].difference(impossible)
-    if len(rest):
-        read[rest] = pd.to_datetime(texts[rest], format="mixed", errors="coerce", utc=utc).dt.as_unit("us")
-    return read
+def match_date(text: str) -> Written | None:
+    """The parts of text that names a year, a month and, unless the month is a word, a day."""
+    clock = _CLOCK.search(text) if ":" in text else None
+    day = _day(text[: clock.start()] + text[clock.end() :] if clock else text)
+    return day and Written(day, clock[1] if clock else "", bool(clock and clock[2]))
+
+
+@lru_cache(2**16)
+def _day(text: str) -> Day | None:
+    short = not re.search(r"\d{4}", text)
+    if found := _NUMBERS.fullmatch(text):
+        if len(found[1]) == 4:
+            return Day(text, False, None) if len(found[4]) < 4 else None
+        return Day(text, short, (int(found[1]), int(found[3]))) if len(found[4]) > 1 else None
+    words, widths = re.findall(r"[^\d\s,./'-]+", text), sorted(map(len, re.findall(r"\d+", text)))
+    others = [word for word in words if not (_WORDS.weekday(word) is not None or _WORDS.jump(word))]
+    named = len(others) == 1 and _WORDS.month(others[0]) and widths in ([4], [1, 2], [2, 2], [1, 4], [2, 4])
+    return Day(text, short, None) if named else None
+
+
+def to_dates(dates: Sequence[Written], dayfirst: bool) -> "pd.Series[Any]":
+    """NaT where there is no such day or time. They are in UTC if any names a zone."""
+    days = {day: _midnight(day, dayfirst) for day in {one.day for one in dates}}
+    clocks = {clock: _since_midnight(clock) for clock in {one.clock for one in dates}}
+    ticks = np.array([days[one.day] for one in dates]) + np.array([clocks[one.clock] for one in dates])
+    read: pd.Series[Any] = pd.Series(ticks.astype("M8[us]"))
+    return read.dt.tz_localize("UTC") if any(one.zoned for one in dates) else read
 
 
 def to_durations(texts: Sequence[str]) -> "pd.Series[Any]":
@@ -53,16 +69,23 @@ def to_durations(texts: Sequence[str]) -> "pd.Series[Any]":
     return pd.Series(pd.to_timedelta([f"{text}:00" if text.count(":") == 1 else text for text in texts]))
 
 
-def _year_first(date: re.Match[str], dayfirst: bool) -> str:
-    if date.re is _NAMED:
-        if not has_short_year(date):
-            return date[0]
-        return f"{date[0][: date.start(1)]} {_full_year(date[1])}{date[0][date.end(1) :]}"
-    if date.re is _YEAR_FIRST:
-        return date[0].replace(date[1], "-", 2)
-    day, month = (date[1], date[3]) if dayfirst else (date[3], date[1])
-    return f"{_full_year(date[4])}-{month:0>2}-{day:0>2}{date['time'] or ''}"
+def _midnight(day: Day, dayfirst: bool) -> np.datetime64:
+    try:
+        read = parser.parse(day.text, default=_FIRST_DAY, dayfirst=dayfirst and day.order is not None)
+        if day.short_year:  # dateutil's own century moves with today's date
+            read = read.replace(year=_LAST_SHORT_YEAR - (_LAST_SHORT_YEAR - read.year) % 100)
+    except (ValueError, OverflowError):
+        return np.datetime64("NaT", "us")
+    # It would take a 13th month for the day, or a 32nd day for the year.
+    as_told = day.order in (None, (read.day, read.month) if dayfirst else (read.month, read.day))
+    return np.datetime64(read if as_told else "NaT", "us")
 
 
-def _full_year(year: str) -> str:
-    return year if len(year) == 4 else ("19" if year >= "69" else "20") + year
+def _since_midnight(clock: str) -> np.timedelta64:
+    try:
+        read = parser.parse(clock, default=_FIRST_DAY) if clock else _FIRST_DAY
+        return np.timedelta64(
+            read.replace(tzinfo=None) - _FIRST_DAY - (read.utcoffset() or datetime.timedelta()), "us"
+        )
+    except (ValueError, OverflowError):
+        return np.timedelta64("NaT", "us")

@@ -8,7 +8,7 @@ from itertools import pairwise
 import pandas as pd
 
 from paintbox.errors import DataError
-from paintbox.tables.files.cells import lacks_value
+from paintbox.tables.files.cells import ESCAPED, lacks_value
 from paintbox.tables.files.dates import match_date
 from paintbox.tables.files.numbers import is_number
 from paintbox.tables.files.options import Note, ReadOptions
@@ -61,17 +61,10 @@ def _find_header(rows: Sequence[Row], options: ReadOptions, notes: list[Note]) -
     number, names = rows[position]
     if position:
         title = next(filter(None, rows[0][1]))[:40]
-        notes.append(
-            Note(
-                None,
-                f"Row {number} was taken as the header, and the text above it ({title!r}) left out. To choose another, give header_row=.",
-            )
-        )
-    _check_names(
-        rows[position],
-        [cells for _, cells in rows[position + 1 : position + 21] if len(cells) == len(names)],
-        notes,
-    )
+        told = f"Row {number} was taken as the header, and the text above it ({title!r}) left out."
+        notes.append(Note(None, f"{told} To choose another, give header_row=."))
+    below = [cells for _, cells in rows[position + 1 : position + 21] if len(cells) == len(names)]
+    _check_names(rows[position], below, notes)
     return position
 
 
@@ -104,12 +97,8 @@ def _check_names(header: Row, body: list[list[str]], notes: list[Note]) -> None:
         return
     whole = [int(name) for name in above if name.isdecimal()]
     if len(whole) == len(above) > 1 and {after - before for before, after in pairwise(whole)} == {1}:
-        notes.append(
-            Note(
-                None,
-                f"The numbers in row {number} were taken as names. If they are data, give header_row=False.",
-            )
-        )
+        told = f"The numbers in row {number} were taken as names. If they are data, give header_row=False."
+        notes.append(Note(None, told))
         return
     raise HeaderError(
         f"Row {number} looks like data, not names: it has {above[0]!r}. If there is no header, give "
@@ -131,8 +120,9 @@ def _is_units(rows: Sequence[Row], notes: list[Note]) -> bool:
     # Where dashes are the file's way to leave a cell empty, they come again below.
     if set(first) <= {"", "-"} and _filled(first) > 1 and len(below) > 1 and not any("-" in x for x in below):
         above = [cell for cell in first if cell]
-    alone = len(above) == 1 and not (above[0][0] in "([" and _filled(first) == 1)  # more likely a stray word
-    if not above or alone or any(map(_is_value, above)):
+    symbol = len(above) == 1 and (not above[0].isalpha() or len(first) > 1)
+    stray = len(above) == 1 and not (symbol and sum(not lacks_value(cell) for cell in first) == 1)
+    if not above or stray or any(map(_is_value, above)):
         return False
     notes.append(
         Note(None, f"Row {number} was left out, as units or more of the header: it has {above[0]!r}.")
@@ -154,7 +144,9 @@ def is_footer(cells: Sequence[str], notes: list[Note]) -> bool:
 
 def name_columns(header: Sequence[str]) -> list[Hashable]:
     """The header's names. A column with none is called by its place, from 1."""
-    names: list[Hashable] = [name or f"column {place}" for place, name in enumerate(header, 1)]
+    names: list[Hashable] = [
+        name[bool(ESCAPED.match(name)) :] or f"column {place}" for place, name in enumerate(header, 1)
+    ]
     check_unique(pd.Index(names), HeaderError)
     return names
 

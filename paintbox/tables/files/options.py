@@ -1,11 +1,18 @@
 """The options that settle how a table is read, and the notes that reading leaves."""
 
 import codecs
-from collections.abc import Collection, Container, Hashable, Iterable
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+import importlib
+from collections.abc import Collection, Container, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias
 
+import pandas as pd
+
+from paintbox.families.base import Column
 from paintbox.options import check_count
+
+# How a table was written: any of "dayfirst", "decimal", "missing" and "missing_in".
+Habits: TypeAlias = dict[str, Any]
 
 
 class Note(NamedTuple):
@@ -27,15 +34,18 @@ class ReadOptions:
     thousands: str | None = None
     encoding: str | None = None
     header_row: int | None = None
-    missing: Collection[Any] = ()
+    missing: Any = ()
     dayfirst: bool | None = None
     sheet: str | int | None = None
     index: Hashable = None
     text: Collection[Hashable] = ()
     labels: Container[Hashable] = ()
+    habits: Habits = field(default_factory=dict)  # the fitted table's, which settle what new rows leave open
+    found: dict[str, set[Any]] = field(default_factory=dict)  # the orders and marks that reading has met
 
     def __post_init__(self) -> None:
-        self.missing = {str(spelling).strip() for spelling in _several(self.missing)}
+        by_column = self.missing if isinstance(self.missing, Mapping) else {None: self.missing}
+        self.missing = {name: {str(one).strip() for one in _several(own)} for name, own in by_column.items()}
         self.text = _several(self.text)
         if self.delimiter is not None:
             self.delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(self.delimiter, self.delimiter)
@@ -61,6 +71,59 @@ class ReadOptions:
                 raise ValueError(
                     f"encoding must be a name such as 'utf-8' or 'cp1252', not {self.encoding!r}."
                 ) from None
+
+    def missing_in(self, name: Hashable) -> set[str]:
+        """A column's own spellings of a missing cell. Among those for all, "age=99" is 99 in age."""
+        found = {*self.missing.get(None, ()), *self.missing.get(name, ()), *self.habits.get("missing", ())}
+        found |= {text for column, text in self.habits.get("missing_in", ()) if column == str(name)}
+        return found | {text.removeprefix(f"{name}=") for text in found}
+
+    def without_missing(self, column: Column) -> Column:
+        """For a column that has its type already. It is the same object if nothing is listed."""
+        if not (listed := self.missing_in(column.name)):
+            return column
+        values, mark = column, "." if self.decimal == "," else ","
+        if column.dtype.kind == "M":
+            values = column.astype(str).str.removesuffix(" 00:00:00")
+            wanted = {text.removesuffix(" 00:00:00") for text in listed}
+        else:
+            numbers = pd.to_numeric(pd.Series([*listed]).str.replace(",", mark), errors="coerce").dropna()
+            numbers = numbers.astype("float32") if column.dtype == "float32" else numbers
+            wanted = {*listed, *numbers.tolist()} if column.dtype.kind != "b" else set()
+        if not (hit := values.isin(wanted)).any():
+            return column
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            return column.cat.remove_categories(column[hit].unique().tolist())
+        return column.mask(hit)
+
+    def settle(self) -> None:
+        """Hold later pieces of a file to what the earlier ones showed."""
+        self.habits, self.dayfirst = self.habits | self._shown, self._shown.get("dayfirst", self.dayfirst)
+
+    @property
+    def _shown(self) -> Habits:
+        return {name: next(iter(own)) for name, own in self.found.items() if len(own) == 1}
+
+    def learned(self) -> Habits:
+        """The habits that this reading has shown, in a form that JSON can hold."""
+        own = [[str(name), text] for name in self.missing.keys() - {None} for text in self.missing[name]]
+        given = {"dayfirst": self.dayfirst, "decimal": self.decimal, "missing_in": sorted(own)}
+        given["missing"] = sorted(self.missing.get(None, ()))
+        return self._shown | {name: value for name, value in given.items() if value not in (None, [])}
+
+    def refuse_unused(self, kind: str, *names: str) -> None:
+        for name in names:
+            if getattr(self, name) is not None:
+                raise ValueError(f"The option {name}= does not apply to {kind}. Leave it out.")
+
+
+def require_extra(module: str, extra: str, purpose: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise ImportError(
+            f"Reading {purpose} needs {module}. Install it with: pip install 'factorial-paintbox[{extra}]'"
+        ) from error
 
 
 def _several(values: Any) -> list[Any]:

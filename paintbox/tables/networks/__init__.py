@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from collections.abc import Set as AbstractSet
 from typing import Any
 
 import numpy as np
@@ -32,6 +34,13 @@ def _as_frame(source: Any) -> pd.DataFrame:
         return source
     if isinstance(source, str | os.PathLike):
         return read_network_file(source)
+    if isinstance(source, AbstractSet | Iterator) or type(source).__module__.startswith(
+        "networkx"
+    ):  # such as G.edges
+        source = [
+            tuple(part for part in edge if not isinstance(part, dict)) if isinstance(edge, tuple) else edge
+            for edge in source
+        ]
     if isinstance(source, list | tuple):
         if len({len(row) if isinstance(row, list | tuple | np.ndarray) else 0 for row in source}) != 1:
             raise DataError(f"The network's rows are absent or differ in length. {FORMS}")

@@ -1,17 +1,16 @@
 """A network's file as a DataFrame. Edge lists often have no header, and nodes' names must stay as written."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from paintbox.tables.files.foreign import is_parquet
 from paintbox.tables.files.header import HeaderError
 from paintbox.tables.files.options import Note, ReadOptions
 from paintbox.tables.networks.edges import is_edge_list
-from paintbox.tables.reading import read_noting, warn_of
+from paintbox.tables.reading import existing, read_noting, warn_of
+from paintbox.tables.typed_files import typed_reader
 
 
 class _EveryColumn:
@@ -28,7 +27,10 @@ def read_network_file(path: "str | os.PathLike[str]", **options: Any) -> pd.Data
     guess_header = "header_row" not in options
     try:
         frame, notes = read()
-        typed = is_parquet(Path(path).expanduser())
+        typed = bool(typed_reader(existing(path)))
+        if not typed and "delimiter" not in options and _is_spaced(frame):
+            options["delimiter"] = " "
+            frame, notes = read()
         headless = guess_header and not typed and is_edge_list(frame) and _header_is_an_edge(frame)
     except HeaderError:
         if not guess_header:
@@ -47,6 +49,11 @@ def read_network_file(path: "str | os.PathLike[str]", **options: Any) -> pd.Data
         frame[ends] = frame[ends].astype(object)
     warn_of([note for note in notes if "unnamed first column" not in note.text])
     return frame if is_edge_list(frame) else _with_numbers(frame)
+
+
+def _is_spaced(frame: pd.DataFrame) -> bool:
+    """Whether its one column holds two names, and perhaps a value, between spaces."""
+    return frame.shape[1] == 1 and {len(str(cell).split()) for cell in frame.iloc[:, 0]} in ({2}, {3})
 
 
 def _header_is_an_edge(frame: pd.DataFrame) -> bool:

@@ -36,6 +36,14 @@ def test_demands_against_the_data_hold_in_every_draw_and_segmentation(table, tmp
         first.segments(2)
 
 
+def test_a_large_group_holds_against_the_data():
+    cells = 9 * np.eye(3).repeat(4, axis=1)[np.arange(300) % 3] + np.random.default_rng(0).normal(
+        size=(300, 12)
+    )
+    z = pb.fit(cells, pb.Multiview(same=[range(150)], factors=0), **SHORT).draws.clusters(0)
+    assert (z[..., :150] == z[..., :1]).all()
+
+
 def test_many_pairs_part_groups_that_have_no_gap():
     rng, side = np.random.default_rng(0), np.arange(150) % 2
     cells = rng.normal(size=(150, 2)) + np.outer(side, [2.3, 0])

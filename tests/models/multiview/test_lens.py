@@ -148,6 +148,29 @@ def test_two_views_in_the_same_columns(pixels):
     assert best(fit, person) > 0.95 and best(fit, pose) > 0.95 and fit.views.nunique() == 2
 
 
+@pytest.mark.parametrize("gaps", ["half the columns", 0.7, 0.85])
+def test_gaps_in_some_rows_of_a_wide_table_make_no_segments(gaps):
+    rng, groups = np.random.default_rng(0), np.arange(ROWS) % 3
+    cells = columns(rng, 120, groups, size=3, factors=0)
+    cells[ROWS // 2 :][
+        np.tile(np.arange(120) >= 60, (ROWS // 2, 1))
+        if isinstance(gaps, str)
+        else rng.random((ROWS // 2, 120)) < gaps
+    ] = np.nan
+    assert ari(pb.fit(cells, **SHORT).segments().labels, groups) > 0.95
+
+
+def test_lists_of_sources_are_not_misaligned(sourced, sites):
+    (first, second, third), *_, fit = sourced
+    with pytest.raises(pb.DataError, match="fewer than were fitted"):
+        fit.segments().assign([first[:, 1:], second, third])
+    table = sites[0]
+    with pytest.raises(pb.DataError, match="another order"):
+        pb.fit([table[["a", "b"]], table[["c", "d"]][::-1]])
+    model = pb.Multiview(adjust_for=["site"])
+    assert list(model.bind([table[["a", "b"]], table["c"], table["site"]], "search").lens.sources) == [0, 1]
+
+
 def test_a_wide_table_with_no_groups_has_no_segments():
     assert not pb.fit(columns(np.random.default_rng(0), 150, factors=10), **SHORT).segments().labels.any()
 

@@ -1,6 +1,6 @@
 """Many numeric columns, as a few components that stand for them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,8 @@ from paintbox.families.primitives import NormalPrimitive, Primitive
 from paintbox.families.real import RealEncoding
 from paintbox.models.multiview.lens.effects import slopes
 from paintbox.priors import LogUniform, Normal
-from paintbox.samplers.arrays import Floats, Ints
-from paintbox.segments.space import principal_axes
+from paintbox.samplers.arrays import Bools, Floats, Ints
+from paintbox.segments.space import predicted, principal_axes
 from paintbox.tables.sources import Words
 
 WIDE_SOURCE = 30  # numeric columns, beyond which a source is summarised
@@ -20,8 +20,8 @@ _SAMPLE = 5_000  # rows that give the axes
 _CHUNK_CELLS = 1 << 22
 _ALIKE = 5.0  # columns whose spreads differ by less are taken to share a unit
 _FARTHEST = 8.0  # standard deviations, so that one wild cell makes no component
-_LEAST_SEEN = 0.2  # of a block's columns, or the row lacks it
-_REFILLS = 6
+_FEWEST_SEEN = 10  # cells of a wide block, or the row lacks it
+_RANKS = (1, 2, 3, 4, 6, 8, 12, 16, 22, 30, 30)
 TOPICS, _MOST_TOPICS, _ELBOW = 12, 40, 1.3
 _ONE_SPREAD = 1e4  # a shape under which clusters share their variance
 
@@ -42,6 +42,9 @@ class Block:
     floors: Floats  # (components,): the least variance within a cluster
     units: Ints  # (components,): those of a unit share a view
     owners: Ints  # (columns,): the unit whose view a column is said to be in
+    ridges: Floats = field(
+        default_factory=lambda: np.zeros(0)
+    )  # noise over signal, of the features that fill gaps
     rows: int = 0  # from which the components were found
     noise: float = 0.0  # the variance that a direction must pass to be worth a component
 
@@ -74,17 +77,14 @@ class Block:
         """A missing cell takes the value that the row's features give it."""
         missing = np.isnan(values)
         values = _standard(values, self.centre, self.weights)
-        points, gappy = values @ self.basis, missing.any(axis=1)
-        leading = self.basis[
-            :, : max(1, len(self.columns) // 4)
-        ]  # all of them would only give the zeros back
-        known, holes = values[gappy], missing[gappy]
-        filled = known
-        for _ in range(_REFILLS * bool(gappy.any())):
-            filled = known + holes * (filled @ leading @ leading.T)
-        points[gappy] = filled @ self.basis
-        points[missing.mean(axis=1) > 1 - _LEAST_SEEN] = np.nan
-        return np.asarray(points)
+        gappy, leading = missing.any(axis=1), self.basis[:, : len(self.ridges)]
+        values[gappy] += missing[gappy] * predicted(values[gappy], 1.0 - missing[gappy], leading, self.ridges)
+        return np.where(too_few(missing)[:, None], np.nan, values @ self.basis)
+
+
+def too_few(missing: Bools) -> Bools:
+    """The rows that are taken to lack a block."""
+    return np.asarray((~missing).sum(axis=1) < min(_FEWEST_SEEN, missing.shape[1] / 5))
 
 
 def numbers(frame: pd.DataFrame, columns: "pd.Index[Any]") -> Floats:
@@ -143,12 +143,22 @@ def of_numbers(name: str, frame: pd.DataFrame, features: int, *, one_unit: bool)
     alike = one_unit or (high < _ALIKE * low and spreads.max() < _ALIKE * high)
     weights = np.ones(len(spreads)) if alike else 1 / np.where(spreads > 0, spreads, np.inf)
     weights = weights / np.linalg.norm(weights * spreads)
-    basis, squares = principal_axes(standard := _standard(values, centre, weights), features)
-    edge = _noise_edge(squares / len(values), float(standard.var(axis=0).sum()), *values.shape)
-    return replace(
-        _without_components(name, frame.columns, False, centre, weights, basis),
-        noise=edge * (len(weights) > WIDE_SOURCE),
-    )
+    standard, missing, rng = _standard(values, centre, weights), np.isnan(values), np.random.default_rng(0)
+    filled, rows = standard, len(values)
+    # Axes of a table with means in its gaps would follow the gaps. So those are drawn, under more and more axes.
+    for rank in [*_RANKS * bool(missing.any()), _RANKS[-1]]:
+        basis, squares = principal_axes(filled, features)
+        variances, total = squares / rows + 1e-12, float((filled**2).sum() / rows)
+        edge = _noise_edge(variances, total, *values.shape)
+        rank = max(1, min(rank, len(weights) // 2, int(np.count_nonzero(variances > edge))))
+        level = max(total - variances[:rank].sum(), 1e-3 * total) / max(1, len(weights) - rank)
+        ridges = level / np.maximum(variances[:rank] - level, 0.1 * level)
+        if missing.any():
+            means = predicted(standard, 1.0 - missing, basis[:, :rank], ridges)
+            spreads = np.sqrt((((standard - means) * ~missing) ** 2).sum(axis=0) / counts)
+            filled = standard + missing * rng.normal(means, spreads)
+    block = _without_components(name, frame.columns, False, centre, weights, basis)
+    return replace(block, ridges=ridges, noise=edge * (len(weights) > WIDE_SOURCE))
 
 
 def _noise_edge(variances: Floats, total: float, rows: int, columns: int) -> float:

@@ -55,7 +55,13 @@ def with_known_columns(model: Any, sampler: LensSampler) -> EncodedTable:
     front, terms = sampler.front, sampler.lens.terms
     if sampler.words is not None:
         front = _SomeWords(
-            front.frame, front.columns, front.encodings, front.set_aside, front.cells, front.rules
+            front.frame,
+            front.columns,
+            front.encodings,
+            front.set_aside,
+            front.cells,
+            front.rules,
+            front.habits,
         )
     if not terms:
         return front

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from paintbox.errors import DataError
+from paintbox.errors import DataError, DataWarning, warn
 from paintbox.models.multiview.lens import blocks, carving
 from paintbox.models.multiview.lens.blocks import WIDE_SOURCE, Block
 from paintbox.samplers.arrays import Floats
@@ -84,13 +84,25 @@ def find_blocks(
         found += blocks.of_documents(together, added)
     points = [carving.left_by(block.features(frame, words), design) for block in found]
     for block, own_points in zip(found, points, strict=True):
-        if not np.nanstd(own_points, axis=0).sum() > 1e-9:
+        if not block.documents:
+            _notice_of_few_cells(block, frame[block.columns].isna())
+        if np.isnan(own_points).all() or not np.nanstd(own_points, axis=0).sum() > 1e-9:
             raise DataError(
-                f"The columns of {block.name!r} tell no rows apart, or none that adjust_for= does not. Leave them out."
+                f"The columns of {block.name!r} tell no rows apart, or none that adjust_for= does not. Leave them out,"
+                " or give sources={} to model them one by one."
             )
     if sources is None and len(found) == 1 and not one_view:
         return (carving.into_views(found[0], points[0], table.columns),)
     return tuple(_balanced(found, points))
+
+
+def _notice_of_few_cells(block: Block, missing: pd.DataFrame) -> None:
+    if len(lost := missing.index[blocks.too_few(missing.to_numpy()) & ~missing.all(axis=1)]):
+        warn(
+            f"{len(lost):,} rows, such as row {lost.tolist()[0]!r}, have too few of the columns of {block.name!r} to"
+            " place them by, and are taken to have none. To model every cell, give sources={}.",
+            DataWarning,
+        )
 
 
 def _by_source(names: "pd.Index[Any]", sources: Sources) -> Sources:

@@ -1,7 +1,7 @@
-"""Tables that need another library: Polars, Arrow, Parquet and xlsx."""
+"""A sheet of an xlsx file."""
 
 import datetime
-import importlib
+import re
 import warnings
 import zipfile
 from collections.abc import Hashable
@@ -14,69 +14,16 @@ import pandas as pd
 from paintbox.errors import DataError
 from paintbox.families.base import Column
 from paintbox.tables.files.cells import Context, read_cells
-from paintbox.tables.files.header import (
-    check_unique,
-    find_table,
-    is_footer,
-    name_columns,
-    settle_unnamed,
-)
+from paintbox.tables.files.header import find_table, is_footer, name_columns, settle_unnamed
 from paintbox.tables.files.numbers import decimal_marks
-from paintbox.tables.files.options import Note, ReadOptions
-from paintbox.tables.limits import check_size
-
-
-def _require(module: str, extra: str, purpose: str) -> Any:
-    try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        raise ImportError(
-            f"Reading {purpose} needs {module.partition('.')[0]}. "
-            f"Install it with: pip install 'factorial-paintbox[{extra}]'"
-        ) from error
-
-
-def from_arrow(source: Any) -> pd.DataFrame:
-    """A Polars frame, an Arrow table, or anything else that offers an Arrow stream."""
-    arrow = _require("pyarrow", "arrow", "a Polars or Arrow table")
-    table = source if isinstance(source, arrow.Table) else arrow.table(source)
-    check_size(*table.shape)
-    check_unique(pd.Index(table.column_names))
-    for place, field in enumerate(table.schema):
-        if arrow.types.is_dictionary(field.type):  # Polars' index and value types are ones pandas lacks
-            values = field.type.value_type
-            plain = arrow.large_string() if str(values) == "string_view" else values
-            parts = [
-                arrow.DictionaryArray.from_arrays(
-                    part.indices.cast("int32"), part.dictionary.cast(plain), ordered=field.type.ordered
-                )
-                for part in table.column(place).chunks
-            ]
-            if parts:
-                table = table.set_column(place, field.name, arrow.chunked_array(parts))
-    frame: pd.DataFrame = table.to_pandas(date_as_object=False)
-    return frame
-
-
-def is_parquet(path: Path) -> bool:
-    with path.open("rb") as file:
-        magic = file.read(5)
-    return magic == b"PAR1\x15" or (magic.startswith(b"PAR1") and path.suffix.lower() == ".parquet")
-
-
-def read_parquet(path: Path) -> pd.DataFrame:
-    parquet = _require("pyarrow.parquet", "arrow", "Parquet")
-    try:
-        with parquet.ParquetFile(path) as file:
-            check_size(file.metadata.num_rows, len(file.schema_arrow))
-            return from_arrow(file.read())
-    except DataError:
-        raise
-    except (ValueError, OSError) as error:
-        raise DataError(f"{path} is not a whole Parquet file ({error}). Copy or save it again.") from error
+from paintbox.tables.files.options import Note, ReadOptions, require_extra
+from paintbox.tables.limits import check_size, check_unpacked
 
 
 def is_workbook(path: Path) -> bool:
+    with path.open("rb") as file:
+        if file.read(4) == b"\xd0\xcf\x11\xe0":
+            raise DataError(f"{path} is an old or password-protected workbook. Save it as plain xlsx or CSV.")
     try:
         with zipfile.ZipFile(path) as archive:
             return "xl/workbook.xml" in archive.namelist()
@@ -86,7 +33,7 @@ def is_workbook(path: Path) -> bool:
 
 def read_workbook(path: Path, options: ReadOptions, notes: list[Note]) -> pd.DataFrame:
     """One sheet of an xlsx file. Formulas give the values that were saved with them."""
-    rows = _sheet_rows(path, options, notes)
+    rows, merged = _sheet_rows(path, options, notes)
     if not rows:
         raise DataError(f"The sheet in {path} is empty. It needs a header and at least two rows.")
     width = max(len(cells) for _, cells in rows)
@@ -99,6 +46,7 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[Note]) -> pd.Dat
     body = rows[start:]
     while width > 1 and len(body) > 1 and is_footer(_texts(body[-1][1]), notes):
         body.pop()
+    _fill_merged(dict(body), merged)
     marks = decimal_marks(cell for _, cells in body[:200] for cell in cells if isinstance(cell, str))
     context = Context(options, notes, lambda at: f"row {body[at][0]} of the sheet", marks, usual=None)
     columns = {
@@ -108,19 +56,54 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[Note]) -> pd.Dat
     return settle_unnamed(pd.DataFrame(columns), header, options, notes)
 
 
-def _sheet_rows(path: Path, options: ReadOptions, notes: list[Note]) -> list[tuple[int, Any]]:
-    openpyxl = _require("openpyxl", "excel", "xlsx")
+def _sheet_rows(
+    path: Path, options: ReadOptions, notes: list[Note]
+) -> tuple[list[tuple[int, Any]], list[Any]]:
+    """The rows that are not empty, and the ranges of merged cells."""
+    openpyxl = require_extra("openpyxl", "excel", "xlsx")
     with path.open("rb") as file, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles, which are not read
         try:
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            for sheet in book.worksheets:
+            archive = zipfile.ZipFile(file)
+            check_unpacked(path, sum(member.file_size for member in archive.infolist()))
+            # Only the slow way of opening shows merged cells.
+            quick = not any(
+                b"mergeCell" in archive.read(name) for name in archive.namelist() if "worksheets/" in name
+            )
+            book = openpyxl.load_workbook(file, read_only=quick, data_only=True)
+            for sheet in book.worksheets if quick else ():
                 sheet.reset_dimensions()  # some programs write them wrong
             sheet = _choose_sheet(book.worksheets, options.sheet, notes)
-            rows = enumerate(sheet.iter_rows(values_only=True), 1)
-            return [(number, cells) for number, cells in rows if any(_texts(cells))]
+            rows = [
+                (number, cells)
+                for number, cells in enumerate(sheet.iter_rows(values_only=True), 1)
+                if any(_texts(cells))
+            ]
+            if re.search(rb'fullCalcOnLoad="(1|true)"', archive.read("xl/workbook.xml")):
+                _check_calculated(openpyxl.load_workbook(file, read_only=True)[sheet.title], dict(rows), path)
+            return rows, [] if quick else list(sheet.merged_cells.ranges)
         except (KeyError, SyntaxError, zipfile.BadZipFile) as error:
             raise DataError(f"{path} is not a whole xlsx file ({error}). Copy or save it again.") from error
+
+
+def _check_calculated(formulas: Any, rows: dict[int, Any], path: Path) -> None:
+    """A program that writes formulas saves 0 or nothing as their values, and asks for them to be worked out on opening."""
+    formulas.reset_dimensions()
+    found = [cell for cells in formulas.iter_rows() for cell in cells if cell.data_type == "f"]
+    if len({cell.row for cell in found}) > 1 and not any(
+        any(rows.get(cell.row, ())[cell.column - 1 : cell.column]) for cell in found
+    ):
+        raise DataError(
+            f"The formulas in {path}, such as that of {found[0].coordinate}, were never calculated, so they have no "
+            "values. Open it in a spreadsheet and save it again."
+        )
+
+
+def _fill_merged(rows: dict[int, list[Any]], merged: list[Any]) -> None:
+    for one in (one for one in merged if one.min_row in rows):
+        for number, column in one.cells:
+            if number in rows and column <= len(rows[number]):
+                rows[number][column - 1] = rows[one.min_row][one.min_col - 1]
 
 
 def _choose_sheet(sheets: list[Any], choice: str | int | None, notes: list[Note]) -> Any:
@@ -128,11 +111,8 @@ def _choose_sheet(sheets: list[Any], choice: str | int | None, notes: list[Note]
     if choice is None:
         sheet = next(filter(_shows_table, sheets), sheets[0])
         if len(sheets) > 1:
-            notes.append(
-                Note(
-                    None, f"Of the sheets {titles}, {sheet.title!r} was read. To choose another, give sheet=."
-                )
-            )
+            told = f"Of the sheets {titles}, {sheet.title!r} was read. To choose another, give sheet=."
+            notes.append(Note(None, told))
         return sheet
     if choice in titles:
         return sheets[titles.index(choice)]
@@ -148,12 +128,8 @@ def _shows_table(sheet: Any) -> bool:
 
 def _read_column(name: Hashable, cells: list[Any], context: Context) -> Column:
     options = context.options
-    if (
-        not options.missing
-        and name not in options.text
-        and {type(cell) for cell in cells} <= {int, float, type(None)}
-    ):
-        return pd.to_numeric(pd.Series(cells, name=name))
+    if name not in options.text and {type(cell) for cell in cells} <= {int, float, type(None)}:
+        return options.without_missing(pd.to_numeric(pd.Series(cells, name=name)))
     if any(isinstance(cell, float) for cell in cells):
         # Cells stored as numbers are beyond doubt, so they are written with the mark that the text has.
         proved = decimal_marks(cell for cell in cells if isinstance(cell, str))
