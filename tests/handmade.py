@@ -54,6 +54,7 @@ def make_fit(frame, states, *, types=None, stride=1):
         partition=partial(CrossCatSampler.partition, None),
         grouping=SimpleNamespace(fixed=False),
         structure_traces=lambda chains: structure_traces(chains.kept, table.columns, frame.index),
+        findings=partial(Findings.of, table),
         finding_errors=lambda chains: Findings.of(table, chains).errors(),
     )
     return CrossCatFit(SimpleNamespace(rows=Restaurant(), _predictor=CrossCatPredictor), sampler, run)

@@ -1,6 +1,7 @@
 """Fits of the factor model made from random draws, and their answers worked out by plain enumeration."""
 
 import itertools
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,6 +9,7 @@ from handmade import CONCENTRATION, DISCOUNT, HYPERS, Restaurant
 from scipy import special, stats
 
 from paintbox.inference.chains import Chains
+from paintbox.models.crosscat.findings import Findings
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.multiview.predictor import MultiviewPredictor
 from paintbox.models.multiview.state import FactorDraw
@@ -44,7 +46,7 @@ def fit_of(table, draws, factors=None):
         SimpleNamespace(rows=Restaurant(), factors=factors, _predictor=MultiviewPredictor),
         SimpleNamespace(chains=chains, draws=len(draws)),
     )
-    return CrossCatFit(model, SimpleNamespace(table=table), run)
+    return CrossCatFit(model, SimpleNamespace(table=table, findings=partial(Findings.of, table)), run)
 
 
 def terms(table, draw, cells, without=None):

@@ -5,28 +5,17 @@ inside functions, and use no `pb.name` until a command runs.
 """
 
 import argparse
+import importlib
 import warnings
 from collections.abc import Sequence
 from functools import partial
 
 import paintbox as pb
-from paintbox.cli import (
-    assign,
-    console,
-    fit,
-    impute,
-    inspect,
-    predict,
-    report,
-    resume,
-    sample,
-    segments,
-    simulate,
-)
+from paintbox.cli import console
 
 __all__ = ["main"]
 
-_COMMANDS = (inspect, fit, resume, segments, assign, report, predict, impute, simulate, sample)
+_COMMANDS = "inspect fit resume segments assign report predict impute simulate sample"
 _EXIT_CODES = """exit codes:
   0    done, even if with warnings
   1    a file, its data or an option's value could not be used
@@ -61,8 +50,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"paintbox {pb.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in _COMMANDS:
-        name, example = command.__name__.rpartition(".")[2], f"example: {command.EXAMPLE}"
+    for name in _COMMANDS.split():
+        command = importlib.import_module(f"paintbox.cli.{name}")  # here, where Ctrl-C is caught
+        example = f"example: {command.EXAMPLE}"
         own = commands.add_parser(name, help=command.HELP, description=command.DESCRIPTION, epilog=example)
         own.set_defaults(run=command.run)
         command.add_arguments(own)

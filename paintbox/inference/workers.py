@@ -133,6 +133,8 @@ class RemoteWorkers(Workers):
             )
 
     def _send(self, number: int, parcel: bytes | None) -> None:
+        if self._client is not None:
+            self._check_cluster(self._client)
         self._pending[self._executor.submit(_serve, self._token, parcel, self._calls[number])] = number
 
 

@@ -51,7 +51,7 @@ class CrossCatEstimator(BaseEstimator):  # type: ignore[misc]  # scikit-learn ha
             if name.startswith("model__")
         }
         super().set_params(**params)
-        model = self.model or Multiview()
+        model = Multiview() if self.model is None else self.model
         for name in options.keys() - {one.name for one in fields(model)} if options else ():
             raise ValueError(
                 f"The model has no option {name!r}. {suggest(name, (one.name for one in fields(model)))}"

@@ -1,7 +1,6 @@
 """DataFrames and their indexes, with every dtype as it was."""
 
 import contextlib
-import importlib.util
 import itertools
 import warnings
 from collections.abc import Iterator, Mapping
@@ -78,9 +77,8 @@ def read_index(reader: Codec, node: Node) -> Any:
     index = pd.Index(values, dtype=values.dtype, name=names[0], tupleize_cols=False)
     if node["frequency"]:
         kind: Any = type(index)
-        index = kind(
-            index, freq="infer"
-        )  # pandas has renamed frequencies, and a calendar's holidays have no name
+        # pandas has renamed frequencies, and a calendar's holidays have no name.
+        index = kind(index, freq="infer")
         with contextlib.suppress(ValueError), warnings.catch_warnings(action="ignore"):
             index = kind(index, freq=to_offset(node["frequency"]))
     return index
@@ -159,15 +157,12 @@ def _read_column(reader: Codec, node: Node) -> Any:
             return pd.arrays.SparseArray(dense, dtype=pd.SparseDtype(dense.dtype, reader.value(node["fill"])))
         case "arrow":
             objects = _read_objects(reader, node)
-            if not importlib.util.find_spec("pyarrow"):
-                return pd.array(objects)
             return pd.array([None if x is pd.NA else x for x in objects], dtype=_arrow_dtype(node["dtype"]))
     raise Newer(f"a column of kind {node['kind']!r}")
 
 
 def _string_dtype(storage: Any, missing: Any) -> Any:
     """The nearest that the installed pandas has."""
-    storage = storage if importlib.util.find_spec("pyarrow") else "python"
     if missing is pd.NA:
         return pd.StringDtype(storage)
     try:
@@ -177,7 +172,8 @@ def _string_dtype(storage: Any, missing: Any) -> Any:
 
 
 def _arrow_dtype(name: str) -> Any:
-    arrow = importlib.import_module("pyarrow")
+    import pyarrow as arrow
+
     if name.startswith("decimal128("):
         return pd.ArrowDtype(arrow.decimal128(*map(int, name.removeprefix("decimal128(")[:-1].split(","))))
     return (

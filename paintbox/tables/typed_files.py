@@ -167,7 +167,7 @@ def _as_labels(
     seen = column.dropna()
     if not seen.isin(list(labels)).all():
         if shown := ", ".join(
-            f"{code!r} is {label!r}" for code, label in labels.items() if (seen == code).any()
+            f"{code} is {label!r}" for code, label in labels.items() if (seen == code).any()
         ):
             advice = "If one stands for no value, list it in missing=."
             notes.append(

@@ -1,5 +1,6 @@
 """Threads, processes and a Dask cluster all give the draws of a local run."""
 
+import importlib.util
 import multiprocessing
 import pickle
 import sys
@@ -103,8 +104,44 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_draws(client, local, monke
     assert_same_draws(pb.fit(TABLE, executor=client, **OPTIONS), local)
     assert len(parcels) > 6 and not any(parcels)
     assert not victims[0].is_running() or victims[0].status() == psutil.STATUS_ZOMBIE
+    assert not plugins_of(client)
+
+
+def plugins_of(client):
     plugins = client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.worker_plugins))
-    assert not [name for name in plugins if name.startswith("paintbox")]
+    return [name for name in plugins if name.startswith("paintbox")]
+
+
+def test_a_client_that_closes_gives_one_error_and_leaves_a_clean_cluster(client, monkeypatch):
+    other, send = type(client)(client.scheduler.address, set_as_default=False), workers.RemoteWorkers._send
+
+    def send_and_close(self, number, parcel):
+        send(self, number, parcel)
+        assert plugins_of(client)
+        other.close()
+
+    monkeypatch.setattr(workers.RemoteWorkers, "_send", send_and_close)
+    with pytest.raises(ConnectionError, match="client was closed"):
+        pb.fit(TABLE, executor=other, **OPTIONS)
+    assert not plugins_of(client)
+
+
+def test_a_cluster_with_no_workers_keeps_to_the_time_limit(client):
+    quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    empty = type(client.cluster)(
+        n_workers=0, host="127.0.0.1", dashboard_address=None, scheduler_kwargs=quiet
+    )
+    with empty, type(client)(empty, set_as_default=False) as idle:
+        with pytest.raises(TimeoutError, match="no workers"):
+            pb.fit(TABLE, executor=idle, time_limit=0.2, **OPTIONS)
+        assert not plugins_of(idle)
+
+
+def test_a_scheduler_without_paintbox_is_named(client, monkeypatch):
+    find = importlib.util.find_spec  # the scheduler of a local cluster is in this process
+    monkeypatch.setattr(importlib.util, "find_spec", lambda name: None if name == "paintbox" else find(name))
+    with pytest.raises(ImportError, match="not installed on the scheduler"):
+        pb.fit(TABLE, executor=client, **OPTIONS)
 
 
 def test_a_scheduler_without_dask_names_the_extra(monkeypatch, tmp_path, capsys):

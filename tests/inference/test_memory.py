@@ -5,6 +5,7 @@ import re
 import weakref
 
 import numpy as np
+import psutil
 import pytest
 
 import paintbox as pb
@@ -117,3 +118,13 @@ def test_the_first_states_are_let_go_while_the_chains_run(monkeypatch):
     monkeypatch.setattr(CrossCatSampler, "advance", watched_advance)
     pb.fit(TABLE, draws=200, **OPTIONS)
     assert (held[0], held[-1]) == (2, 0)
+
+
+def test_the_shells_limit_counts():
+    resource, used = pytest.importorskip("resource"), psutil.Process().memory_info().vms
+    before = resource.getrlimit(resource.RLIMIT_AS)
+    resource.setrlimit(resource.RLIMIT_AS, (used + 10**8, before[1]))
+    try:
+        assert 0 < memory.available_memory() < 2e8
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, before)

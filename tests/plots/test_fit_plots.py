@@ -210,3 +210,13 @@ def test_pictures_and_the_report_reach_into_a_fit_only_through_one_module():
     sources = [path for folder in ("plots", "report") for path in (package / folder).glob("*.*")]
     reaching = {path.name for path in sources if re.search(r"(?<!self)\._[a-z]", path.read_text("utf-8"))}
     assert reaching == {"fit_details.py", "sticks.py"}  # the second draws laws
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("draw", ONE_PANEL[:3])
+def test_letters_that_the_usual_font_lacks_come_from_another(draw):
+    table = pd.DataFrame({"\u306e": HALVES * 5.0 + np.arange(len(HALVES)) / 99, "b": THIRDS * 1.5})
+    # One of matplotlib's own fonts has this hiragana.
+    draw(
+        make_fit(table, [[([0, 0], [HALVES])] * 4] * 2, types=dict.fromkeys(table, "real"))
+    ).figure.canvas.draw()

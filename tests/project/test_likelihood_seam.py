@@ -28,7 +28,8 @@ def kind_tests(parts, source):
 
 def test_only_the_seam_tells_kinds_apart():
     found = {parts: kind_tests(parts, source) for parts, source in SOURCES.items() if parts[:2] not in SEAM}
-    assert found.pop(("core", "packing")) == ["primitive.kind"]  # which it only copies into the layout
+    for copier in ("core", "packing"), ("models", "multiview", "known_rows"):
+        assert found.pop(copier) == ["primitive.kind"]  # which it only copies into the layout
     assert set(found.pop(DEFINED_ON_NORMALS)) == {"NormalPrimitive"}
     assert {parts: names for parts, names in found.items() if names} == {}
 

@@ -18,7 +18,7 @@ SAVED = ROOT / "tests" / "saved"
 HELP = """
 import contextlib
 from paintbox import cli
-commands = [command.__name__.rpartition(".")[2] for command in cli._COMMANDS]
+commands = cli._COMMANDS.split()
 for line in ["--version", "--help", *(f"{command} --help" for command in commands)]:
     with contextlib.suppress(SystemExit):
         cli.main(line.split())
@@ -89,7 +89,7 @@ assert "is of another fit" in message, message
 
 def test_type_checkers_see_the_names_that_programs_get():
     tree = ast.parse((ROOT / "paintbox" / "__init__.py").read_text(encoding="utf-8"))
-    (typed,) = (node for node in tree.body if isinstance(node, ast.If))
+    (typed,) = (node for node in tree.body if isinstance(node, ast.If) and "TYPE" in ast.unparse(node.test))
     imports = [node for node in typed.body if isinstance(node, ast.ImportFrom)]
     homes = {alias.name: node.module for node in imports for alias in node.names}
     modules = dict.fromkeys(pb.__all__, "paintbox")

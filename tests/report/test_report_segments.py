@@ -39,7 +39,9 @@ IGNORED = pd.DataFrame(
 
 
 def make_fit(frame, labels):
-    encode = partial(encode_adapted, adapt=lambda name, encoding, column: encoding, ignore=list(IGNORED))
+    encode = partial(
+        encode_adapted, adapt=lambda name, encoding, column: encoding, aside=dict.fromkeys(IGNORED, "ignored")
+    )
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(handmade, "encode_table", encode)
         return handmade.make_fit(frame.join(IGNORED), [[([0] * frame.shape[1], [labels])] * 2] * 2)

@@ -122,3 +122,30 @@ def test_kernel_files_import_each_other_in_the_form_that_the_hash_follows():
                 if ("paintbox" in line or line.startswith("from .")) and not followed:
                     unfollowed.append(f"{path.name}: {line}")
     assert unfollowed == []
+
+
+@pytest.mark.parametrize("kind", ["nbi", "nbc"])
+@pytest.mark.parametrize("size", [0, 100])
+def test_a_truncated_file_is_compiled_and_cached_again(toy, tmp_path, kind, size):
+    call(toy)
+    (path,) = (tmp_path / "cache").rglob(f"*.{kind}")
+    os.truncate(path, size)
+    assert call(toy) == (4, False)
+    assert call(toy) == (4, True)
+
+
+def test_a_failed_write_only_costs_time(toy):
+    pytest.importorskip("resource")
+    assert call(toy, first="import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50))") == (
+        4,
+        False,
+    )
+    assert call(toy) == (4, False)
+
+
+def test_a_clone_without_symbolic_links_finds_the_kernels(tmp_path):
+    shutil.copytree(SAMPLERS, tmp_path / "samplers")
+    shutil.copytree(ROOT / "paintbox", tmp_path / "paintbox", ignore=shutil.ignore_patterns("samplers"))
+    (tmp_path / "paintbox" / "samplers").write_text("../samplers")
+    code = "import paintbox.samplers.compiling as found; print(found.__file__)"
+    assert run(code, tmp_path, tmp_path / "cache").startswith(str(tmp_path))

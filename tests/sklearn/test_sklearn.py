@@ -111,3 +111,23 @@ def test_without_scikit_learn_the_error_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "sklearn.utils.validation", None)
     with pytest.raises(ImportError, match=r"factorial-paintbox\[sklearn\]"):
         importlib.import_module("paintbox.sklearn")
+
+
+def test_a_search_reaches_the_models_options(table):
+    search = GridSearchCV(CrossCatClustering(**QUICK), {"model__views": [1]}, cv=2).fit(table)
+    assert search.best_estimator_.fit_.views.nunique() == 1
+    own = CrossCatImputer(model=(model := pb.CrossCat())).set_params(model__views=1)
+    assert (type(own.model), clone(own).get_params()["model__views"], model.views) == (pb.CrossCat, 1, None)
+    with pytest.raises(ValueError, match="no option 'view'.*'views'"):
+        own.set_params(model__view=1)
+
+
+@pytest.mark.parametrize("output", [None, "polars"])
+def test_the_imputer_keeps_polars_types(table, output):
+    polars = pytest.importorskip("polars")
+    gappy = table.assign(count=FIRST * 7 + SECOND, flag=FIRST == 1).astype({"flag": "boolean"})
+    frame = polars.from_pandas(gappy.mask(np.eye(*gappy.shape, dtype=bool)))
+    frame = frame.cast({"x": polars.Float32, "count": polars.Int16})
+    filled = CrossCatImputer(**QUICK).set_output(transform=output).fit_transform(frame)
+    assert filled.schema == frame.schema and filled[8:].equals(frame[8:])
+    assert sum(filled.null_count().row(0)) == 0

@@ -32,8 +32,8 @@ def stall(_):
     print("writing", flush=True)
     sys.stdin.read()
 
-def write_then_stall(path, model, sampler, run):
-    write(path, model, sampler, run)
+def write_then_stall(path, model, sampler, run, notes):
+    write(path, model, sampler, run, notes)
     if run.draws:
         os.fsync = stall
 

@@ -1,6 +1,7 @@
 """A saved table comes back with its labels, dtypes and cells."""
 
 import datetime as dt
+import json
 import uuid
 from decimal import Decimal
 from fractions import Fraction
@@ -98,3 +99,13 @@ def test_arrow_dtypes(reloaded):
     frame = pd.DataFrame({i: pd.arrays.ArrowExtensionArray(arrow.array(x)) for i, x in enumerate(columns)})
     frame["string"] = pd.array(["a", None], dtype="string[pyarrow]")
     pd.testing.assert_frame_equal(reloaded(frame), frame, check_exact=True)
+
+
+@pytest.mark.parametrize(("old", "new"), [("M", "M"), ("A-DEC", "Y-DEC"), ("H", "h"), ("3T", "3min")])
+def test_frequencies_under_the_names_that_pandas_2_1_saved(old, new, tmp_path):
+    periods, writer = pd.period_range("2020-01-01", periods=4, freq=new), Writer()
+    frame = pd.DataFrame({"period": periods}, periods)
+    node = json.loads(json.dumps(writer.value(frame)).replace(f"period[{new}]", f"period[{old}]"))
+    write_archive(tmp_path / "file", {"value": node}, writer.arrays)
+    with open_archive(tmp_path / "file") as (manifest, archive):
+        pd.testing.assert_frame_equal(Reader(archive).value(manifest["value"]), frame)

@@ -172,3 +172,12 @@ def test_an_edge_list_that_looks_directed_gives_notice():
 def test_faults_are_named(source, directed, message):
     with pytest.raises(pb.DataError, match=message):
         read_network(source, directed)
+
+
+@pytest.mark.parametrize("form", ["spaces", "edges", "edges with data"])
+def test_names_between_spaces_and_a_graphs_edges(form, tmp_path):
+    graph = networkx.Graph([(NAMES[a] * 3, NAMES[b] * 3) for a, b in EDGES])
+    networkx.write_edgelist(graph, tmp_path / "edges", data=False)
+    source = {"spaces": tmp_path / "edges", "edges": graph.edges, "edges with data": graph.edges(data=True)}
+    found, expected = read_network(source[form], False), read_network(graph, False)
+    assert found.nodes.equals(expected.nodes) and found.signs().tolist() == signs_of(BOTH_WAYS)

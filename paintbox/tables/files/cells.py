@@ -177,7 +177,8 @@ class TextColumn:
         if point != comma:
             self.options.found.setdefault("decimal", set()).add(mark)
         values = point if mark == "." else comma
-        if mark == "," and self.context.usual and not self.options.decimal:  # "1,3" may list two answers
+        told = self.options.decimal or self.options.habits.get("decimal")
+        if mark == "," != told and self.context.usual:  # "1,3" may list two answers
             self._note("its commas were read as decimal marks. If they are not, name the column in text=.")
         for at, value in values.items():
             if value is None:

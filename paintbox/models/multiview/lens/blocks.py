@@ -239,7 +239,7 @@ class ComponentEncoding(RealEncoding):
         )
 
 
-class _TopicEncoding(ComponentEncoding):
+class TopicEncoding(ComponentEncoding):
     """Topics shade into each other, and a free variance would take them all for one. So it is fixed."""
 
     @property
@@ -250,7 +250,7 @@ class _TopicEncoding(ComponentEncoding):
 def encodings(floors: Floats, documents: bool, rows: int) -> list[ComponentEncoding]:
     """A cluster pays for its mean in every component. A few hundred rows could not, so they are asked for less."""
     kind, most = (
-        _TopicEncoding if documents else ComponentEncoding,
+        TopicEncoding if documents else ComponentEncoding,
         np.clip(0.02 * (700 / rows) ** 5, 0.02, 3),
     )
     family = Real(strength=LogUniform(1e-5, float(most)))
