@@ -116,7 +116,8 @@ class CategoryEncoding(Encoding):
         return np.where(codes < 0, np.nan, codes)[None], np.where(codes == UNKNOWN, -np.inf, 0.0)
 
     def decode(self, values: Floats) -> Column:
-        dtype: Any = self.dtype
+        # Periods know their frequency, whose name may be another release of pandas'.
+        dtype: Any = None if self.dtype.startswith("period[") else self.dtype
         if self.categories:
             dtype = pd.CategoricalDtype(pd.Index(list(self.categories), tupleize_cols=False), self.ordered)
         labels: Column = pd.Series(list(self.levels), dtype=dtype)

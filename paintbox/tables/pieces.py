@@ -63,6 +63,7 @@ def _text_pieces(
     ):
         head += part
     header, body = delimited.find_body(head, path, options, notes)
+    body.data, body.start = body.data[body.start :], 0
     layout, start, first = Layout.of(header, body), 0, None
     while body.data:
         rest = b""
@@ -96,4 +97,4 @@ def _last_row(body: Body) -> int:
     if b'"' not in body.data:
         return body.data.rfind(b"\n", 0, -1) + 1
     last = deque(body.rows(), maxlen=1)  # a line may end inside quotes
-    return len(body.data) - len(body.starting_at(last[0][0]).data) if last else 0
+    return body.starting_at(last[0][0]).start if last else 0

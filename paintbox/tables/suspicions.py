@@ -35,7 +35,10 @@ def codes_for_no_value(frame: pd.DataFrame) -> Iterator[Note]:
 
 def _far_numbers(column: Column) -> list[str]:
     """Codes such as 99 and -9, at an end of the column, and cut off from the other values."""
-    if column.isna().all() or (column.max() not in _CODES and column.min() not in _LOW_CODES):
+    cells = (
+        column.to_numpy() if isinstance(column.dtype, np.dtype) else column.to_numpy(float, na_value=np.nan)
+    )
+    if not len(cells) or (np.fmax.reduce(cells) not in _CODES and np.fmin.reduce(cells) not in _LOW_CODES):
         return []
     values, counts = np.unique(column.dropna().to_numpy(float), return_counts=True)
     high = _beyond_a_gap(values, counts, _CODES)

@@ -95,6 +95,11 @@ def test_a_row_of_units(units, read):
     assert table["price"].tolist() == [n + 0.5 for n in range(20)]
 
 
+def test_units_in_the_cells_are_pointed_out(read):
+    with pytest.warns(pb.DataWarning, match="'0.5 mm' was kept as a label.*unit"):
+        assert read(column(*(f"{n}.5 mm" for n in range(20))))["x"][1] == "1.5 mm"
+
+
 @pytest.mark.parametrize("row", ["{n},{town},a", "{n},a,{town}", "{town},{n},a"])
 def test_ditto_marks(row, read):
     rows = [row.format(n=n, town='"' if n in (3, 12) else "Bern") for n in range(20)]

@@ -23,11 +23,12 @@ MISSING = {"NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "nul
 _MARKS = {"?", "-", "--", "---", ".", "..", "...", "\u2013", "\u2014"}
 _SHEET_ERRORS = {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 _WORDS = {"none", "nil", "missing", "unknown", "nat", "n/d", "-nan", "(null)", "(blank)", "not available"}
-_NO_VALUE = {spelling.lower() for spelling in MISSING} | _MARKS | _SHEET_ERRORS | _WORDS
+NO_VALUE = {spelling.lower() for spelling in MISSING} | _MARKS | _SHEET_ERRORS | _WORDS
 ANSWERS = dict.fromkeys(["yes", "y", "true", "t", "1"], True) | dict.fromkeys(
     ["no", "n", "false", "f", "0"], False
 )
 _GROUPS = re.compile(r"\d{1,3}([. ]\d{1,3}){2,}")
+_MEASURED = re.compile(r"-?\d[\d.,]* [^\d\s]{1,6}|-?\d+[.,]\d+[^\d\s]{1,6}")
 ESCAPED = re.compile(r"'+([\t\r]|\s*[=+\-@])")  # as text that a spreadsheet would run is written
 
 
@@ -49,7 +50,11 @@ class Context:
 
 def lacks_value(text: str) -> bool:
     """Whether stripped text, among numbers or dates, stands for a missing cell."""
-    return not text or text.lower() in _NO_VALUE
+    return not text or text.lower() in NO_VALUE
+
+
+def is_value(text: str) -> bool:
+    return numbers.is_number(text) or bool(dates.match_date(text))
 
 
 def find_twins(labels: Iterable[str]) -> tuple[str, str] | None:
@@ -89,6 +94,10 @@ class TextColumn:
                     "times with one colon were read as hours and minutes. To keep them, name it in text=."
                 )
             return self._spread(self.filled, dates.to_durations(list(self.filled.values())))
+        if len(texts := list(self.filled.values())) > FEW and all(map(_MEASURED.fullmatch, texts)):
+            self._note(
+                f"{texts[0]!r} was kept as a label. If it is a quantity, take the unit out of the cells."
+            )
         return None
 
     def as_text(self) -> Column:

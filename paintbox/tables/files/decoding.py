@@ -26,7 +26,9 @@ def read_utf8(path: Path, encoding: str | None, notes: list[Note]) -> bytes:
         for part in iter(partial(file.read, 2**22), b""):
             limits.check_unpacked(path, size := size + len(part))
     with unpacked(path) as file:
-        data = file.read()
+        data = file.read(size)
+    if not encoding and data.isascii() and b"\0" not in data and b"\r" not in data and data.endswith(b"\n"):
+        return data  # which saves three copies
     return b"".join(utf8_parts(io.BytesIO(data), path, encoding or encoding_of(data, notes), -1))
 
 

@@ -11,6 +11,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -30,16 +31,18 @@ TOP_ROWS = 200
 
 @dataclass
 class Body:
-    """The rows under the header. `skipped` counts the file's lines above them."""
+    """The rows under the header. They begin at the byte `start`, and `skipped` counts the file's lines above them."""
 
     data: bytes
     delimiter: str
     skipped: int = 0
+    start: int = 0
 
     def rows(self) -> Iterator[Row]:
         """Each row that is not empty, with the line it starts on. Cells are not stripped."""
         csv.field_size_limit(max(csv.field_size_limit(), min(len(self.data), 2**31 - 1)))
-        lines = io.TextIOWrapper(io.BytesIO(self.data), encoding="utf-8", newline="")
+        (file := io.BytesIO(self.data)).seek(self.start)
+        lines = io.TextIOWrapper(file, encoding="utf-8", newline="")
         reader, number = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True), self.skipped + 1
         for cells in reader:
             if any(map(str.strip, cells)):
@@ -47,33 +50,31 @@ class Body:
             number = self.skipped + reader.line_num + 1
 
     def top(self, count: int) -> list[Row]:
-        return [(number, [cell.strip() for cell in cells]) for number, cells in islice(self.rows(), count)]
+        return [(number, list(map(str.strip, cells))) for number, cells in islice(self.rows(), count)]
 
     def starting_at(self, number: int) -> "Body":
-        start = 0
+        start = self.start
         for _ in range(number - self.skipped - 1):
             start = self.data.index(b"\n", start) + 1
-        return Body(self.data[start:], self.delimiter, number - 1)
+        return Body(self.data, self.delimiter, number - 1, start)
 
     def locate(self, position: int) -> str:
         return f"row {next(islice(self.rows(), position, None))[0]} of the file"
 
     def cells(self, width: int, notes: list[Note]) -> Any:
         """An Arrow table of text."""
-        quoted, table = b'"' in self.data, None
+        quoted, table = self.data.find(b'"', self.start) >= 0, None
         if self.delimiter != " " and not (quoted and b' "' in self.data):  # Arrow takes such a quote as text
             with suppress(pa.ArrowInvalid):
-                table = _split(self, width, quoted)
-        if table is None or (
-            quoted and any(pc.any(pc.match_substring(one, "\n")).as_py() for one in table.columns)
-        ):
-            return _split(_tidy(self, width, notes), width, True)
-        filled = pc.not_equal(pc.utf8_trim_whitespace(table[0]), "")
-        for texts in table.columns[1:]:
-            if pc.all(filled).as_py():
+                table = _split(self, width, quoted, max(2**20, 2**12 * width))
+        if table is None or (quoted and any(map(_spans_lines, table.columns))):
+            return _split(tidied := _tidy(self, width, notes), width, True, len(tidied.data) + 1)
+        empty = pa.array(np.ones(len(table), np.bool_))
+        for texts in table.columns:
+            empty = pc.and_(empty, pc.utf8_is_space(texts).fill_null(True))
+            if not pc.any(empty).as_py():
                 return table
-            filled = pc.or_(filled, pc.not_equal(pc.utf8_trim_whitespace(texts), ""))
-        return table.filter(filled)
+        return table.filter(pc.invert(empty))
 
 
 @dataclass
@@ -85,7 +86,7 @@ class Layout:
 
     @classmethod
     def of(cls, header: list[str], body: Body) -> "Layout":
-        sample = [cells for _, cells in body.top(TOP_ROWS)]
+        sample = [cells for _, cells in body.top(min(TOP_ROWS, 20 + 10**5 // len(header)))]
         return cls(_with_row_labels(header, sample, body), decimal_marks({*chain.from_iterable(sample)}))
 
     def frame(
@@ -136,17 +137,17 @@ def _with_delimiter(data: bytes, path: Path, options: ReadOptions) -> Body:
     """The file with its delimiter: the one that gives most rows the same number of cells."""
     declared = re.match(rb'"?sep=([ -~\t])"?\n', data)  # Excel's way to name it
     if declared:
-        return Body(data[declared.end() :], options.delimiter or declared[1].decode(), 1)
+        return Body(data, options.delimiter or declared[1].decode(), 1, declared.end())
     if options.delimiter:
         return Body(data, options.delimiter)
     if re.match(rb'\s*(\[\s*[\[{]|\{\s*"|<[?!]|<html|<table|%PDF)', data):
         raise DataError(f"{path} is JSON, markup or PDF. Save the table as CSV, Parquet or xlsx.")
     if re.match(rb'"[^"\n]*"( "[^"\n]*")+\n', data):  # as R's write.table has it
         return Body(data, " ")
-    scores, top = {}, data[: data.find(b"\n", 2**22) + 1 or None]
+    scores = {}
     # A tie goes to the earlier, since commas are also found inside numbers and names.
     for delimiter in "\t;,|":
-        widths = [len(cells) for _, cells in islice(Body(top, delimiter).rows(), 50)]
+        widths = [len(cells) for _, cells in islice(Body(data, delimiter).rows(), 50)]
         for width, rows in Counter(reversed(widths)).most_common(1):
             if width > 1:
                 scores[delimiter] = rows / len(widths)
@@ -164,7 +165,7 @@ def _lone_delimiter(data: bytes) -> str:
 
 def drop_footer(body: Body, notes: list[Note]) -> None:
     end = len(body.data)
-    while (start := body.data.rfind(b"\n", 0, end)) >= 0:
+    while (start := body.data.rfind(b"\n", body.start, end)) >= 0:
         last = Body(body.data[start:end], body.delimiter).top(1)
         if last and (body.data.count(b'"', start, end) % 2 or not is_footer(last[0][1], notes)):
             break
@@ -177,28 +178,33 @@ def _with_row_labels(header: list[str], sample: list[list[str]], body: Body) -> 
     """R's write.table starts each row with a label, and the header with nothing for it."""
     longer = all(len(cells) == len(header) + 1 for cells in sample) and any(cells[-1] for cells in sample)
     distinct = len({cells[0] for cells in sample}) == len(sample)
-    if longer and distinct and (body.data.startswith(b'"') or body.delimiter in " \t"):
+    if longer and distinct and (body.data.startswith(b'"', body.start) or body.delimiter in " \t"):
         return ["", *header]
     while len(header) > 1 and not header[-1] and all(len(cells) < len(header) for cells in sample):
         header = header[:-1]
     return header
 
 
-def _split(body: Body, width: int, quoted: bool) -> Any:
-    names, longest = list(map(str, range(width))), min(len(body.data) + 1, 2**31 - 1)
+def _split(body: Body, width: int, quoted: bool, block: int) -> Any:
+    """An empty cell is null. No row may be longer than a `block`."""
+    kinds = dict.fromkeys(map(str, range(width)), pa.string())
     return arrow_csv.read_csv(
-        pa.BufferReader(body.data or b"\n"),
-        arrow_csv.ReadOptions(column_names=names, block_size=min(longest, 2**28)),
+        pa.BufferReader(pa.py_buffer(body.data or b"\n")[body.start :]),
+        arrow_csv.ReadOptions(column_names=list(kinds), block_size=min(block, 2**28)),
         arrow_csv.ParseOptions(delimiter=body.delimiter, newlines_in_values=quoted),
         arrow_csv.ConvertOptions(
-            check_utf8=False, column_types=dict.fromkeys(names, pa.string()), null_values=[]
+            check_utf8=False, column_types=kinds, null_values=[""], strings_can_be_null=True
         ),
     )
 
 
+def _spans_lines(texts: Any) -> bool:
+    return any(b"\n" in part.buffers()[2].to_pybytes() for part in texts.chunks)
+
+
 def _tidy(body: Body, width: int, notes: list[Note]) -> Body:
     """The rows again, less empty ones and empty cells past the last column. Other ragged rows are refused."""
-    text, lines = io.StringIO(), body.skipped + body.data.count(b"\n")
+    text, lines = io.StringIO(), body.skipped + body.data.count(b"\n", body.start)
     writer = csv.writer(text, delimiter=body.delimiter, lineterminator="\n", quoting=csv.QUOTE_ALL)
     for number, cells in body.rows():
         spanned = sum(cell.count("\n") for cell in cells)

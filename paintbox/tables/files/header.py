@@ -8,8 +8,7 @@ from itertools import pairwise
 import pandas as pd
 
 from paintbox.errors import DataError
-from paintbox.tables.files.cells import ESCAPED, lacks_value
-from paintbox.tables.files.dates import match_date
+from paintbox.tables.files.cells import ESCAPED, is_value, lacks_value
 from paintbox.tables.files.numbers import is_number
 from paintbox.tables.files.options import Note, ReadOptions
 
@@ -74,14 +73,14 @@ def _is_title(rows: Sequence[Row], at: int, width: int, used: int) -> bool:
         return True
     if len(cells) == width:
         return False
-    names_below = len(below) == width and not any(map(_is_value, below))
+    names_below = len(below) == width and not any(map(is_value, below))
     return (
         cells[0].startswith("#")
         or bool(COMMENT.match(cells[0]))
         or _filled(below) < used - 1
         and len(below) != width
         or names_below
-        and any(_is_value(cell) for _, later in rows[at + 2 : at + 5] for cell in later)
+        and any(is_value(cell) for _, later in rows[at + 2 : at + 5] for cell in later)
     )
 
 
@@ -91,9 +90,9 @@ def _check_names(header: Row, body: list[list[str]], notes: list[Note]) -> None:
     above = [
         name
         for name, *cells in zip(names, *body, strict=True)
-        if not lacks_value(name) and any(map(_is_value, cells))
+        if not lacks_value(name) and any(map(is_value, cells))
     ]
-    if not above or not all(map(_is_value, above)):
+    if not above or not all(map(is_value, above)):
         return
     whole = [int(name) for name in above if name.isdecimal()]
     if len(whole) == len(above) > 1 and {after - before for before, after in pairwise(whole)} == {1}:
@@ -110,19 +109,19 @@ def _is_units(rows: Sequence[Row], notes: list[Note]) -> bool:
     """Whether the first row under a header has words or only dashes over columns of values, which is noted."""
     number, first = rows[0]
     below = [cells for _, cells in rows[1:21] if len(cells) == len(first)]
-    above = [
-        cell
-        for cell, *cells in zip(first, *below, strict=True)
-        if not lacks_value(cell)
-        and any(map(_is_value, cells))
-        and all(_is_value(x) or lacks_value(x) for x in cells)
-    ]
+    above = []
+    for cell, *cells in zip(first, *below, strict=True):
+        filled = [one for one in cells if not lacks_value(one)]
+        if filled and not lacks_value(cell) and all(map(is_value, filled)):
+            if is_value(cell):
+                return False
+            above.append(cell)
     # Where dashes are the file's way to leave a cell empty, they come again below.
     if set(first) <= {"", "-"} and _filled(first) > 1 and len(below) > 1 and not any("-" in x for x in below):
         above = [cell for cell in first if cell]
     symbol = len(above) == 1 and (not above[0].isalpha() or len(first) > 1)
     stray = len(above) == 1 and not (symbol and sum(not lacks_value(cell) for cell in first) == 1)
-    if not above or stray or any(map(_is_value, above)):
+    if not above or stray:
         return False
     notes.append(
         Note(None, f"Row {number} was left out, as units or more of the header: it has {above[0]!r}.")
@@ -176,7 +175,3 @@ def settle_unnamed(
 
 def _filled(cells: Sequence[str]) -> int:
     return sum(map(bool, cells))
-
-
-def _is_value(cell: str) -> bool:
-    return is_number(cell) or bool(match_date(cell))

@@ -1,46 +1,63 @@
 """A file's column that Arrow can read at once, since nothing in it is in doubt."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from paintbox.tables.files.cells import MISSING
+from paintbox.tables.files.cells import ANSWERS, MISSING, NO_VALUE, PROBED, find_twins, is_value
+from paintbox.tables.limits import MOST_LEVELS
 
-_BLANK = pa.array(["", *sorted(MISSING)])
-_PROBED = 200
+_BLANK = pa.array(sorted(MISSING))
+_ODD = rf"(?i)^[\pZ\pC']|[\pZ\pC]$|^({'|'.join(map(re.escape, [*NO_VALUE, *ANSWERS]))})$"
+_KINDS = {
+    pa.int64(): re.compile(r"-?\d+"),
+    pa.timestamp("us"): re.compile(r"\d{4}-\d\d-\d\d.*"),
+    pa.float64(): re.compile(r"[-+.,\deE]+"),
+}
 
 
 def plain_values(texts: Any, decimal: str | None) -> Any:
-    """Whole numbers, numbers with this `decimal` mark, or ISO dates; or None, if the column needs a closer look."""
-    for kind in (pa.int64(), *[pa.float64()] * bool(decimal), pa.timestamp("us")):
-        with suppress(pa.ArrowInvalid):
-            mark = decimal if kind == pa.float64() else "."
-            _cast(texts[:_PROBED], kind, mark)
-            values = _cast(texts, kind, mark).to_numpy()
-            coded = values.dtype.kind in "if" and _holds_codes(texts, values)
-            return None if coded or pd.isna(values).all() else np.require(values, requirements="W")
-    return None
+    """Whole numbers, numbers with this `decimal` mark, ISO dates or labels; or None, if it needs a closer look."""
+    top = [text for text in texts[:20].to_pylist() if text]
+    filled = [text for text in top if text not in MISSING]
+    for kind, pattern in _KINDS.items():
+        mark = decimal if kind == pa.float64() else "."
+        if filled and mark and all(map(pattern.fullmatch, filled)):
+            with suppress(pa.ArrowInvalid):
+                values = _cast(texts, kind, mark, gaps=top != filled).to_numpy()
+                return None if _holds_codes(texts, values) else np.require(values, requirements="W")
+    return texts.to_pandas().fillna(np.nan).array if filled and _holds_labels(texts) else None
 
 
-def _cast(texts: Any, kind: Any, mark: str | None) -> Any:
+def _cast(texts: Any, kind: Any, mark: str | None, gaps: bool) -> Any:
     if mark == ",":  # and a point, which may set off thousands, must then fail
         texts = pc.replace_substring(pc.replace_substring(texts, ".", "_"), ",", ".")
-    with suppress(pa.ArrowInvalid):
-        return texts.cast(kind)
-    texts = pc.ascii_trim_whitespace(texts)
+    if not gaps:
+        with suppress(pa.ArrowInvalid):
+            return texts.cast(kind)
     return pc.if_else(pc.is_in(texts, _BLANK), None, texts).cast(kind)
 
 
 def _holds_codes(texts: Any, values: Any) -> bool:
     """Whether a number would lose its leading zeros, or its last digits."""
-    if values.dtype.kind == "f" and (np.abs(np.modf(values)[0]) > 0).any():
+    kind = values.dtype.kind
+    if kind == "M" or (kind == "f" and (abs(np.modf(values[:PROBED])[0]) > 0).any()):
         return False
-    padded = pc.and_(pc.starts_with(texts, "0"), pc.greater(pc.binary_length(texts), 1))
-    return bool(
-        np.nanmax(np.abs(values), initial=0) >= 1e18
-        or pc.any(pc.match_substring_regex(texts.filter(padded), r"^0\w")).as_py()
+    padded = texts.filter(pc.starts_with(texts, "0"))
+    largest = max(np.fmax.reduce(values), -np.fmin.reduce(values))
+    return bool(largest >= 1e18 or pc.any(pc.match_substring_regex(padded, r"^0\w")).as_py())
+
+
+def _holds_labels(texts: Any) -> bool:
+    """Twins are not looked for among more labels than can be modelled."""
+    distinct = texts.unique().drop_null()
+    probed = distinct[:: 1 + len(distinct) // PROBED].to_pylist()
+    return not (
+        any(is_value(text) or re.match(r"-?\d+[:., ]", text) for text in probed)
+        or pc.any(pc.match_substring_regex(distinct, _ODD)).as_py()
+        or (len(distinct) <= MOST_LEVELS and find_twins(distinct.to_pylist()))
     )
