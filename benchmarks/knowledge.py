@@ -8,7 +8,8 @@ nothing  two known clusterings from one fit: stick figures, faces and WebKB. Eac
 reuters  600 documents in five languages, from sparse matrices, with views=1
 
 Scores are means over the seeds, and times are the most CPU seconds of a fit, on one thread. Peers are told the numbers
-of groups, but for AutoNR. Accuracy is over the unlabelled rows; a row in a segment with no label counts as wrong. DIR
+of groups, but for AutoNR, which gets at most 4 subspaces of 25 clusters and 3 repetitions, or it runs for too long.
+Accuracy is over the unlabelled rows; a row in a segment with no label counts as wrong. DIR
 holds mfeat/, stickfigures/, cmu_faces/, webkb/ and reuters600/, as for digits.py, overlapping.py and reuters.py. The
 peers need scikit-learn, mvlearn and clustpy; --peers chooses whether to run them, or only them.
 """
@@ -138,7 +139,8 @@ def nothing(data: Path) -> Trials:
 
             points = TfidfTransformer().fit_transform(cells).toarray() if name == "WebKB" else cells
             counts = [truths.nunique().tolist()] * (method == "NrKmeans")
-            estimator = getattr(alternative, method)(*counts, random_state=seed)
+            limits = {} if counts else {"nrkmeans_repetitions": 3, "max_subspaces": 4, "max_n_clusters": 25}
+            estimator = getattr(alternative, method)(*counts, random_state=seed, **limits)
             return best(estimator.fit(PCA(30, random_state=seed).fit_transform(points)).labels_.T)
 
         yield name, ours

@@ -244,5 +244,5 @@ def test_coarser_bins_raise_the_variance_floor():
 
 def test_periods_are_decoded_whatever_their_frequency_was_called():
     column = pd.Series(pd.period_range("2020", periods=3, freq="Y"))
-    saved = dataclasses.replace(pb.families.Category().fit(column), dtype="period[A-DEC]")
+    saved = dataclasses.replace(Category().fit(column), dtype="period[A-DEC]")
     pd.testing.assert_series_equal(saved.decode(saved.encode(column)[0]), column)

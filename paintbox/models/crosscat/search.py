@@ -10,10 +10,12 @@ from collections.abc import Callable
 import numpy as np
 
 from paintbox.core.packing import first_hypers, first_latent, first_law_parameters
-from paintbox.core.search import Search, in_time
+from paintbox.core.search import Scored, Search, best_of, in_time
 from paintbox.inference.sampler import Budget, Cost
+from paintbox.models.crosscat import tangles
 from paintbox.models.crosscat.setting import Setting
 from paintbox.models.crosscat.sweeping import default_schedule, sweep
+from paintbox.partitions.labels import canonical
 from paintbox.samplers.arrays import Cells, Floats, Ints
 from paintbox.samplers.crosscat.factors.moves import FactorSchedule
 from paintbox.samplers.crosscat.state import Problem, State
@@ -74,7 +76,20 @@ def settle_and_regroup(
         schedule = eager(problem, regroup)._replace(factors=FactorSchedule(latent=1.0))
         for _ in in_time(budget, sweeps):
             state = sweep(problem, state, schedule, 1, rng)[0]
+    while regroup and not budget.out_of_time() and (rival := _untangled(setting, state)) is not None:
+        tried = (sweep(problem, one, schedule, SETTLING_SWEEPS, rng) for one in (state, rival))
+        before = len(state.labels)
+        state = best_of(Scored(traces[-3:, LOG_JOINT].mean(), one) for one, traces, _ in tried).state
+        regroup = len(state.labels) < before
     return state
+
+
+def _untangled(setting: Setting, state: State) -> State | None:
+    """Within what the user and the laws allow. No move of two views finds a dependence among three."""
+    rival = tangles.fused(state)
+    if rival is None or rival.labels.max() >= setting.row_law._most_blocks(rival.labels.shape[1]):
+        return None
+    return rival if np.array_equal(setting.allowed(rival.views), canonical(rival.views)) else None
 
 
 def first_views(start: str, problem: Problem, rng: np.random.Generator) -> Ints:

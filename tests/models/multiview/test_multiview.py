@@ -269,3 +269,17 @@ def test_the_first_file_of_this_model_opens():
     assert fit.model == pb.Multiview(factors=1) and fit.types.tolist()[3:] == ["category", "count"]
     assert fit.segments().labels.tolist() == [1] * 15 + [0] * 25
     assert fit.resume(draws=2, workers=1).impute().notna().all(axis=None)
+
+
+@pytest.mark.parametrize("model", [pb.Multiview, pb.CrossCat])
+def test_every_chain_finds_a_dependence_that_shows_only_among_three(model):
+    rng = np.random.default_rng(0)
+    a, b, c = rng.integers(4, size=(3, 400))
+
+    def views(third, **options):
+        table = np.repeat(np.column_stack([a, b, third]), 3, axis=1) + rng.normal(0, 0.15, (400, 9))
+        return pb.fit(table, model(**options), **SHORT).draws.views[..., [0, 3, 6]]
+
+    assert np.ptp(views((a + b) % 4), axis=-1).max() == 0
+    assert np.ptp(views(c), axis=-1).min() >= 2
+    assert np.ptp(views((a + b) % 4, apart=[[0, 6]]), axis=-1).min() > 0
