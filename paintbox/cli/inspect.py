@@ -37,9 +37,12 @@ def run(arguments: argparse.Namespace) -> int:
         f"{rows:,} rows x {len(found):,} columns: {modelled:,} modelled, {aside.sum():,} set aside\n"
     )
     console.show(_layout(found.assign(reason=found["reason"].mask(refused, "see the error below"))))
-    notes = [f"{plain(str(name))}: {console.in_flags(text)}" for name, text in found["notes"].items() if text]
-    if notes:
-        console.show("\n" + "\n".join(notes))
+    for heading, kind in ("Rules that imputed and simulated rows will keep\n", "rules"), ("", "notes"):
+        lines = [
+            f"{plain(str(name))}: {console.in_flags(text)}" for name, text in found[kind].items() if text
+        ]
+        if lines:
+            console.show("\n" + heading + "\n".join(lines))
     errors = found["reason"][refused].tolist()
     if not modelled and not errors:
         errors = ["No column is left to model. Add columns that vary, or declare these in types=."]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import special
+from scipy import linalg, special
 
 from paintbox.samplers.arrays import Bools, Cells, Floats, Ints
 from paintbox.segments.links import Links
@@ -183,10 +183,19 @@ def binned(low: Floats, high: Floats) -> tuple[Floats, Floats]:
 def principal_axes(values: Any, most: int, rounds: int = 3) -> tuple[Floats, Floats]:
     """The leading axes, (features, components), and the sum of squares along each. The values may be sparse."""
     basis = np.eye(values.shape[1], min(values.shape[1], 3 * most))
+    wide = (
+        3 * most < values.shape[0] < values.shape[1]
+    )  # and then it is cheaper to orthogonalise among the rows
     if values.shape[1] > 3 * most:  # a few rounds of subspace iteration keep the cost linear in the features
         basis = np.random.default_rng(0).standard_normal(basis.shape)
         for _ in range(rounds):
-            basis = np.linalg.qr(values.T @ (values @ basis))[0]
+            basis = values.T @ np.linalg.qr(values @ basis)[0] if wide else _span(values.T @ (values @ basis))
+        basis = _span(basis) if wide else basis
     reduced = values @ basis
     variances, axes = np.linalg.eigh(reduced.T @ reduced)
     return basis @ axes[:, ::-1][:, :most], np.maximum(variances[::-1][:most], 0)
+
+
+def _span(vectors: Floats) -> Floats:
+    """Orthonormal columns, in a third of the memory that NumPy's would take."""
+    return np.asarray(linalg.qr(np.asfortranarray(vectors), overwrite_a=True, mode="economic")[0])

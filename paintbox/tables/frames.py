@@ -23,7 +23,7 @@ def as_frame(source: Any) -> pd.DataFrame:
     if isinstance(source, pd.DataFrame):
         check_size(*source.shape)
         for place, dtype in enumerate(source.dtypes):
-            if isinstance(dtype, pd.ArrowDtype) and str(dtype).startswith(("date", "dictionary")):
+            if isinstance(dtype, pd.ArrowDtype) and str(dtype).startswith(("date", "dictionary", "half")):
                 source = with_column(source, place, _from_arrow_column(source.iloc[:, place]))
         return cast(pd.DataFrame, source)
     if isinstance(source, pd.Series):

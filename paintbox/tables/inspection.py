@@ -150,7 +150,9 @@ def _contents(column: Column) -> tuple[int, int, object]:
         distinct = present.nunique()
     except TypeError:  # lists and the like
         distinct = present.map(repr).nunique()
-    return len(column) - len(present), distinct, next(iter(present.head(1).tolist()), None)
+    first = present.head(1)
+    first = first.astype(str).astype(float) if first.dtype == "float32" else first  # or 6.7 is 6.699999809
+    return len(column) - len(present), distinct, next(iter(first.tolist()), None)
 
 
 def _notes_on(name: Hashable, notes: list[Note]) -> str:

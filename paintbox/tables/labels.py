@@ -68,7 +68,8 @@ def _key(label: Hashable, answers: bool) -> str:
     """The same for 2, 2.0 and "2 "; and among `answers`, for every spelling of yes."""
     text = " ".join(unicodedata.normalize("NFKC", str(label)).split()).removesuffix(" 00:00:00")
     with suppress(ValueError):
-        text = str(int(text)) if text.isdecimal() else f"{float(text):.15g}"
+        number = int(text) if text.isdecimal() else float(text)
+        text = str(int(number)) if number % 1 == 0 else f"{number:.7g}"  # the digits that a float32 has
     if answers and text.lower() in ANSWERS:
         return str(ANSWERS[text.lower()])
     return text.lower() if text.lower() in ("true", "false") else text

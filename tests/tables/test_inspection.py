@@ -53,6 +53,13 @@ def test_the_command_names_the_flag_and_then_shows_the_table(path, capsys):
     assert lines[-1].startswith("land: 'NA' was kept") and lines[-1].endswith("--missing.")
 
 
+def test_the_command_lists_the_rules(tmp_path, capsys):
+    a, b = np.random.default_rng(0).integers(50, size=(2, 100))
+    pd.DataFrame({"a": a, "b": b, "total": a + b}).to_csv(tmp_path / "t.csv", index=False)
+    assert main(["inspect", str(tmp_path / "t.csv")]) == 0
+    assert "total = a + b" in capsys.readouterr().out.partition("Rules that")[2]
+
+
 def test_the_command_fails_where_fit_would(path, capsys):
     assert main(["inspect", str(path), "--decimal", ",", "--type", "land=real"]) == 1
     assert "error: Column 'land'" in capsys.readouterr().err

@@ -43,7 +43,7 @@ def notices(action):
         {"February 2024": "2024-02-01", "May 1965": "1965-05-01", "Sept. 1999": "1999-09-01"},
         {"Feb-2024": "2024-02-01", "DEC-1931": "1931-12-01", "2012 March": "2012-03-01"},
         {"04-Feb-24": "2024-02-04", "11-Oct-23": "2023-10-11", "1 Jan 70": "1970-01-01"},
-        {"04FEB2024": "2024-02-04", "31dec1960": "1960-12-31"},
+        {"04FEB2024": "2024-02-04", "31dec1960:10:11:12": "1960-12-31 10:11:12"},
         {"Sunday, February 4, 2024": "2024-02-04", "March 3rd, 1901": "1901-03-03"},
         {"2/13/2024 1:05 PM": "2024-02-13 13:05", "2/4/2024 12:30:15 AM": "2024-02-04 00:30:15"},
         {"Feb 4, 2024 9:00 am": "2024-02-04 09:00", "Tue Feb 13 10:11:12 2024": "2024-02-13 10:11:12"},
@@ -95,9 +95,18 @@ def test_a_row_of_units(units, read):
     assert table["price"].tolist() == [n + 0.5 for n in range(20)]
 
 
-def test_units_in_the_cells_are_pointed_out(read):
-    with pytest.warns(pb.DataWarning, match="'0.5 mm' was kept as a label.*unit"):
-        assert read(column(*(f"{n}.5 mm" for n in range(20))))["x"][1] == "1.5 mm"
+@pytest.mark.parametrize(
+    "form", ["{}.5 mm", "20{}-02", "02/20{}", "Feb-{}", "1:{} PM", "2024-02-04 10:{} EST"]
+)
+def test_labels_that_are_nearly_values_are_pointed_out(form, read):
+    labels = [form.format(n) for n in range(10, 30)]
+    with pytest.warns(pb.DataWarning, match=f"'{labels[0]}' was kept as a label. If it is a value"):
+        assert read(column(*labels))["x"].tolist() == labels
+
+
+def test_one_column_from_r_with_quotes_inside(read):
+    with pytest.warns(pb.DataWarning, match="rows' labels"):
+        assert read('"x"\n"1" "say \\"a\\""\n"2" "b"\n')["x"].tolist() == ['say "a"', "b"]
 
 
 @pytest.mark.parametrize("row", ["{n},{town},a", "{n},a,{town}", "{town},{n},a"])

@@ -28,7 +28,10 @@ ANSWERS = dict.fromkeys(["yes", "y", "true", "t", "1"], True) | dict.fromkeys(
     ["no", "n", "false", "f", "0"], False
 )
 _GROUPS = re.compile(r"\d{1,3}([. ]\d{1,3}){2,}")
-_MEASURED = re.compile(r"-?\d[\d.,]* [^\d\s]{1,6}|-?\d+[.,]\d+[^\d\s]{1,6}")
+# With a unit; a month that might be a season, or whose year might be a day; or a clock that dates.py does not read.
+NEAR_VALUE = re.compile(
+    r"-?\d[\d.,]* [^\d\s]{1,6}|-?\d+[.,]\d+[^\d\s]{1,6}|\d{4}-\d\d|\d\d?/\d{4}|[A-Z][a-z]{2}-\d\d|[\d/ -]+:\d\d.*"
+)
 ESCAPED = re.compile(r"'+([\t\r]|\s*[=+\-@])")  # as text that a spreadsheet would run is written
 
 
@@ -94,9 +97,9 @@ class TextColumn:
                     "times with one colon were read as hours and minutes. To keep them, name it in text=."
                 )
             return self._spread(self.filled, dates.to_durations(list(self.filled.values())))
-        if len(texts := list(self.filled.values())) > FEW and all(map(_MEASURED.fullmatch, texts)):
+        if len(texts := list(self.filled.values())) > FEW and all(map(NEAR_VALUE.fullmatch, texts)):
             self._note(
-                f"{texts[0]!r} was kept as a label. If it is a quantity, take the unit out of the cells."
+                f"{texts[0]!r} was kept as a label. If it is a value, write it as 1.5, 2024-02-13 or 13:05."
             )
         return None
 

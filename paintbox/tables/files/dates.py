@@ -14,7 +14,7 @@ DURATION = re.compile(
     r"(?:-?\d{1,4} days? \+?)?\d{1,5}:[0-5]\d:[0-5]\d(?:\.\d+)?|(?:[01]?\d|2[0-3]):[0-5]\d|-?\d{1,4} days"
 )
 _CLOCK = re.compile(
-    r"(?i)(?:T|,? +(?:at )?)(\d\d?(?::\d\d){1,2}(?:[.,]\d+)?(?: ?[ap]m)?( ?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?))?)"
+    r"(?i)(?:T|(?<=[a-z]\d{4}):|,? +(?:at )?)(\d\d?(?::\d\d){1,2}(?:[.,]\d+)?(?: ?[ap]m)?( ?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?))?)"
 )
 # With dots and a short year, only the padded form is a date: 1.2.10 is a version.
 _NUMBERS = re.compile(r"(?!\d\.\d\d?\.\d\d$|\d\d\.\d\.\d\d$)(\d{4}|\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d?)")

@@ -42,7 +42,8 @@ class Body:
         """Each row that is not empty, with the line it starts on. Cells are not stripped."""
         csv.field_size_limit(max(csv.field_size_limit(), min(len(self.data), 2**31 - 1)))
         (file := io.BytesIO(self.data)).seek(self.start)
-        lines = io.TextIOWrapper(file, encoding="utf-8", newline="")
+        text = io.TextIOWrapper(file, encoding="utf-8", newline="")
+        lines = (line.replace('\\"', '""') for line in text) if self.delimiter == " " else text  # R's escape
         reader, number = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True), self.skipped + 1
         for cells in reader:
             if any(map(str.strip, cells)):
@@ -142,8 +143,8 @@ def _with_delimiter(data: bytes, path: Path, options: ReadOptions) -> Body:
         return Body(data, options.delimiter)
     if re.match(rb'\s*(\[\s*[\[{]|\{\s*"|<[?!]|<html|<table|%PDF)', data):
         raise DataError(f"{path} is JSON, markup or PDF. Save the table as CSV, Parquet or xlsx.")
-    if re.match(rb'"[^"\n]*"( "[^"\n]*")+\n', data):  # as R's write.table has it
-        return Body(data, " ")
+    if by_r := re.match(rb'"[^"\n]*"(( "[^"\n]*")+\n|\n"[^"\n]*" [^,;\t|\n]+\n)', data):  # by write.table
+        return Body(data if by_r[2] else b'"" ' + data, " ")  # one name alone would pass for a title
     scores = {}
     # A tie goes to the earlier, since commas are also found inside numbers and names.
     for delimiter in "\t;,|":

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from paintbox.tables.files.cells import ANSWERS, MISSING, NO_VALUE, PROBED, find_twins, is_value
+from paintbox.tables.files.cells import ANSWERS, MISSING, NEAR_VALUE, NO_VALUE, PROBED, find_twins, is_value
 from paintbox.tables.limits import MOST_LEVELS
 
 _BLANK = pa.array(sorted(MISSING))
@@ -57,7 +57,7 @@ def _holds_labels(texts: Any) -> bool:
     distinct = texts.unique().drop_null()
     probed = distinct[:: 1 + len(distinct) // PROBED].to_pylist()
     return not (
-        any(is_value(text) or re.match(r"-?\d+[:., ]", text) for text in probed)
+        any(is_value(text) or NEAR_VALUE.fullmatch(text) or re.match(r"-?\d+ days", text) for text in probed)
         or pc.any(pc.match_substring_regex(distinct, _ODD)).as_py()
         or (len(distinct) <= MOST_LEVELS and find_twins(distinct.to_pylist()))
     )
