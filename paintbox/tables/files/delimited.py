@@ -5,8 +5,10 @@ import io
 import re
 from collections import Counter
 from collections.abc import Container, Hashable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -20,7 +22,15 @@ from pyarrow import csv as arrow_csv
 from paintbox.errors import DataError
 from paintbox.tables.files.cells import Context, read_cells
 from paintbox.tables.files.decoding import read_utf8
-from paintbox.tables.files.header import COMMENT, Row, find_table, is_footer, name_columns, settle_unnamed
+from paintbox.tables.files.header import (
+    COMMENT,
+    UNNAMED,
+    Row,
+    find_table,
+    is_footer,
+    name_columns,
+    settle_unnamed,
+)
 from paintbox.tables.files.numbers import PLAIN, decimal_marks
 from paintbox.tables.files.options import Note, ReadOptions
 from paintbox.tables.files.plain import plain_values
@@ -95,20 +105,27 @@ class Layout:
     ) -> pd.DataFrame:
         """Named columns that are not `wanted` are left empty."""
         names, usual = name_columns(self.header), None if body.delimiter == ";" else "."
-        table, columns = body.cells(len(names), notes), {}
+        table = body.cells(len(names), notes)
+        columns: dict[Hashable, Any] = dict.fromkeys(names, pd.Series(False, pd.RangeIndex(len(table))))
         check_size(*table.shape)
         context = Context(options, notes, body.locate, self.marks, usual)
         proved = "".join(self.marks) if self.marks == {"."} or (self.marks == {","} and not usual) else None
-        mark = options.decimal or proved
-        for name, written, texts in zip(names, self.header, table.columns, strict=True):
-            if wanted is not None and name not in wanted and written not in ("", "Unnamed: 0"):
-                columns[name] = pd.Series(False, pd.RangeIndex(len(table)))
-            elif name not in options.text and (plain := plain_values(texts, mark)) is not None:
+        places = zip(names, self.header, table.columns, strict=True)
+        read = {
+            name: own
+            for name, written, own in places
+            if wanted is None or name in wanted or written in UNNAMED
+        }
+        with ThreadPoolExecutor(pa.cpu_count() if len(table) > 10_000 else 1) as pool:
+            plains = list(pool.map(partial(plain_values, decimal=options.decimal or proved), read.values()))
+        for (name, texts), plain in zip(read.items(), plains, strict=True):
+            if plain is None or name in options.text:
+                columns[name] = read_cells(
+                    pd.Series(pd.arrays.ArrowExtensionArray(texts), name=name), context
+                )
+            else:
                 columns[name] = options.without_missing(pd.Series(plain, name=name, copy=False))
                 options.found.setdefault("decimal", set()).update([proved] * bool(proved and not usual))
-            else:
-                cells = pd.Series(pd.arrays.ArrowExtensionArray(texts), name=name)
-                columns[name] = read_cells(cells, context)
         return pd.DataFrame(columns, copy=False)
 
 

@@ -17,6 +17,7 @@ _FOOTNOTE = re.compile(
     r"#|\*|©|\(?\d+ (rows|records)|(sources?|notes?|generated|exported|printed|end of)\b", re.IGNORECASE
 )
 COMMENT = re.compile(r"[#%]+(\s|$)")
+UNNAMED = ("", "Unnamed: 0")
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 ROW_LABELS = Note(
     None, "The unnamed first column was taken as the rows' labels. To model it, give index=False."
@@ -156,9 +157,7 @@ def settle_unnamed(
     """Drop unnamed empty columns, and make an unnamed first column the index if it can label the rows."""
     if options.header_row is False:
         return frame
-    unnamed = [
-        name for name, written in zip(frame.columns, header, strict=True) if written in ("", "Unnamed: 0")
-    ]
+    unnamed = [name for name, written in zip(frame.columns, header, strict=True) if written in UNNAMED]
     frame = frame.drop(columns=[name for name in unnamed if frame[name].isna().all()])
     for name in (name for name in unnamed if name in frame and name != options.index):
         column = frame[name]

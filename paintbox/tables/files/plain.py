@@ -28,8 +28,9 @@ def plain_values(texts: Any, decimal: str | None) -> Any:
         mark = decimal if kind == pa.float64() else "."
         if filled and mark and all(map(pattern.fullmatch, filled)):
             with suppress(pa.ArrowInvalid):
-                values = _cast(texts, kind, mark, gaps=top != filled).to_numpy()
-                return None if _holds_codes(texts, values) else np.require(values, requirements="W")
+                parts = _cast(texts, kind, mark, gaps=top != filled).chunks
+                values = np.concatenate([part.to_numpy(zero_copy_only=False) for part in parts])
+                return None if _holds_codes(texts, values) else values
     return texts.to_pandas().fillna(np.nan).array if filled and _holds_labels(texts) else None
 
 
