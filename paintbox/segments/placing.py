@@ -10,7 +10,7 @@ from paintbox.core.questions.threads import threaded
 from paintbox.core.summaries.wording import listed
 from paintbox.errors import DataError, DataWarning, warn
 from paintbox.options import suggest
-from paintbox.samplers.arrays import Bools, Floats, Ints
+from paintbox.samplers.arrays import Bools, Cells, Floats, Ints
 from paintbox.segments.chosen import Chosen
 from paintbox.segments.shapes import Fences
 from paintbox.segments.space import Space
@@ -22,6 +22,12 @@ Seating: TypeAlias = tuple[Labels, Callable[[Floats], Floats]]
 
 STATES = 8
 _TILE_CELLS = 1 << 18
+_CLEAR = 0.98  # of the first draws' votes, which settles a row
+_TRIED, _MOVED, _MOST_MOVED = (
+    1_000,
+    0.05,
+    0.01,
+)  # fitted rows; a change of votes; and the share that may have it
 
 
 class Placer:
@@ -39,6 +45,17 @@ class Placer:
             (seat, self._ballot.plan(clusters[self._rows], int(clusters.max()) + 2))
             for clusters, seat in seatings
         ]
+        self._first = self._fewest_draws(table.cells[:, self._rows[:: 1 + len(self._rows) // _TRIED]])
+
+    def _fewest_draws(self, cells: Cells) -> int:
+        """So many that the later draws bear out the fitted rows which these place beyond doubt."""
+        each = np.array([self._votes(cells.astype(np.float64), [plan]) for plan in self._plans])
+        for count in range(1, len(each)):
+            first = each[:count].mean(axis=0)
+            moved = np.abs(first - each.mean(axis=0)).max(axis=1) > _MOVED
+            if np.mean(moved & _is_clear(first)) < _MOST_MOVED:
+                return count
+        return len(each)
 
     def place_cells(self, cells: Floats, *, threads: bool = True) -> tuple[Floats, Bools]:
         """The probabilities, (rows, segments), and which rows are unlike any segment."""
@@ -51,13 +68,22 @@ class Placer:
         return np.concatenate(probabilities), np.concatenate(outliers)
 
     def _place_tile(self, cells: Floats) -> tuple[Floats, Bools]:
-        points, choices = self._space.points(cells), np.eye(len(self._ballot.choices))
-        votes, apart = np.zeros((len(points), len(choices))), np.zeros(len(points))
-        for seat, plan in self._plans:
-            chances = seat(cells) / len(self._plans)
-            votes += chances @ choices[plan]
-            apart += chances[:, -1]
-        return self._ballot.count(points, votes), self._fences.beyond(points) | (apart > 0.5)
+        points = self._space.points(cells)
+        votes = self._votes(cells, self._plans[: self._first])
+        if self._first < len(self._plans) and (doubtful := ~_is_clear(votes)).any():
+            later = self._votes(cells[:, doubtful], self._plans[self._first :])
+            votes[doubtful] = later + (votes[doubtful] - later) * self._first / len(self._plans)
+        return self._ballot.count(points, votes[:, :-1]), self._fences.beyond(points) | (votes[:, -1] > 0.5)
+
+    def _votes(self, cells: Floats, plans: list[tuple[Callable[[Floats], Floats], Ints]]) -> Floats:
+        """The mean chance of each of the ballot's choices, and last that of a new cluster."""
+        choices = np.eye(len(self._ballot.choices))
+        votes = np.zeros((cells.shape[1], len(choices) + 1))
+        for seat, plan in plans:
+            chances = seat(cells) / len(plans)
+            votes[:, :-1] += chances @ choices[plan]
+            votes[:, -1] += chances[:, -1]
+        return votes
 
     def typical(self, count: int) -> list[Ints]:
         """Each segment's rows nearest its centre. A row's missing cells are filled centrally, so whole rows go first."""
@@ -69,6 +95,10 @@ class Placer:
         return [
             self._rows[order[self._labels[order] == segment][:count]] for segment in np.unique(self._labels)
         ]
+
+
+def _is_clear(votes: Floats) -> Bools:
+    return np.asarray((votes[:, :-1].max(axis=1) > _CLEAR) & (votes[:, -1] < 1 - _CLEAR))
 
 
 def modelled_part(table: EncodedTable, frame: pd.DataFrame) -> pd.DataFrame:

@@ -142,11 +142,11 @@ def conformed(
         read = options.without_missing(column)
         if name in options.labels and name in options.text:
             # A spelling that the fitted table has as a label is one; the others are read as any file's are.
-            written = read.astype(object)
-            tidied = TextColumn(written, Context(options, [], context.locate)).as_labels().astype(object)
-            read = written.where(
-                written.isin(like[name].dropna().unique()) | tidied.notna(), tidied
-            ).infer_objects()
+            codes, distinct = read.factorize()
+            written = pd.Series(distinct.astype(object), name=name, dtype=object)
+            tidied = TextColumn(written, Context(options, [], context.locate)).as_labels()
+            kept = written.where(written.isin(like[name].dropna().unique()) | tidied.notna()).infer_objects()
+            read = pd.Series(kept.array.take(codes, allow_fill=True), read.index, name=name)
         elif kinds[name].kind in "iufmM" and holds_text(column):
             text = TextColumn(column, context)
             values = text.as_values(in_file=False) if text.filled else text.as_labels().astype(float)

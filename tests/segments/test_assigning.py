@@ -8,7 +8,7 @@ import pytest
 from handmade import make_fit
 
 import paintbox as pb
-from paintbox.segments import assigning, dask_frames
+from paintbox.segments import assigning, dask_frames, placing
 from paintbox.tables import pieces as in_pieces
 
 pytestmark = pytest.mark.filterwarnings("ignore::paintbox.ConvergenceWarning")
@@ -103,3 +103,15 @@ def test_what_workers_get_does_not_grow_with_the_fitted_table():
     assert sizes[1] < sizes[0] + 1_000
     new = NEW[["x", "y", "plan"]]
     pd.testing.assert_frame_equal(pickle.loads(parcel).partition(new), found.assign(new))
+
+
+@pytest.mark.parametrize("agreeing", [True, False])
+def test_few_draws_settle_a_clear_row_only_if_the_others_would_agree(agreeing, monkeypatch):
+    rng, (first, second) = np.random.default_rng(0), np.indices((2, 2)).reshape(2, 4).repeat(50, axis=1)
+    table = pd.DataFrame({"x": rng.normal(12 * first), "y": rng.normal(12 * second)})
+    chains = [[([0, 0], [labels])] * 2 for labels in (first, first, first, first if agreeing else second)]
+    quick = make_fit(table, chains).segments(2)
+    found = quick.assign(table)
+    monkeypatch.setattr(placing, "_CLEAR", 2.0)
+    pd.testing.assert_frame_equal(found, make_fit(table, chains).segments(2).assign(table), atol=0.02)
+    assert (quick._placer._first == 1) == agreeing
