@@ -131,6 +131,9 @@ class _Beyond(NamedTuple):
     axes: Floats
     floor: float
 
+    def matters(self, least: float) -> bool:
+        return entropy(self.labels) >= BALANCE and bool((self.effect**2).sum() > least)
+
 
 def _beyond(
     points: Floats, found: list[Ints], floor: float, noise: float, rng: np.random.Generator
@@ -142,12 +145,18 @@ def _beyond(
     least = _MATTERS * (points**2).sum()
     if not found or (rest**2).sum() < least:
         return None
-    axes, lower = leading(rest, COMPONENTS, noise, floor_of(rest, COMPONENTS))
-    for labels in _pilot(rest @ axes, lower, False, rng):
-        effect = geometry.means(rest, labels)[labels]
-        if entropy(labels) >= BALANCE and (effect**2).sum() > least:
-            return _Beyond(labels, effect, axes, lower)
-    return None
+    tried = []
+    for depth in (COMPONENTS, 2 * COMPONENTS):  # groups that one floor hides may have gaps under a lower one
+        axes, lower = leading(rest, COMPONENTS, noise, floor_of(rest, depth))
+        if not tried or lower < tried[0].floor:
+            segments, clusters = (
+                _Beyond(labels, geometry.means(rest, labels)[labels], axes, lower)
+                for labels in _pilot(rest @ axes, lower, False, rng)
+            )
+            if segments.matters(least):
+                return segments
+            tried.append(clusters)
+    return tried[0] if tried[0].matters(least) else None
 
 
 def _pilot(points: Floats, floor: float, documents: bool, rng: np.random.Generator) -> list[Ints]:
