@@ -10,7 +10,8 @@ reuters  600 documents in five languages, from sparse matrices, with views=1
 Scores are means over the seeds, and times are the most CPU seconds of a fit, on one thread. Peers are told the numbers
 of groups, but for AutoNR, which gets at most 4 subspaces of 25 clusters and 3 repetitions, or it runs for too long.
 Accuracy is over the unlabelled rows; a row in a segment with no label counts as wrong. DIR
-holds mfeat/, stickfigures/, cmu_faces/, webkb/ and reuters600/, as for digits.py, overlapping.py and reuters.py. The
+holds mfeat/, cmu_faces/, webkb/ and reuters600/, as for digits.py, overlapping.py and reuters.py; and
+stickfigures/stickfigures.csv.gz, of Günnemann et al. (2014) as in the clustpy package: two labels, then 400 pixels. The
 peers need scikit-learn, mvlearn and clustpy; --peers chooses whether to run them, or only them.
 """
 

@@ -8,7 +8,7 @@ match of views to labellings. k-means is told the number of clusters.
 planted   1,000 x 100, with ten views of three clusters, from this script's own product of experts
 prior     twelve 300 x 24 tables from the prior, by adjusted Rand index, beside a chain started at the truth;
           views with nine tenths of the rows in one cluster are left out
-faces     the CMU faces, as in images.py
+faces     cmu_faces/faces.csv.gz, Tom Mitchell's CMU Face Images at quarter size: four labels, then 960 pixels
 webkb     webkb/counts.csv.gz, the four-universities pages of Craven et al. (1998): two labels, then counts of
           the 2,167 words in ten pages or more
 words     100 of WebKB's 400 commonest words are predicted from the rest, on 104 new pages

@@ -1,6 +1,6 @@
 """Measure the figures of docs/performance.md, beside Lace, in one run. Use a quiet machine.
 
-python benchmarks/performance.py --data DIR            # everything: over an hour on two cores
+python benchmarks/performance.py                       # everything: over an hour on two cores
 python benchmarks/performance.py race sweep            # some parts
 """
 
@@ -9,14 +9,12 @@ import os
 import platform
 import time
 import warnings
-from pathlib import Path
 
 for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):  # before NumPy loads
     os.environ[variable] = "1"
 
 
 def main() -> None:
-    import images
     import recovery
     import resources
     import speed
@@ -27,15 +25,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument(
-        "parts", nargs="*", help=f"any of {', '.join([*parts, *images.PARTS])}; by default all"
-    )
-    parser.add_argument("--data", type=Path, help="the folder of public data sets; see docs/performance.md")
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
     options = parser.parse_args()
-    if options.data:
-        parts |= {name: lambda part=part: part(options.data) for name, part in images.PARTS.items()}
     if unknown := set(options.parts) - parts.keys():
-        parser.error(f"unknown, or in need of --data: {', '.join(sorted(unknown))}")
+        parser.error(f"unknown: {', '.join(sorted(unknown))}")
 
     warnings.simplefilter("ignore", pb.ConvergenceWarning)
     warnings.simplefilter("ignore", pb.DataWarning)

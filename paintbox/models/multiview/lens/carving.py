@@ -145,7 +145,7 @@ def _beyond(
     least = _MATTERS * (points**2).sum()
     if not found or (rest**2).sum() < least:
         return None
-    tried = []
+    tried: list[_Beyond] = []
     for depth in (COMPONENTS, 2 * COMPONENTS):  # groups that one floor hides may have gaps under a lower one
         axes, lower = leading(rest, COMPONENTS, noise, floor_of(rest, depth))
         if not tried or lower < tried[0].floor:
