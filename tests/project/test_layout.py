@@ -125,4 +125,6 @@ def test_only_one_seam_imports_another_layer_by_name():
         for parts, source in SOURCES.items()
         if re.search(r'import_module\(f?"paintbox', source)
     }
-    assert by_name - {"__init__", "vote/__init__"} == {"core/upward"}  # those two load their own parts
+    assert by_name - {"__init__", "cli/__init__", "vote/__init__"} == {
+        "core/upward"
+    }  # which load their own parts

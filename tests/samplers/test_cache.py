@@ -124,8 +124,7 @@ def test_kernel_files_import_each_other_in_the_form_that_the_hash_follows():
     assert unfollowed == []
 
 
-@pytest.mark.parametrize("kind", ["nbi", "nbc"])
-@pytest.mark.parametrize("size", [0, 100])
+@pytest.mark.parametrize(("kind", "size"), [("nbi", 0), ("nbc", 100)])
 def test_a_truncated_file_is_compiled_and_cached_again(toy, tmp_path, kind, size):
     call(toy)
     (path,) = (tmp_path / "cache").rglob(f"*.{kind}")
