@@ -108,6 +108,8 @@ def _guess_numbers(shape: Shape, name: str, pixels: bool) -> Guess:
 
 def _guess_tied(shape: Shape) -> Guess | None:
     """A family for values that repeat too often to have a density. Only some of these need latent values."""
+    if shape.banded():
+        return Guess(families.Tied(), f"only {shape.distinct.size} values, unevenly spaced")
     shares = shape.counts / shape.values.size
     commonest, top = float(shape.distinct[shares.argmax()]), float(shares.max())
     heaped = float(shares[shape.heaps].sum())

@@ -84,13 +84,14 @@ def inspect(source: object, types: Mapping[Any, str | Family] | None = None, **o
        of Poissons must come within 0.03 nats a cell of the frequencies, beyond chance.
     8. On a grid of at most 40 steps that is coarse, ends abruptly or has 15 rows a value, without outliers:
        `rounded`.
-    9. One value in a tenth of the cells, far more often than its neighbours: `spike`.
-    10. A fifth of the cells on several values, each far commoner than its neighbours: `tied`.
-    11. Whole numbers from 0 or 1, with ties and a long tail: `overdispersed`.
-    12. Above zero, with a long tail that logarithms even out: `positive`, or `spike` if there are zeros too.
-    13. One long, tapering tail: `skewed`.
-    14. A value beyond the middle 90% by four times their width: `heavy_tailed`.
-    15. Any other numbers: `real`.
+    9. At most 40 unevenly spaced values that all recur, such as the midpoints of bands: `tied`.
+    10. One value in a tenth of the cells, far more often than its neighbours: `spike`.
+    11. A fifth of the cells on several values, each far commoner than its neighbours: `tied`.
+    12. Whole numbers from 0 or 1, with ties and a long tail: `overdispersed`.
+    13. Above zero, with a long tail that logarithms even out: `positive`, or `spike` if there are zeros too.
+    14. One long, tapering tail: `skewed`.
+    15. A value beyond the middle 90% by four times their width: `heavy_tailed`.
+    16. Any other numbers: `real`.
 
     Examples
     --------

@@ -129,6 +129,15 @@ class Shape:
         crowded = self.values.size >= CROWDED * self.distinct.size
         return step if abrupt or crowded or step > self.values.std() / 4 else 0.0
 
+    def banded(self) -> bool:
+        """Whether a few unevenly spaced values all recur, as the midpoints of bands of income do."""
+        distinct = self.distinct.size
+        if distinct > COARSEST_GRID or self.values.size < CROWDED * distinct or np.median(self.counts) < 5:
+            return False
+        if min(self.counts[0], self.counts[-1]) == 1 and self.has_outliers():
+            return False
+        return bool(self.highest - self.lowest > 1.5 * distinct * grid_step(self.distinct))
+
     def _flat(self) -> bool:
         return bool(self.highest - self.lowest < 4 * self.values.std())
 

@@ -35,6 +35,8 @@ OTHERS = {
     "a few zeros": (np.r_[np.exp(NORMAL), 0, 0], "spike"),
     "citations": (RNG.negative_binomial(0.6, 0.01, ROWS), "overdispersed"),
     "a word's counts": (RNG.negative_binomial(0.1, 0.1, ROWS), "count"),
+    "bands of income": (np.resize([2500, 7500, 15000, 35000, 75000, 125000, 200000], ROWS), "tied"),
+    "bands of years": (np.resize([0.125, 0.417, 0.75, 1.5, 4, 7, 10, 15, 15, 15], ROWS), "tied"),
     "ages": (RNG.integers(18, 80, ROWS), "real"),
     "grades": (pd.cut(NORMAL, 4), "ordinal"),
     "days": (pd.date_range("2020-01-01", periods=ROWS), "date"),
