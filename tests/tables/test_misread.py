@@ -206,3 +206,13 @@ def test_repeated_rows_are_named_and_make_no_segments():
         fit = pb.fit(table, chains=2, warmup=30, draws=30, seed=0)
     assert any("100 rows repeat" in str(one.message) for one in caught)
     assert fit.segments().labels.nunique() == 1
+
+
+@pytest.mark.parametrize("late", ["", "NA", " ", "?"])
+def test_a_gap_far_down_a_column_of_fractions_leaves_the_others_as_they_are(tmp_path, late):
+    rows = [f"{row + 0.5},{row / 4},0{row}" for row in range(300)]
+    (tmp_path / "late.csv").write_text("\n".join(["a,b,code", *rows, ",,", f"{late},1.5,07", ""]))
+    table = pb.read_table(tmp_path / "late.csv", text=["code"])
+    assert table["a"].isna().tolist() == [False] * 300 + [True]
+    assert table["b"].tolist() == [*(row / 4 for row in range(300)), 1.5]
+    assert table["code"].iloc[-1] == "07"

@@ -21,12 +21,13 @@ _DAMAGED = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAEr
 def read_utf8(path: Path, encoding: str | None, notes: list[Note]) -> bytes:
     """The file's text, which ends with a line end."""
     limits.check_text_file(path)
-    with unpacked(path) as file:  # counted before any of it is held
-        size = 0
+    with unpacked(path) as file:  # what is beyond the file's own size is counted before it is held
+        size = len(data := file.read(path.stat().st_size))
         for part in iter(partial(file.read, 2**22), b""):
             limits.check_unpacked(path, size := size + len(part))
-    with unpacked(path) as file:
-        data = file.read(size)
+    if size > len(data):
+        with unpacked(path) as file:
+            data = file.read(size)
     if not encoding and data.isascii() and b"\0" not in data and b"\r" not in data and data.endswith(b"\n"):
         return data  # which saves three copies
     return b"".join(utf8_parts(io.BytesIO(data), path, encoding or encoding_of(data, notes), -1))

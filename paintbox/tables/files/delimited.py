@@ -33,7 +33,7 @@ from paintbox.tables.files.header import (
 )
 from paintbox.tables.files.numbers import PLAIN, decimal_marks
 from paintbox.tables.files.options import Note, ReadOptions
-from paintbox.tables.files.plain import plain_values
+from paintbox.tables.files.plain import hold_fractions, plain_values
 from paintbox.tables.limits import check_size
 
 TOP_ROWS = 200
@@ -72,17 +72,19 @@ class Body:
     def locate(self, position: int) -> str:
         return f"row {next(islice(self.rows(), position, None))[0]} of the file"
 
-    def cells(self, width: int, notes: list[Note]) -> Any:
-        """An Arrow table of text."""
+    def cells(self, width: int, notes: list[Note], reals: Container[int] = ()) -> Any:
+        """An Arrow table of text. The columns at `reals` are floats instead, if all of them can be."""
         quoted, table = self.data.find(b'"', self.start) >= 0, None
         if self.delimiter != " " and not (quoted and b' "' in self.data):  # Arrow takes such a quote as text
             with suppress(pa.ArrowInvalid):
-                table = _split(self, width, quoted, max(2**20, 2**12 * width))
+                table = _split(self, width, quoted, max(2**20, 2**12 * width), reals)
+        if table is None and reals:
+            return self.cells(width, notes)
         if table is None or (quoted and any(map(_spans_lines, table.columns))):
             return _split(tidied := _tidy(self, width, notes), width, True, len(tidied.data) + 1)
         empty = pa.array(np.ones(len(table), np.bool_))
-        for texts in table.columns:
-            empty = pc.and_(empty, pc.utf8_is_space(texts).fill_null(True))
+        for at, own in enumerate(table.columns):
+            empty = pc.and_(empty, own.is_null() if at in reals else pc.utf8_is_space(own).fill_null(True))
             if not pc.any(empty).as_py():
                 return table
         return table.filter(pc.invert(empty))
@@ -94,37 +96,47 @@ class Layout:
 
     header: list[str]
     marks: set[str]
+    reals: set[int]  # the places of numbers with fractions, which cannot be codes
 
     @classmethod
     def of(cls, header: list[str], body: Body) -> "Layout":
         sample = [cells for _, cells in body.top(min(TOP_ROWS, 20 + 10**5 // len(header)))]
-        return cls(_with_row_labels(header, sample, body), decimal_marks({*chain.from_iterable(sample)}))
+        reals = {at for at, texts in enumerate(zip(*sample[:20], strict=False)) if hold_fractions(texts)}
+        return cls(
+            _with_row_labels(header, sample, body), decimal_marks({*chain.from_iterable(sample)}), reals
+        )
 
     def frame(
         self, body: Body, options: ReadOptions, notes: list[Note], wanted: Container[Hashable] | None = None
     ) -> pd.DataFrame:
         """Named columns that are not `wanted` are left empty."""
         names, usual = name_columns(self.header), None if body.delimiter == ";" else "."
-        table = body.cells(len(names), notes)
-        columns: dict[Hashable, Any] = dict.fromkeys(names, pd.Series(False, pd.RangeIndex(len(table))))
+        proved = "".join(self.marks) if self.marks == {"."} or (self.marks == {","} and not usual) else None
+        decimal = options.decimal or proved
+        reals = {
+            at for at in self.reals if decimal == "." and at < len(names) and names[at] not in options.text
+        }
+        table = body.cells(len(names), notes, reals)
+        columns: dict[Hashable, Any] = dict.fromkeys(names, np.zeros(len(table), np.bool_))
         check_size(*table.shape)
         context = Context(options, notes, body.locate, self.marks, usual)
-        proved = "".join(self.marks) if self.marks == {"."} or (self.marks == {","} and not usual) else None
         places = zip(names, self.header, table.columns, strict=True)
         read = {
             name: own
             for name, written, own in places
             if wanted is None or name in wanted or written in UNNAMED
         }
-        with ThreadPoolExecutor(pa.cpu_count() if len(table) > 10_000 else 1) as pool:
-            plains = list(pool.map(partial(plain_values, decimal=options.decimal or proved), read.values()))
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            each = pool.map if len(table) > 10_000 else map
+            plains = list(each(partial(plain_values, decimal=decimal), read.values()))
         for (name, texts), plain in zip(read.items(), plains, strict=True):
             if plain is None or name in options.text:
                 columns[name] = read_cells(
                     pd.Series(pd.arrays.ArrowExtensionArray(texts), name=name), context
                 )
             else:
-                columns[name] = options.without_missing(pd.Series(plain, name=name, copy=False))
+                listed = options.missing_in(name)
+                columns[name] = options.without_missing(pd.Series(plain, name=name)) if listed else plain
                 options.found.setdefault("decimal", set()).update([proved] * bool(proved and not usual))
         return pd.DataFrame(columns, copy=False)
 
@@ -203,9 +215,9 @@ def _with_row_labels(header: list[str], sample: list[list[str]], body: Body) -> 
     return header
 
 
-def _split(body: Body, width: int, quoted: bool, block: int) -> Any:
+def _split(body: Body, width: int, quoted: bool, block: int, reals: Container[int] = ()) -> Any:
     """An empty cell is null. No row may be longer than a `block`."""
-    kinds = dict.fromkeys(map(str, range(width)), pa.string())
+    kinds = {str(at): pa.float64() if at in reals else pa.string() for at in range(width)}
     return arrow_csv.read_csv(
         pa.BufferReader(pa.py_buffer(body.data or b"\n")[body.start :]),
         arrow_csv.ReadOptions(column_names=list(kinds), block_size=min(block, 2**28)),
@@ -217,7 +229,7 @@ def _split(body: Body, width: int, quoted: bool, block: int) -> Any:
 
 
 def _spans_lines(texts: Any) -> bool:
-    return any(b"\n" in part.buffers()[2].to_pybytes() for part in texts.chunks)
+    return texts.type == pa.string() and any(b"\n" in part.buffers()[2].to_pybytes() for part in texts.chunks)
 
 
 def _tidy(body: Body, width: int, notes: list[Note]) -> Body:

@@ -158,7 +158,8 @@ def settle_unnamed(
     if options.header_row is False:
         return frame
     unnamed = [name for name, written in zip(frame.columns, header, strict=True) if written in UNNAMED]
-    frame = frame.drop(columns=[name for name in unnamed if frame[name].isna().all()])
+    if empty := [name for name in unnamed if frame[name].isna().all()]:
+        frame = frame.drop(columns=empty)
     for name in (name for name in unnamed if name in frame and name != options.index):
         column = frame[name]
         labels = column.dtype.kind != "f" and column.is_unique and not column.hasnans

@@ -1,6 +1,7 @@
 """A file's column that Arrow can read at once, since nothing in it is in doubt."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from paintbox.tables.files.cells import ANSWERS, MISSING, NEAR_VALUE, NO_VALUE, PROBED, find_twins, is_value
+from paintbox.tables.files.numbers import PLAIN
 from paintbox.tables.limits import MOST_LEVELS
 
 _BLANK = pa.array(sorted(MISSING))
@@ -20,18 +22,29 @@ _KINDS = {
 }
 
 
+def hold_fractions(texts: Sequence[str]) -> bool:
+    return bool(re.search(r"\.0*[1-9]", " ".join(texts))) and all(
+        map(PLAIN["."].fullmatch, filter(None, texts))
+    )
+
+
 def plain_values(texts: Any, decimal: str | None) -> Any:
     """Whole numbers, numbers with this `decimal` mark, ISO dates or labels; or None, if it needs a closer look."""
+    if texts.type == pa.float64():
+        return _as_numpy(texts)
     top = [text for text in texts[:20].to_pylist() if text]
     filled = [text for text in top if text not in MISSING]
     for kind, pattern in _KINDS.items():
         mark = decimal if kind == pa.float64() else "."
         if filled and mark and all(map(pattern.fullmatch, filled)):
             with suppress(pa.ArrowInvalid):
-                parts = _cast(texts, kind, mark, gaps=top != filled).chunks
-                values = np.concatenate([part.to_numpy(zero_copy_only=False) for part in parts])
+                values = _as_numpy(_cast(texts, kind, mark, gaps=top != filled))
                 return None if _holds_codes(texts, values) else values
     return texts.to_pandas().fillna(np.nan).array if filled and _holds_labels(texts) else None
+
+
+def _as_numpy(values: Any) -> Any:
+    return np.concatenate([part.to_numpy(zero_copy_only=False) for part in values.chunks])
 
 
 def _cast(texts: Any, kind: Any, mark: str | None, gaps: bool) -> Any:
