@@ -38,7 +38,17 @@ class NumberEncoding(OrderedEncoding):
     """
 
     def to_numbers(self, column: Column) -> Floats:
-        return to_numbers(column, self.dtype)
+        values, dated = to_numbers(column, self.dtype), self.dtype.startswith(("datetime", "timestamp"))
+        if dated and holds_numbers(
+            column
+        ):  # only seconds from 1970 are so large, unlike 20240213 or a serial
+            remedy = "The fitted column holds dates: write it as 2024-02-13."
+            refuse(column, (np.abs(values) < 1e8) | (np.abs(values) > 1e11), remedy)
+        elif column.dtype.kind == "M" and not dated:
+            refuse(
+                column, ~np.isnan(values), "The fitted column holds no dates: give a number, or leave it out."
+            )
+        return values
 
     def from_numbers(self, values: Floats) -> Column:
         return from_numbers(values, self.dtype)

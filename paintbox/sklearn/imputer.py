@@ -57,5 +57,7 @@ class CrossCatImputer(OneToOneFeatureMixin, TransformerMixin, CrossCatEstimator)
             return filled.infer_objects().to_numpy(copy=True)
         asked = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
         if type(X).__module__.startswith("polars") and asked != "pandas":
+            decimals = [name for name, dtype in X.schema.items() if dtype.is_decimal()]
+            filled = filled.astype(dict.fromkeys(decimals, float))
             return sys.modules["polars"].from_pandas(filled).cast(dict(X.schema))
         return filled

@@ -11,22 +11,23 @@ import numpy as np
 import pandas as pd
 
 from paintbox.errors import DataError, DataWarning, warn
-from paintbox.families import Family, resolve
+from paintbox.families import Category, Family, Real, resolve
 from paintbox.families.base import Column, Encoding
+from paintbox.families.numbers import holds_numbers
 from paintbox.families.primitives import Primitive
 from paintbox.families.registry import checked_encode, checked_fit
 from paintbox.options import suggest
 from paintbox.samplers.arrays import Cells, Floats, Ints
 from paintbox.tables import labels, suspicions
 from paintbox.tables.files.header import check_unique
-from paintbox.tables.files.options import Habits
+from paintbox.tables.files.options import HABITS, Habits
 from paintbox.tables.frames import as_frame, with_column
 from paintbox.tables.guess import Guess, guess, holds_pixels
 from paintbox.tables.limits import check_levels, check_size
-from paintbox.tables.reading import HABITS, read_rows, warn_of
+from paintbox.tables.reading import read_rows, warn_of
 from paintbox.tables.rules.limits import Limits
 from paintbox.tables.rules.relations import Relation
-from paintbox.tables.sources import check_sources, gather, is_list_of_tables
+from paintbox.tables.sources import WIDTHS, check_sources, gather, is_list_of_tables, with_absent_sources
 
 MOST_NAMED = 20  # columns named in one message
 IGNORED, ADJUSTED, LABELS = "ignored", "adjusted for", "the known labels"
@@ -95,6 +96,16 @@ class EncodedTable:
         return dict(zip(self.columns, self.encodings, strict=True))
 
     @cached_property
+    def _ruled(self) -> dict[Hashable, Encoding]:
+        """The modelled columns' encodings, and those of the others that a rule names."""
+        named = {name for rule in self.rules for name in rule.columns} - self._encoding_of.keys()
+        aside = {name: self.frame[name] for name in self.set_aside if name in named}
+        return self._encoding_of | {
+            name: (guess(own).family or (Real() if holds_numbers(own) else Category())).fit(own)
+            for name, own in aside.items()
+        }
+
+    @cached_property
     def _limits_of(self) -> dict[Hashable, Limits]:
         return {one.column: one for one in self.rules if isinstance(one, Limits)}
 
@@ -112,17 +123,18 @@ class EncodedTable:
         return frame
 
     def _any_frame(self, rows: object) -> pd.DataFrame:
+        rows = with_absent_sources(rows, self.habits.get(WIDTHS, ()))
         if isinstance(rows, pd.Series):
             rows = rows.to_frame().T
         elif isinstance(rows, Mapping) and not any(pd.api.types.is_list_like(x) for x in rows.values()):
             rows = pd.DataFrame({name: [value] for name, value in rows.items()}, index=[0])
         elif is_list_of_tables(rows):
-            check_sources(found := gather(rows), self.frame.columns)
+            check_sources(found := gather(rows), self.frame.columns, self.habits.get(WIDTHS, ()))
             rows = found.dense()
         elif isinstance(rows, np.ndarray | list | tuple) and not (len(rows) and isinstance(rows[0], Mapping)):
             rows = self._name_columns(rows if isinstance(rows, np.ndarray) else np.array(rows, dtype=object))
         frame = read_rows(rows, self.frame, self.habits)
-        for name, levels in labels.levels_by_column(self._encoding_of, frame).items():
+        for name, levels in labels.levels_by_column(self._ruled, frame).items():
             place = frame.columns.get_indexer(pd.Index([name], tupleize_cols=False)).item()
             frame = with_column(frame, place, labels.matched(frame[name], levels))
         return frame

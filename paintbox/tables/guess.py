@@ -16,7 +16,7 @@ from paintbox.tables.shapes import Shape
 
 FEWEST_IDENTIFIERS = 10  # among fewer rows, values often all differ by chance
 IDENTIFIER_NAME = re.compile(r"(^|[\W_])(?i:id)$|[a-z]I[dD]$|^(index|Unnamed: 0|(?i:row[\W_]?(names?)?))$")
-CODE_NAME = re.compile(r"(?i)(^|[\W_])(code|zip|zipcode|postcode|plz|sku|fips)$")
+CODE_NAME = re.compile(r"(?i)(^|[\W_])(code|zip|zipcode|postcode|plz|sku|fips)$|[\W_](?-i:[nN][or])\.?$")
 _MOST_CODES = 100
 ANGLE_NAME = re.compile(
     r"(?i)angle|azimuth|bearing|heading|direction|longitude|radian|(^|[\W_])(lon|lng|dir|phase|hue)($|[\W_])"

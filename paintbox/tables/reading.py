@@ -1,26 +1,29 @@
 """Whatever the user gives as a table, as a DataFrame."""
 
 import os
+import re
 from collections.abc import Collection, Hashable, Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from paintbox.errors import DataError, DataWarning, warn
 from paintbox.families import Family
+from paintbox.families.base import Column
+from paintbox.families.numbers import refuse
 from paintbox.options import suggest
 from paintbox.tables.files.cells import Context, TextColumn
 from paintbox.tables.files.header import check_unique
-from paintbox.tables.files.options import Habits, Note, ReadOptions
+from paintbox.tables.files.options import HABITS, Habits, Note, ReadOptions
 from paintbox.tables.files.workbooks import is_workbook, read_workbook
-from paintbox.tables.frames import holds_labels, holds_text, parse_text, row_locator, with_column
+from paintbox.tables.frames import holds_labels, parse_text, row_locator, with_column
 from paintbox.tables.sources import as_one_table, loaded
-from paintbox.tables.suspicions import codes_for_no_value
+from paintbox.tables.suspicions import codes_beyond, codes_for_no_value, rows_that_are_no_data
 from paintbox.tables.typed_files import typed_reader
 
 MOST_NOTES = 20  # in one warning
-HABITS = "paintbox"  # the key, in a frame's `attrs`, of how it was written
 
 
 def read_table(
@@ -123,7 +126,7 @@ def read_rows(source: object, like: pd.DataFrame, habits: Habits | None = None, 
 
 def options_like(like: pd.DataFrame, habits: Habits, given: Mapping[str, Any]) -> ReadOptions:
     """Under which a file's labels come as they are written."""
-    options = ReadOptions(habits=habits, **given)
+    options = ReadOptions(habits=habits, fitted=like, **given)
     options.labels = {name for name, column in like.items() if holds_labels(column)}
     options.text = [*options.text, *options.labels]
     return options
@@ -147,14 +150,28 @@ def conformed(
             tidied = TextColumn(written, Context(options, [], context.locate)).as_labels()
             kept = written.where(written.isin(like[name].dropna().unique()) | tidied.notna()).infer_objects()
             read = pd.Series(kept.array.take(codes, allow_fill=True), read.index, name=name)
-        elif kinds[name].kind in "iufmM" and holds_text(column):
-            text = TextColumn(column, context)
+        elif kinds[name].kind in "iufmM" and _needs_parsing(column):
+            text = TextColumn(column.astype(object) if holds_labels(column) else column, context)
             values = text.as_values(in_file=False) if text.filled else text.as_labels().astype(float)
             read = read if values is None else values
         if zone := getattr(kinds[name], "tz", None):  # times written with no zone are in the fitted column's
-            read = read.dt.tz_localize(zone) if read.dtype.kind == "M" and read.dt.tz is None else read
+            read = _in_zone(read, zone) if read.dtype.kind == "M" and read.dt.tz is None else read
+        notes += codes_beyond(read, like)
         frame = with_column(frame, place, None if read is column else read)
     return frame
+
+
+def _needs_parsing(column: Column) -> bool:
+    """Text in any dtype, text among other objects, or times of day."""
+    return holds_labels(column) or infer_dtype(column) in ("mixed", "mixed-integer", "time")
+
+
+def _in_zone(column: Column, zone: Any) -> Column:
+    plain = column.astype(getattr(column.dtype, "numpy_dtype", column.dtype))  # Arrow's cannot give NaT
+    placed: Column = plain.dt.tz_localize(zone, ambiguous="NaT", nonexistent="NaT")
+    remedy = f"In {zone} the clocks change then, so write it with its offset, as in 2024-11-03 01:30-04:00."
+    refuse(column, (placed.isna() & column.notna()).to_numpy(), remedy)
+    return placed
 
 
 def read_noting(source: object, options: ReadOptions) -> tuple[pd.DataFrame, list[Note]]:
@@ -169,7 +186,7 @@ def read_noting(source: object, options: ReadOptions) -> tuple[pd.DataFrame, lis
         _check_present(name, frame)
     _check_missing(options, frame, notes)
     frame = with_index(frame, options.index)
-    notes += codes_for_no_value(frame)
+    notes += [*codes_for_no_value(frame), *rows_that_are_no_data(frame)]
     if learned := options.learned():
         frame, before = frame.copy(deep=False), frame.attrs.get(HABITS, {})
         lists = {
@@ -214,6 +231,10 @@ def _check_missing(options: ReadOptions, frame: pd.DataFrame, notes: list[Note])
             notes.append(
                 Note(None, f"In missing=, {text!r} names no column, and was taken as a spelling. {advice}")
             )
+        elif re.fullmatch(r".+=-?\d+(,-?\d+)+", text) and options.decimal != ",":
+            notes.append(
+                Note(None, f"In missing=, {text!r} is one spelling. For several, list each by itself.")
+            )
 
 
 def warn_of(notes: list[Note]) -> None:
@@ -230,6 +251,10 @@ def _announce(frame: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
 
 def existing(source: "str | os.PathLike[str]") -> Path:
     path = Path(source).expanduser()
+    if path.is_dir():
+        raise FileNotFoundError(
+            f"{path} is a folder. Name one file, or give pandas.read_parquet's frame of it."
+        )
     if not path.is_file():
         raise FileNotFoundError(f"There is no file at {str(path)!r}.")
     return path

@@ -3,7 +3,7 @@
 import os
 import sys
 import zipfile
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, cast
@@ -13,8 +13,11 @@ import pandas as pd
 
 from paintbox.errors import DataError
 from paintbox.samplers.arrays import Floats, Ints
+from paintbox.tables.files.options import HABITS
 from paintbox.tables.frames import as_frame
 from paintbox.tables.limits import check_size, check_sparse_size
+
+WIDTHS = "widths"
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +64,7 @@ class Gathered(NamedTuple):
     def dense(self, names: "pd.Index[Any] | None" = None) -> pd.DataFrame:
         """With all the sparse columns, or these, written out."""
         if self.sparse is None:
-            return self.frame
+            return self._with_widths(self.frame)
         names = self.names if names is None else names
         check_size(len(self.frame), self.frame.shape[1] + len(names))
         written = pd.DataFrame(
@@ -69,7 +72,12 @@ class Gathered(NamedTuple):
         )
         whole = pd.concat([self.frame, written], axis=1) if self.frame.shape[1] else written
         order = self.sources[0].append(self.sources[1:])
-        return whole[order[order.isin(whole.columns)]]
+        return self._with_widths(whole[order[order.isin(whole.columns)]])
+
+    def _with_widths(self, frame: pd.DataFrame) -> pd.DataFrame:
+        if len(self.sources) > 1:
+            frame.attrs = {HABITS: {WIDTHS: list(map(len, self.sources))}}
+        return frame
 
 
 def is_list_of_tables(source: object) -> bool:
@@ -181,9 +189,9 @@ def _columns(tables: list[Any]) -> "list[pd.Index[Any]]":
     ]
 
 
-def check_sources(found: Gathered, fitted: "pd.Index[Any]") -> None:
+def check_sources(found: Gathered, fitted: "pd.Index[Any]", widths: Sequence[int]) -> None:
     """Numbered columns are known only by their places, so a list of new rows must have them all."""
-    given = found.sources[0].append(found.sources[1:])
+    given, own = found.sources[0].append(found.sources[1:]), list(map(len, found.sources))
     if given.dtype.kind == "i" and len(given) <= max(
         (name for name in fitted if isinstance(name, int)), default=-1
     ):
@@ -191,3 +199,16 @@ def check_sources(found: Gathered, fitted: "pd.Index[Any]") -> None:
             f"The sources have {len(given):,} columns in all, fewer than were fitted. Give each source all its"
             " columns, in the same order, with NaN where a row lacks it."
         )
+    if given.dtype.kind == "i" and len(own) == len(widths) and own != list(widths):
+        raise DataError(
+            f"The sources have {own} columns, and the fitted ones had {list(widths)}. Give them in the same order."
+        )
+
+
+def with_absent_sources(rows: Any, widths: Sequence[int]) -> Any:
+    """In a list of the fitted sources, None stands for one that every row lacks."""
+    given = [one for one in rows if one is not None] if isinstance(rows, list | tuple) else []
+    if not (is_list_of_tables(given) and len(given) < len(rows) == len(widths)):
+        return rows
+    blanks = (np.full((given[0].shape[0], width), np.nan) for width in widths)
+    return [blank if one is None else one for one, blank in zip(rows, blanks, strict=True)]

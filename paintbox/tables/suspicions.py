@@ -9,10 +9,12 @@ from paintbox.families.base import Column
 from paintbox.samplers.arrays import Bools, Floats, Ints
 from paintbox.tables.files.options import Note
 
-_NINES = [int("9" * width + last) for width in range(9) for last in "6789"]
-_CODES = frozenset(
-    [*_NINES, *(int(digit * width) for digit in "678" for width in range(2, 7)), 99.9, 999.9, 99.99, 9999.9]
-)
+_NINES = [int("9" * width + last) for width in range(12) for last in "6789"]
+_REPDIGITS = [int(digit * width) for digit in "678" for width in range(2, 7)]
+_FRACTIONS = [float(f"{'9' * width}.{'9' * places}") for width in range(2, 7) for places in range(1, 4)]
+_LIMITS = [999.25, 2**15 - 1, 2**15, 2**16 - 1, 2**31 - 1, 2**31]  # of well logs, and of integer types
+_CODES = frozenset([*_NINES, *_REPDIGITS, *_FRACTIONS, *np.array(_FRACTIONS, "f4").tolist(), *_LIMITS])
+_TOP = 200  # rows, in which a common code shows
 _LOW_CODES = frozenset([-code for code in (*_CODES, 1, 2, 3, 4, 5)])
 _NEVER = 2200
 _EPOCHS = ("0001-01-01", "1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1970-01-01", "2099-12-31")
@@ -33,15 +35,57 @@ def codes_for_no_value(frame: pd.DataFrame) -> Iterator[Note]:
             )
 
 
+def codes_beyond(column: Column, fitted: pd.DataFrame) -> Iterator[Note]:
+    """Among new rows, which may be too few to show a gap: codes far outside the fitted column's range."""
+    if column.dtype.kind not in "iuf" or column.isna().all():
+        return
+    ends = {column.max()} & _CODES | {column.min()} & _LOW_CODES
+    if ends and (own := fitted[column.name]).dtype.kind in "iuf" and own.notna().any():
+        low, high = float(own.min()), float(own.max())
+        for code in sorted(end for end in ends if not 2 * low - high <= end <= 2 * high - low):
+            advice = "If it stands for no value, make it missing."
+            yield Note(
+                column.name, f"{code:.7g} is far from the fitted values, and was read as a number. {advice}"
+            )
+
+
+def rows_that_are_no_data(frame: pd.DataFrame) -> Iterator[Note]:
+    """A last row that is the sum of the others, and the header again where files were joined."""
+    if len(frame) < 5 or frame.empty:
+        return
+    places = [place for place, dtype in enumerate(frame.dtypes) if dtype.kind in "iuf"][:20]
+    top, last = (
+        frame.iloc[rows, places].astype(float) for rows in (slice(min(_TOP, len(frame) - 1)), slice(-1, None))
+    )
+    for name in top.columns[(last.max() > top.max()) & ((top > 0).sum() > 3)]:
+        if abs(frame[name].astype(float).sum() / last[name].item() - 2) < 1e-6:
+            yield Note(
+                name, "its last row is the sum of the others, and was kept. If it is a total, remove it."
+            )
+            break
+    if not places and frame.shape[1] > 1:
+        rows = frame[frame.iloc[:, 0].isin(frame.columns[:1])]
+        for label in rows.index[(rows.astype(object) == list(frame.columns)).all(axis=1)][:1].tolist():
+            yield Note(
+                None, f"Row {label!r} repeats the columns' names, and was kept. If it is a header, remove it."
+            )
+
+
 def _far_numbers(column: Column) -> list[str]:
     """Codes such as 99 and -9, at an end of the column, and cut off from the other values."""
     cells = (
         column.to_numpy() if isinstance(column.dtype, np.dtype) else column.to_numpy(float, na_value=np.nan)
     )
-    if not len(cells) or (np.fmax.reduce(cells) not in _CODES and np.fmin.reduce(cells) not in _LOW_CODES):
+    if not len(cells):
         return []
-    values, counts = np.unique(column.dropna().to_numpy(float), return_counts=True)
-    high = _beyond_a_gap(values, counts, _CODES)
+    highest = np.fmax.reduce(cells)
+    if highest not in _CODES and (early := _CODES.intersection(cells[:_TOP].tolist())):
+        slips = np.count_nonzero(cells > max(early))  # which should not hide a code that recurs
+        highest = max(early) if slips <= 3 <= np.count_nonzero(cells == max(early)) else highest
+    if highest not in _CODES and np.fmin.reduce(cells) not in _LOW_CODES:
+        return []
+    values, counts = np.unique(cells[cells <= highest].astype(np.float64), return_counts=True)
+    high, every = _beyond_a_gap(values, counts, _CODES), values
     values, counts = values[: len(values) - high], counts[: len(values) - high]
     low = _beyond_a_gap(-values[::-1], counts[::-1], frozenset(-code for code in _LOW_CODES))
     strays = np.count_nonzero(values < 0)
@@ -52,15 +96,15 @@ def _far_numbers(column: Column) -> list[str]:
         and _LOW_CODES >= {*values[:strays]}
     ):
         low = max(low, int(strays)) if counts[strays - 1] > counts[strays] else low  # a heap just below zero
-    found = [*values[:low], *np.unique(column.dropna().to_numpy(float))[len(values) :]]
-    return [f"{value:.10g}" for value in found]
+    found = [*values[:low], *every[len(values) :]]
+    return [f"{value:.{7 if value % 1 else 12}g}" for value in found]
 
 
 def _beyond_a_gap(values: Floats, counts: Ints, codes: frozenset[float]) -> int:
     """How many of the highest values are codes that lie far above the rest."""
     far = 0
     for count in range(1, min(len(values), 6)):
-        if values[-count] not in codes:
+        if values[-count] not in codes and not (count > 1 and 0.9 * values[-1] < values[-count]):
             break
         rest, gap = values[:-count], values[-count] - values[-count - 1]
         steps, spread = np.diff(rest[-5:]).max(initial=0), rest[-1] - rest[0]
@@ -83,7 +127,7 @@ def _far_dates(column: Column) -> list[str]:
 
 
 def codes_as_quantities(column: Column) -> Note | None:
-    """For whole numbers of one width that recur, with wide and uneven gaps between them, as postcodes do."""
+    """For whole numbers of one width that recur, far apart or with the same first digits, as postcodes do."""
     if column.dtype.kind not in "iuf" or column.isna().all() or column.min() < 1000:
         return None
     values = np.unique(column.dropna().to_numpy(float))
@@ -91,9 +135,10 @@ def codes_as_quantities(column: Column) -> Note | None:
     recurring = (
         4 <= len(values) <= column.count() / 4 and (values % 1 == 0).all() and values[-1] < 100 * values[0]
     )
-    if not (
-        recurring and np.median(gaps) > 20 and np.mean(values % 5 == 0) < 0.6 and gaps.max() > 3 * gaps.min()
-    ):
+    if not recurring or np.mean(values % 5 == 0) >= 0.6:
+        return None
+    one_district = values[0] > 10_000 and np.ptp(values) < values[0] / 100
+    if not (one_district or (np.median(gaps) > 20 and gaps.max() > 3 * gaps.min())):
         return None
     advice = "If they are codes, such as postcodes, declare it a 'category' in types=."
     return Note(

@@ -65,7 +65,9 @@ def typed_reader(path: Path) -> Callable[[Path, ReadOptions, list[Note]], pd.Dat
         magic, suffix = file.read(32), path.suffix.lower()
     if magic.startswith(b"PAR1\x15") or (magic.startswith(b"PAR1") and suffix == ".parquet"):
         return _parquet
-    if magic.startswith((b"ARROW1\0", b"FEA1\0")):
+    if magic.startswith(b"FEA1\0") or suffix == ".por":
+        raise DataError(f"{path} is in an old format. Save it as today's Feather, as SPSS's .sav, or as CSV.")
+    if magic.startswith(b"ARROW1\0"):
         return _feather
     if magic.startswith(b"<stata_dta>") or (suffix == ".dta" and magic[2:3] == b"\x01"):
         return _stata
@@ -155,7 +157,8 @@ def _labelled(
         frame[name] = column = options.without_missing(
             column.mask(column == "") if column.dtype.kind == "O" else column
         )
-        if name in labels and name not in options.text and column.notna().any():
+        as_fitted = options.fitted is not None and name in options.labels
+        if name in labels and (as_fitted or name not in options.text) and column.notna().any():
             frame[name] = _as_labels(column, labels[name], name in ordered, options, notes)
     return frame
 

@@ -1,5 +1,7 @@
 """New rows are read as the fitted table was, and whatever is not matched is counted."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -131,3 +133,54 @@ def test_add_rows_matches_labels_and_keeps_keep():
 def test_options_that_cannot_work_are_refused_at_once(options, error, message):
     with pytest.raises(error, match=message):
         pb.fit(TABLE, **options)
+
+
+@pytest.mark.parametrize(
+    "days",
+    [pd.Categorical(["03/07/2024", "05/02/2024"]), ["03/07/2024", pd.Timestamp("2024-02-05")]],
+    ids=["categorical", "mixed"],
+)
+def test_the_fitted_order_of_dates_holds_in_any_dtype(german, days):
+    assert german.predict("kind", {"day": days}).tolist() == ["Adelie", "Gentoo"]
+
+
+def test_the_fitted_order_holds_in_a_range_and_another_is_announced(german):
+    days = german.simulate(20, given={"day": ("01/07/2024", "10/07/2024")}, seed=0)["day"]
+    assert (days.dt.month == 7).all()
+    with pytest.warns(pb.DataWarning, match="month first, as '02/13/2024' must be"):
+        german.predict("kind", {"day": ["02/05/2024", "02/13/2024"]})
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [({"day": [20240205]}, "holds dates"), ({"rent": ["2024-02-05"]}, "holds no dates")],
+)
+def test_numbers_and_dates_do_not_pass_for_each_other(fit, rows, message):
+    with pytest.raises(pb.DataError, match=message):
+        fit.predict("kind", rows)
+
+
+def test_a_code_far_from_the_fitted_values_gets_a_notice(fit):
+    with pytest.warns(pb.DataWarning, match="'rent': 9999 is far from the fitted values"):
+        fit.predict("kind", {"rent": [9999]})
+
+
+def test_a_fit_of_decimal_commas_reads_points_that_a_program_wrote(tmp_path, capsys):
+    table = TABLE[["kind"]].assign(mass=TABLE["rent"].round(-1) / 500 + 0.001)
+    table.round(3).assign(size=TABLE["rent"]).to_csv(tmp_path / "t.csv", sep=";", decimal=",", index=False)
+    fit = pb.fit(tmp_path / "t.csv", MODEL, **SHORT)
+    assert fit.impute({"mass": ["1.051"], "kind": [None]})["mass"].tolist() == [1.051]
+    fit.save(tmp_path / "fit")
+    (tmp_path / "new.csv").write_text("id;note;mass\n1.10;x;2,051\n;;\n007;y;1,051\n")
+    with warnings.catch_warnings(action="always"):
+        assert main(["impute", str(tmp_path / "fit"), str(tmp_path / "new.csv"), "--index", "id"]) == 0
+    out, err = capsys.readouterr()
+    assert out.split() == ["id,note,mass", "1.10,x,2.0510", "007,y,1.0510"] and "has no 'note'" in err
+    assert "Rows with no values were passed over" in err
+
+
+def test_new_rows_in_a_survey_file_have_their_labels(tmp_path):
+    coded = TABLE[["rent"]].assign(rooms=pd.Categorical.from_codes(GROUP, ["2", "1", "0"]))
+    coded.to_stata(tmp_path / "t.dta", write_index=False)
+    fit = pb.fit(tmp_path / "t.dta", MODEL, **SHORT)
+    assert fit.predict("rent", tmp_path / "t.dta")[:3].tolist() == pytest.approx([500, 1000, 1500], rel=0.05)

@@ -216,3 +216,50 @@ def test_a_gap_far_down_a_column_of_fractions_leaves_the_others_as_they_are(tmp_
     assert table["a"].isna().tolist() == [False] * 300 + [True]
     assert table["b"].tolist() == [*(row / 4 for row in range(300)), 1.5]
     assert table["code"].iloc[-1] == "07"
+
+
+@pytest.mark.parametrize(
+    ("cells", "code"),
+    [
+        (pd.array([1, 99], "int64[pyarrow]"), 99),
+        (pd.array([1.5, 99.9], "Float32"), 99.9),
+        (["yes", "refused "], "refused"),
+        (pd.to_datetime(["2024-02-13 00:00:00Z", "2099-12-31 23:59:59Z"]), "2099-12-31"),
+        (pd.to_datetime(["2024-02-13", "1900-01-01"]).date, "1900-01-01"),
+    ],
+)
+def test_missing_matches_in_any_dtype(cells, code):
+    for missing in ({"a": [code]}, pd.Series({"a": code})):
+        with warnings.catch_warnings(action="ignore", category=pb.DataWarning):
+            table = pb.read_table(pd.DataFrame({"a": cells, "b": cells}), missing=missing)
+        assert table.isna().to_numpy().tolist() == [[False, False], [True, False]]
+
+
+@pytest.mark.parametrize("missing", [[("a", 99)], {"a": slice(90, None)}, {"a": [[98, 99]]}])
+def test_missing_refuses_what_is_no_value(missing):
+    with pytest.raises(TypeError, match="missing= lists single values"):
+        pb.read_table({"a": [1, 99]}, missing=missing)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("shop,sold\na,1\nb,5\nc,2\nd,7\nAll shops,15\n", "'sold': its last row is the sum"),
+        ("p,q\na,b\nc,d\np,q\na,d\nc,b\n", "Row 2 repeats the columns' names"),
+        ('p,q\na,1\n",2\n\n",3\nb,4\n', "ditto marks"),
+        (column(*range(18, 80), *[999] * 5, 1975), "999 was read as a number"),
+        (column(*[1, 2, 3, 4, 5] * 9, 95, 95, 99), "95, 99 were read as numbers"),
+        (column(*range(18, 80), -999.25), "-999.25 was read as a number"),
+        (column("21-01-14", "21-02-06"), "'21-01-14' is 2014-01-21"),
+    ],
+)
+def test_what_may_be_no_data_gets_a_notice(text, said, read):
+    assert said in notices(lambda: read(text))[1]
+
+
+def test_one_formula_that_was_never_calculated(tmp_path):
+    pytest.importorskip("xlsxwriter")
+    table = pd.DataFrame({"a": [1, 2, 3], "b": [2, "=A3*2", 6]})
+    table.to_excel(tmp_path / "t.xlsx", engine="xlsxwriter", index=False)
+    with pytest.raises(pb.DataError, match="B3, were never calculated"):
+        pb.read_table(tmp_path / "t.xlsx")

@@ -38,7 +38,10 @@ def split_ranges(table: EncodedTable, given: object) -> tuple[object, list[Range
     for name, value in given.items():
         if isinstance(value, tuple):
             encoding = table.encodings[position_of(table, name)]
-            ranges.append(Range(name, encoding, *read_ends("given", name, encoding, value)))
+            ends = tuple(
+                table.as_frame({name: end})[name].item() if isinstance(end, str) else end for end in value
+            )
+            ranges.append(Range(name, encoding, *read_ends("given", name, encoding, ends)))
         else:
             values[name] = value
     return (values or None) if ranges else given, ranges

@@ -159,9 +159,11 @@ class TextColumn:
     def _is_dotted_codes(self) -> bool:
         """Addresses and telephone numbers have the same three or more groups in every row, as amounts seldom do."""
         texts = list(self.filled.values())
-        if self.options.decimal or self.options.thousands or not all(map(_GROUPS.fullmatch, texts or [""])):
+        if self.options.thousands or not all(map(_GROUPS.fullmatch, texts or [""])):
             return False
         shapes = {re.sub(r"\d", "", text) for text in texts}
+        if self.options.decimal and (shapes != {"..."} or max(map(int, ".".join(texts).split("."))) > 255):
+            return False
         full = all(len(group) == 3 for text in texts for group in re.split("[. ]", text))
         if len(shapes) > 1 or not (full or shapes == {"..."}):
             return False
@@ -220,8 +222,9 @@ class TextColumn:
         text, marks = self.texts[doubtful], self.context.marks
         if len(marks) == 1:
             return next(iter(marks))
-        if "decimal" in self.options.habits:
-            return str(self.options.habits["decimal"])
+        if habit := self.options.habits.get("decimal"):
+            # Programs write a point, whatever the fitted file had, and so may give a thousand times too much.
+            return "." if "," not in text and self._far_above_fitted(abs(comma[doubtful])) else str(habit)
         if self.context.usual and "," not in text:
             self._note(
                 f"{text!r} was read with a decimal point. If it is {comma[doubtful]}, give decimal=','."
@@ -231,6 +234,10 @@ class TextColumn:
             doubtful,
             f"That is {point[doubtful]} with decimal='.' and {comma[doubtful]} with decimal=','. Give one.",
         )
+
+    def _far_above_fitted(self, value: Any) -> bool:
+        fitted = None if self.options.fitted is None else self.options.fitted.get(self.name)
+        return fitted is not None and fitted.dtype.kind in "iuf" and bool(value > 30 * fitted.abs().max())
 
     def _as_dates(self, in_file: bool) -> Column | None:
         matches = {at: dates.match_date(text) for at, text in self.filled.items()}
@@ -243,8 +250,11 @@ class TextColumn:
             at = list(found)[int(read.isna().argmax())]
             order = f" with the {'day' if dayfirst else 'month'} first" * bool(found[at].day.order)
             self._refuse(at, f"There is no such date{order}. Correct it, or name the column in text=.")
-        if any(date.day.short_year for date in found.values()):
-            self._note("two-digit years were read as 1969 to 2068.")
+        for place, date in [pair for pair in enumerate(found.values()) if pair[1].day.short_year][:1]:
+            example = f"{date.day.text!r} is {read.iloc[place].date()}"
+            self._note(
+                f"two-digit years were read as 1969 to 2068, so {example}. If not, write them in full."
+            )
         if len({date.zoned for date in found.values()}) > 1:
             self._note("only some times name their zone, and the others were read as UTC.")
         return self.options.without_missing(self._spread(found, read))
@@ -252,9 +262,12 @@ class TextColumn:
     def _dayfirst(self, orders: dict[int, tuple[int, int]]) -> bool:
         if self.options.dayfirst is not None:
             return self.options.dayfirst
-        for first, second in orders.values():
+        for at, (first, second) in orders.items():
             if max(first, second) > 12:
                 self.options.found.setdefault("dayfirst", set()).add(first > 12)
+                if self.options.habits.get("dayfirst", first > 12) != (first > 12):
+                    shown = f"{'day' if first > 12 else 'month'} first, as {self.texts[at]!r} must be"
+                    self._note(f"its dates were read {shown}, unlike the fitted table's.")
                 return first > 12
         for at, (first, second) in orders.items():
             if first != second and "dayfirst" not in self.options.habits:

@@ -16,6 +16,7 @@ from paintbox.tables import limits
 from paintbox.tables.files.options import Note
 
 _DAMAGED = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_NO_TEXT = "unpack it, or save the table as CSV, Parquet or xlsx."
 
 
 def read_utf8(path: Path, encoding: str | None, notes: list[Note]) -> bytes:
@@ -56,15 +57,17 @@ def utf8_parts(file: IO[bytes], path: Path, encoding: str, size: int) -> Iterato
                 if b"\0" in data:
                     line = above + data.count(b"\n", 0, data.index(b"\0")) + 1
                     raise DataError(
-                        f"Row {line} of {path} has a NUL byte, which text does not. Save the table as CSV, "
-                        "Parquet or xlsx. If it is UTF-16 text, give encoding='utf-16-le'."
+                        f"Row {line} of {path} has a NUL byte, which text does not. If it is UTF-16, give "
+                        f"encoding='utf-16-le'. Otherwise {_NO_TEXT}"
                     )
                 yield data if data.endswith(b"\n") else data + b"\n"
                 above += data.count(b"\n") if size > 0 else 1
     except UnicodeError as error:
         line = above + getattr(error, "object", b"").count(b"\n", 0, getattr(error, "start", 0)) + 1
         place = f"Row {line}{' or a later one' * (size > 0)} of {path}"
-        raise DataError(f"{place} is not {encoding.upper()} text. Give its encoding=.") from error
+        raise DataError(
+            f"{place} is not {encoding.upper()} text. Give its encoding=. If it is no text, {_NO_TEXT}"
+        ) from error
 
 
 @contextmanager

@@ -72,6 +72,14 @@ class Body:
     def locate(self, position: int) -> str:
         return f"row {next(islice(self.rows(), position, None))[0]} of the file"
 
+    def has_blanks(self, filled: int) -> bool:
+        """Whether a row of empty cells lies above the last of the `filled` rows."""
+        if self.data.count(b"\n", self.start) == filled:
+            return False
+        mark = self.delimiter.encode()
+        above = self.data[self.start :].rstrip(mark + b" \n")
+        return bool(re.search(rb"(?m)^( *%b)+ *$" % re.escape(mark), above))
+
     def cells(self, width: int, notes: list[Note], reals: Container[int] = ()) -> Any:
         """An Arrow table of text. The columns at `reals` are floats instead, if all of them can be."""
         quoted, table = self.data.find(b'"', self.start) >= 0, None
@@ -119,6 +127,9 @@ class Layout:
         table = body.cells(len(names), notes, reals)
         columns: dict[Hashable, Any] = dict.fromkeys(names, np.zeros(len(table), np.bool_))
         check_size(*table.shape)
+        if options.fitted is not None and body.has_blanks(len(table)):
+            told = "Rows with no values were passed over, and the others numbered without them."
+            notes.append(Note(None, f"{told} To match the answers to the rows, give them an id and index=."))
         context = Context(options, notes, body.locate, self.marks, usual)
         places = zip(names, self.header, table.columns, strict=True)
         read = {
@@ -240,7 +251,8 @@ def _tidy(body: Body, width: int, notes: list[Note]) -> Body:
         spanned = sum(cell.count("\n") for cell in cells)
         if number + spanned > lines:
             raise DataError(f"A quote in row {number} is never closed. Close it, or remove it.")
-        if spanned and any(
+        edges = body.delimiter + "\n"  # which follow a lone quote, and come before the next
+        if any("\n" in cell and cell[0] in edges and cell[-1] in edges for cell in cells) or any(
             0 < cell.count(body.delimiter) == cell.count("\n") * (width - 1) for cell in cells
         ):
             advice = "If those are rows of their own, the quotes are ditto marks: write their values out."

@@ -1,17 +1,21 @@
 """The options that settle how a table is read, and the notes that reading leaves."""
 
 import codecs
+import datetime
 import importlib
 from collections.abc import Collection, Container, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from paintbox.families.base import Column
 from paintbox.options import check_count
+from paintbox.samplers.arrays import Bools
 
-# How a table was written: any of "dayfirst", "decimal", "missing" and "missing_in".
+# How a table was written: any of "dayfirst", "decimal", "missing", "missing_in" and its sources' "widths".
+HABITS = "paintbox"  # their key in a frame's `attrs`
 Habits: TypeAlias = dict[str, Any]
 
 
@@ -22,7 +26,8 @@ class Note(NamedTuple):
     text: str
 
     def __str__(self) -> str:
-        return self.text if self.column is None else f"Column {self.column!r}: {self.text}"
+        name = self.column.item() if isinstance(self.column, np.generic) else self.column
+        return self.text if name is None else f"Column {name!r}: {self.text}"
 
 
 @dataclass(kw_only=True)
@@ -41,11 +46,13 @@ class ReadOptions:
     text: Collection[Hashable] = ()
     labels: Container[Hashable] = ()
     habits: Habits = field(default_factory=dict)  # the fitted table's, which settle what new rows leave open
+    fitted: pd.DataFrame | None = None  # the table for which these are new rows
     found: dict[str, set[Any]] = field(default_factory=dict)  # the orders and marks that reading has met
 
     def __post_init__(self) -> None:
-        by_column = self.missing if isinstance(self.missing, Mapping) else {None: self.missing}
-        self.missing = {name: {str(one).strip() for one in _several(own)} for name, own in by_column.items()}
+        named = isinstance(self.missing, pd.Series) and self.missing.index.dtype.kind == "O"
+        by_column = self.missing if named or isinstance(self.missing, Mapping) else {None: self.missing}
+        self.missing = {name: set(map(_spelling, _several(own))) for name, own in by_column.items()}
         self.text = _several(self.text)
         if self.delimiter is not None:
             self.delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(self.delimiter, self.delimiter)
@@ -82,19 +89,26 @@ class ReadOptions:
         """For a column that has its type already. It is the same object if nothing is listed."""
         if not (listed := self.missing_in(column.name)):
             return column
-        values, mark = column, "." if self.decimal == "," else ","
-        if column.dtype.kind == "M":
-            values = column.astype(str).str.removesuffix(" 00:00:00")
-            wanted = {text.removesuffix(" 00:00:00") for text in listed}
-        else:
-            numbers = pd.to_numeric(pd.Series([*listed]).str.replace(",", mark), errors="coerce").dropna()
-            numbers = numbers.astype("float32") if column.dtype == "float32" else numbers
-            wanted = {*listed, *numbers.tolist()} if column.dtype.kind != "b" else set()
-        if not (hit := values.isin(wanted)).any():
+        codes, distinct = column.factorize()
+        if not (hit := np.append(self._are_listed(pd.Series(distinct), listed), False)[codes]).any():
             return column
         if isinstance(column.dtype, pd.CategoricalDtype):
             return column.cat.remove_categories(column[hit].unique().tolist())
         return column.mask(hit)
+
+    def _are_listed(self, values: Column, listed: set[str]) -> Bools:
+        """A number matches however it is written, and a day matches each of its times."""
+        numbers = pd.Series([*listed]).str.replace(",", "." if self.decimal == "," else ",")
+        numbers = pd.to_numeric(numbers, errors="coerce").dropna()
+        if values.dtype.kind in "iuf":
+            plain = np.asarray(values.to_numpy(getattr(values.dtype, "numpy_dtype", None)))
+            return np.isin(plain, numbers.to_numpy(plain.dtype if plain.dtype.kind == "f" else None))
+        values, dated = values.astype(object), {text.removesuffix(" 00:00:00") for text in listed}
+        days = [isinstance(one, datetime.date) and str(one)[:10] in dated for one in values]
+        texts = values.map(lambda one: str(one).strip()).isin(listed)
+        return np.asarray(
+            texts | np.array(days, np.bool_) | (values.isin(numbers.tolist()) & (values.map(type) != bool))
+        )
 
     def settle(self) -> None:
         """Hold later pieces of a file to what the earlier ones showed."""
@@ -124,6 +138,12 @@ def require_extra(module: str, extra: str, purpose: str) -> Any:
         raise ImportError(
             f"Reading {purpose} needs {module}. Install it with: pip install 'factorial-paintbox[{extra}]'"
         ) from error
+
+
+def _spelling(value: Any) -> str:
+    if not pd.api.types.is_scalar(value):
+        raise TypeError(f"missing= lists single values, as in [-9] or {{'age': [98, 99]}}; not {value!r}.")
+    return str(value).strip()
 
 
 def _several(values: Any) -> list[Any]:

@@ -33,7 +33,7 @@ def is_workbook(path: Path) -> bool:
 
 def read_workbook(path: Path, options: ReadOptions, notes: list[Note]) -> pd.DataFrame:
     """One sheet of an xlsx file. Formulas give the values that were saved with them."""
-    rows, merged = _sheet_rows(path, options, notes)
+    rows, merged, formulas = _sheet_rows(path, options, notes)
     if not rows:
         raise DataError(f"The sheet in {path} is empty. It needs a header and at least two rows.")
     width = max(len(cells) for _, cells in rows)
@@ -42,10 +42,13 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[Note]) -> pd.Dat
     top = [(number, _texts(cells)) for number, cells in rows[: 200 + (options.header_row or 0)]]
     header, start = find_table(top, options, notes)
     if start == len(rows):
+        _check_calculated(formulas, {cell.row: () for cell in formulas}, path)
         raise DataError(f"The sheet in {path} has a header and no rows. It needs at least two.")
     body = rows[start:]
     while width > 1 and len(body) > 1 and is_footer(_texts(body[-1][1]), notes):
         body.pop()
+    # A row of nothing but such formulas looks empty.
+    _check_calculated(formulas, {number: () for number in range(body[0][0], body[-1][0])} | dict(body), path)
     _fill_merged(dict(body), merged)
     marks = decimal_marks(cell for _, cells in body[:200] for cell in cells if isinstance(cell, str))
     context = Context(options, notes, lambda at: f"row {body[at][0]} of the sheet", marks, usual=None)
@@ -58,8 +61,8 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[Note]) -> pd.Dat
 
 def _sheet_rows(
     path: Path, options: ReadOptions, notes: list[Note]
-) -> tuple[list[tuple[int, Any]], list[Any]]:
-    """The rows that are not empty, and the ranges of merged cells."""
+) -> tuple[list[tuple[int, Any]], list[Any], list[Any]]:
+    """The rows that are not empty, the ranges of merged cells, and formulas that await calculation."""
     openpyxl = require_extra("openpyxl", "excel", "xlsx")
     with path.open("rb") as file, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles, which are not read
@@ -79,22 +82,22 @@ def _sheet_rows(
                 for number, cells in enumerate(sheet.iter_rows(values_only=True), 1)
                 if any(_texts(cells))
             ]
+            formulas = []
             if re.search(rb'fullCalcOnLoad="(1|true)"', archive.read("xl/workbook.xml")):
-                _check_calculated(openpyxl.load_workbook(file, read_only=True)[sheet.title], dict(rows), path)
-            return rows, [] if quick else list(sheet.merged_cells.ranges)
+                (written := openpyxl.load_workbook(file, read_only=True)[sheet.title]).reset_dimensions()
+                formulas = [cell for cells in written.iter_rows() for cell in cells if cell.data_type == "f"]
+            return rows, [] if quick else list(sheet.merged_cells.ranges), formulas
         except (KeyError, SyntaxError, zipfile.BadZipFile) as error:
             raise DataError(f"{path} is not a whole xlsx file ({error}). Copy or save it again.") from error
 
 
-def _check_calculated(formulas: Any, rows: dict[int, Any], path: Path) -> None:
+def _check_calculated(formulas: list[Any], rows: dict[int, Any], path: Path) -> None:
     """A program that writes formulas saves 0 or nothing as their values, and asks for them to be worked out on opening."""
-    formulas.reset_dimensions()
-    found = [cell for cells in formulas.iter_rows() for cell in cells if cell.data_type == "f"]
-    if len({cell.row for cell in found}) > 1 and not any(
-        any(rows.get(cell.row, ())[cell.column - 1 : cell.column]) for cell in found
-    ):
+    inside = [cell for cell in formulas if cell.row in rows]
+    valued = {cell.column for cell in inside if any(rows[cell.row][cell.column - 1 : cell.column])}
+    for cell in (cell for cell in inside if cell.column not in valued):
         raise DataError(
-            f"The formulas in {path}, such as that of {found[0].coordinate}, were never calculated, so they have no "
+            f"The formulas in {path}, such as that of {cell.coordinate}, were never calculated, so they have no "
             "values. Open it in a spreadsheet and save it again."
         )
 
