@@ -17,6 +17,7 @@ DESCRIPTION = (
     " the model's own tables: by default segments.csv (each row's segment), views.csv (each column's view) and"
     " clusters.csv (each row's cluster in each view). Ctrl-C keeps the draws so far."
 )
+OF_SEGMENTS = "profile.csv", "comparisons.csv"
 
 
 def names(model: str) -> list[str]:
@@ -115,6 +116,11 @@ def write(fit: Any, folder: Path, *, quiet: bool) -> int:
     written += [REPORT] * _attempt(partial(_save, fit.report, folder, REPORT), folder / REPORT)
     if FIT not in written:
         _keep_elsewhere(fit)
+    elif stale := [name for name in OF_SEGMENTS if (folder / name).is_file()]:
+        console.notify(
+            f"warning: {folder} still has the {' and '.join(stale)} of an earlier fit. `paintbox segments` with --out"
+            " writes them afresh."
+        )
     if written and (not quiet or len(written) < len(names(model))):
         say = console.show if shown and not quiet else console.notify
         listed = " and ".join(filter(None, [", ".join(written[:-1]), written[-1]]))

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from paintbox.segments.result import Segments
 
-_SEGMENTS, _PROFILE, _COMPARISONS = "segments.csv", "profile.csv", "comparisons.csv"
+_SEGMENTS, (_PROFILE, _COMPARISONS) = "segments.csv", results.OF_SEGMENTS
 _FILES = [results.FIT, _SEGMENTS, _PROFILE, _COMPARISONS, results.REPORT]
 _OFFERED = 10  # numbers of segments
 _KEY = (

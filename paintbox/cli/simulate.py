@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="COL=VALUE",
-        help="a value that every row has, on which the other columns are conditioned; repeatable",
+        help="a value that every row has, or a range such as age=65..90 or age=65.., on which the other columns are conditioned; repeatable",
     )
     add("--seed", type=int, metavar="N", help="makes the rows repeatable")
     output.add_file_flag(parser)
@@ -77,12 +77,15 @@ def _value(text: str, name: Hashable, table: "EncodedTable") -> Any:
     from paintbox.options import suggest
 
     encoding = dict(zip(table.columns, table.encodings, strict=True)).get(name)
-    if encoding is None or encoding.numeric:
-        return text
-    levels = getattr(encoding, "levels", ())
+    levels = () if encoding is None or encoding.numeric else getattr(encoding, "levels", ())
     written = {str(level): level for level in levels}
-    if text in written:
-        return written[text]
+    if ".." in text and text not in written:
+        return tuple(end or None for end in text.split("..", 1))
+    if not levels:
+        return text
+    for spelling in (text, text.strip()):
+        if spelling in written:
+            return written[spelling]
     meanings: list[object] = [_TRUTHS[text.lower()]] if text.lower() in _TRUTHS else []
     for read in (float, pd.Timestamp):  # 4.0 for 4, or a day for its midnight
         with contextlib.suppress(ValueError, OverflowError):

@@ -28,7 +28,9 @@ def check_table(table: EncodedTable) -> None:
     require(set(table.columns) <= set(table.frame.columns), "a modelled column is not in its table")
     for rule in table.rules:
         require(isinstance(rule, Limits | Relation) and rule.is_sound(), "one of its rules is none")
-        require(all(name in table._encoding_of for name in rule.columns), "a rule's column is not modelled")
+        require(
+            all(name in table.frame.columns for name in rule.columns), "a rule's column is not in its table"
+        )
     sources = sum(primitive.sources for primitive in table.primitives)
     check_array("cells", table.cells, (sources, len(table.frame)), np.float32)
     for primitive, source in zip(table.primitives, table.primitive_sources, strict=True):

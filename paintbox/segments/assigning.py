@@ -22,7 +22,6 @@ from paintbox.segments.placing import Placer, modelled_columns, modelled_part
 from paintbox.segments.seen import Seen
 from paintbox.tables import EncodedTable, read_table
 from paintbox.tables.files.options import Note
-from paintbox.tables.frames import holds_text
 from paintbox.tables.pieces import read_pieces
 from paintbox.tables.reading import warn_of
 from paintbox.tables.sources import loaded
@@ -69,7 +68,7 @@ class Assigner:
         with ThreadPoolExecutor(1, "paintbox") as pool:
             for frame in chain.from_iterable(map(self._cut, frames)):
                 frame = self.table.as_frame(frame)
-                cells = self.seen.cells(frame, impossible.cells(frame))
+                cells = self.seen.cells(frame, impossible.cells(self.seen.direct(frame)))
                 waiting.append(pool.submit(self._answers, frame.index, cells, threads))
                 if len(waiting) > 1:
                     yield waiting.pop(0).result()
@@ -78,13 +77,7 @@ class Assigner:
 
     def _cut(self, frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
         """Absent columns take room too, once encoded. There is always one piece."""
-        # Text that was not read as numbers is settled, or a piece that looks like them would be read again.
-        fitted = self.table.frame
-        texts = [name for name in frame if fitted[name].dtype.kind in "iufmM" and holds_text(frame[name])]
-        frame, step = (
-            frame.astype(dict.fromkeys(texts, "category")),
-            max(1, _PIECE_CELLS // len(self.table.cells)),
-        )
+        step = max(1, _PIECE_CELLS // len(self.table.cells))
         return (frame.iloc[start : start + step] for start in range(0, max(1, len(frame)), step))
 
     def _answers(self, index: "pd.Index[Any]", cells: Floats, threads: bool) -> pd.DataFrame:

@@ -22,6 +22,10 @@ class Seen:
         """Whether `table` has every column that counts, so that `cells` can take rows a piece at a time."""
         return True
 
+    def direct(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The columns that reach `inner` through their own families."""
+        return frame
+
     def cells(self, frame: pd.DataFrame, own: Floats) -> Floats:
         """Those of `inner`, given a frame and its `own` cells under `table`."""
         return own
@@ -29,4 +33,4 @@ class Seen:
     def read(self, rows: object) -> "tuple[pd.Index[Any], Floats]":
         """The labels of rows as the user gives them, and their cells."""
         frame = self.table.as_frame(rows)
-        return frame.index.copy(), self.cells(frame, evidence_cells(self.table, frame))
+        return frame.index.copy(), self.cells(frame, evidence_cells(self.table, self.direct(frame)))

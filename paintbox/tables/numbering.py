@@ -13,11 +13,15 @@ from paintbox.families.base import Column, Encoding, OrderedEncoding
 from paintbox.families.category import factorize
 from paintbox.families.numbers import is_time, to_numbers
 from paintbox.samplers.arrays import Floats
+from paintbox.tables.files.cells import ANSWERS
 
 
 def level_numbers(encoding: Encoding) -> Floats | None:
-    """A column's levels, if they are all numbers or booleans."""
+    """A column's levels, if they are all numbers or booleans, or are a yes and a no."""
     levels = () if encoding.numeric else getattr(encoding, "levels", ())
+    if len(levels) == 2 and not isinstance(encoding, OrderedEncoding):
+        answers = [ANSWERS.get(str(level).lower()) for level in levels]
+        levels = answers if set(answers) == {True, False} else levels
     plain = levels and all(isinstance(level, numbers.Real) for level in levels)
     return np.array(levels, dtype=np.float64) if plain else None
 
@@ -57,7 +61,9 @@ def _end(where: str, encoding: Encoding, value: object, open_end: float) -> floa
     if value is None or (isinstance(value, float) and value == open_end):
         return open_end
     one, number, timed = pd.Series([value]), math.nan, kind_of(encoding) != "f"
-    labels = not encoding.numeric and level_numbers(encoding) is None
+    labels = not (
+        encoding.numeric or all(isinstance(one, numbers.Real) for one in cast(Any, encoding).levels)
+    )
     if pd.api.types.is_scalar(value) and (labels or isinstance(value, str) or is_time(one) == timed):
         try:
             number = float((numbers_of(encoding, one) if labels or timed else to_numbers(one))[0])

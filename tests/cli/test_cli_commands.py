@@ -142,3 +142,8 @@ def test_help_has_an_example(command, capsys):
     with pytest.raises(SystemExit, match="0"):
         main([command, "--help"])
     assert f"example: paintbox {command} " in capsys.readouterr().out
+
+
+def test_simulate_takes_a_range(printed):
+    assert printed("simulate . --given x=8..9.5 --seed 0")["x"].between(8, 9.5).all()
+    assert printed("simulate . --given x=..1 --seed 0")["x"].max() <= 1

@@ -197,3 +197,45 @@ def test_a_one_hot_block_makes_no_segments_and_hides_none(model):
     table[["x", "y"]] += 8 * table[["east"]].to_numpy()
     segments = pb.fit(table, model(), **options).segments()
     assert segments.labels.tolist() == table["east"].tolist() == segments.assign(table)["segment"].tolist()
+
+
+def spending():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.gamma(2, 10, (150, 2)).round(2), columns=["food", "rent"])
+    smokes = rng.random(150) < 0.5
+    return table.assign(
+        total=table.sum(axis=1).round(2),
+        smokes=np.where(smokes, "yes", "no"),
+        daily=np.where(smokes, rng.poisson(12, 150), np.nan),
+    )
+
+
+@pytest.mark.parametrize("option", ["ignore", "adjust_for"])
+def test_columns_that_are_set_aside_still_bind_the_others(option, tmp_path):
+    table = spending()
+    model = pb.Multiview(**{option: ["total", "smokes"]})
+    gappy = table.assign(food=table["food"].mask(table.index < 20))
+    pb.fit(gappy, model, chains=1, warmup=10, draws=10, seed=0).save(tmp_path / "fit")
+    fit = pb.load(tmp_path / "fit").add_rows(table[:3], warmup=2, draws=5, seed=0)
+    with pytest.warns(pb.DataWarning, match="daily is blank where smokes is no"):
+        filled = fit.impute()[:150]
+    np.testing.assert_allclose(filled[["food", "daily"]], table[["food", "daily"]])
+    if option == "adjust_for":
+        rows = fit.simulate(300, seed=0)
+        np.testing.assert_allclose(rows["food"] + rows["rent"], rows["total"])
+
+
+def test_a_small_total_leaves_no_heap_at_zero():
+    fit = pb.fit(spending(), chains=1, warmup=10, draws=10, seed=0)
+    rows = fit.simulate(500, given={"total": 2.0}, seed=0)
+    assert (rows[["food", "rent"]].min(axis=1) < 0.02).mean() < 0.1
+
+
+def test_wide_steps_and_blocks_of_yes_and_no_are_found():
+    rng = np.random.default_rng(0)
+    block = pd.DataFrame(np.where(np.eye(4)[rng.integers(4, size=200)], "yes", "no"), columns=list("abcd"))
+    table = block.assign(pulse=5 * rng.integers(10, 200, 200), hours=rng.integers(4, 400, 200) / 4)
+    fit = pb.fit(table, chains=1, warmup=10, draws=10, seed=0)
+    rows = fit.simulate(200, seed=0)
+    assert ((rows[list("abcd")] == "yes").sum(axis=1) == 1).all()
+    assert (rows["pulse"] % 5 == 0).all() and (rows["hours"] % 0.25 == 0).all()

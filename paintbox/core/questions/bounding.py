@@ -29,8 +29,12 @@ def moved_inside(
     """
     values = on_grid(values, step)
     if drawn:
-        with np.errstate(over="ignore"):
-            mirrored = np.where(values < low, 2 * low - step - values, 2 * high + step - values)
+        with np.errstate(over="ignore", invalid="ignore"):
+            past, width = np.maximum(low - values, values - high) - step, high - low + step
+            past = np.where(
+                past > width, np.abs((past + width) % (2 * width) - width), past
+            )  # and at the other
+            mirrored = np.where(values < low, low + past, high - past)
         outside = (values < low) | (values > high)
         values = values.copy()
         values[outside] = on_grid(encoding.snap(np.nan_to_num(mirrored[outside])), step)

@@ -141,7 +141,7 @@ def split_given(table: EncodedTable, frame: pd.DataFrame, given: object) -> tupl
 def _refuse_breaches(table: EncodedTable, frame: pd.DataFrame, remedy: str) -> None:
     for name, limits in table._limits_of.items():
         if limits.declared and name in frame.columns:
-            check_declared(limits, table._encoding_of[name], frame[name], remedy)
+            check_declared(limits, table._ruled[name], frame[name], remedy)
 
 
 def _refuse_impossible(table: EncodedTable, frame: pd.DataFrame, log_jacobian: Floats, remedy: str) -> None:

@@ -55,7 +55,7 @@ class Related:
         skips = [one for one in table._relations if isinstance(one, Skip)]
         gates = dict.fromkeys(one.columns[0] for one in skips)
         self._wanted = {
-            name: numbers_of(table._encoding_of[name], cells[name][1])
+            name: numbers_of(table._ruled[name], cells[name][1])
             for name in names
             if name in room.limits or name in gates
         }
@@ -66,11 +66,11 @@ class Related:
         self._settle_the_rest()
         for name, numbers in self._wanted.items():
             settled = room.values[name][self._at[name]] if name in room.limits else numbers
-            self.cells[name] = cells[name][0], column_of(table._encoding_of[name], settled)
+            self.cells[name] = cells[name][0], column_of(table._ruled[name], settled)
         for relation in room.relations:
             values = np.array([room.values[name] for name in relation.columns])
             self._note_broken(relation, relation.broken(values) & self._filled(*relation.columns))
-        closed = {one: one.closes(table._encoding_of, self._numbers(one.columns[0])) for one in skips}
+        closed = {one: one.closes(table._ruled, self._numbers(one.columns[0])) for one in skips}
         for one, shut in closed.items():
             self._note_broken(one, shut & self._answered(one.columns[1]) & self._filled(one.columns[0]))
             if skip:
@@ -94,7 +94,7 @@ class Related:
 
     def _open(self, gate: Hashable, skips: list[Skip]) -> None:
         """A row that answers a question was asked it. The model does not know that, so the table's shares decide."""
-        encodings, at, wanted = self._table._encoding_of, self._at[gate], self._wanted[gate]
+        encodings, at, wanted = self._table._ruled, self._at[gate], self._wanted[gate]
         answered = [self._answered(one.columns[1])[at] for one in skips]
         for one, asked in zip(skips, answered, strict=True):
             wrong = np.flatnonzero(asked & one.closes(encodings, wanted))
@@ -148,7 +148,7 @@ class Related:
 
     def _numbers(self, name: Hashable) -> Floats:
         """Of the cells that are known or filled."""
-        encoding, numbers = self._table._encoding_of[name], np.full(len(self._rows), np.nan)
+        encoding, numbers = self._table._ruled[name], np.full(len(self._rows), np.nan)
         if name in self._frame.columns:
             numbers[:] = numbers_of(encoding, self._frame[name].iloc[self._rows])
         if name in self._at:
@@ -182,7 +182,7 @@ def within_room(
     """Quantiles of one column, moved to where the rows' other cells leave room."""
     if not any(name in one.columns and not isinstance(one, Skip) for one in table._relations):
         return values
-    room, encoding = Room(table, frame, rows), table._encoding_of[name]
+    room, encoding = Room(table, frame, rows), table._ruled[name]
     room.settle(name, np.arange(len(rows)), numbers_of(encoding, values), drawn=False)
     return column_of(encoding, room.values[name])
 
@@ -193,13 +193,11 @@ def possible_levels(
     """A column's probabilities, (rows, levels), given that its level is one that the rows' other cells allow."""
     if name not in related_columns(table):
         return chances
-    room, numbers = Room(table, frame, rows), numbers_of(table._encoding_of[name], labels)
+    room, numbers = Room(table, frame, rows), numbers_of(table._ruled[name], labels)
     allowed = room.allows(name, numbers) if name in room.limits else np.ones(chances.shape, np.bool_)
     for one in table._relations:
         if isinstance(one, Skip) and one.columns[0] == name:
-            allowed &= ~np.outer(
-                _answered(frame, rows, one.columns[1]), one.closes(table._encoding_of, numbers)
-            )
+            allowed &= ~np.outer(_answered(frame, rows, one.columns[1]), one.closes(table._ruled, numbers))
     kept = np.where(allowed | ~allowed.any(axis=1, keepdims=True), chances + np.finfo(float).tiny, 0.0)
     return np.asarray(kept / kept.sum(axis=1, keepdims=True))
 

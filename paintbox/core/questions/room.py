@@ -27,7 +27,7 @@ class Room:
     """
 
     def __init__(self, table: EncodedTable, frame: pd.DataFrame, rows: Ints) -> None:
-        self._encodings = table._encoding_of
+        self._encodings = table._ruled
         self.relations = [one for one in table._relations if not isinstance(one, Skip)]
         self._around: dict[Hashable, list[int]] = {}
         for number, relation in enumerate(self.relations):

@@ -352,9 +352,7 @@ class CrossCatFit(TableFit[Draw]):
         )
         longer = type(self)(self._model, sampler, run)
         if (chosen := self._notes.get(_CHOSEN)) is not None:
-            new = longer._table.frame.iloc[len(self._table.frame) :] if self._seen.in_pieces else rows
-            placed = self.segments()._placer.place_cells(self._seen.read(new)[1])
-            longer._take_notes({_CHOSEN: chosen.with_rows(*placed)})
+            longer._take_notes({_CHOSEN: longer._segmenter_of(None).carried(chosen)})
         longer._warn_unless_converged()
         return longer
 
@@ -417,9 +415,10 @@ class CrossCatFit(TableFit[Draw]):
 
     @cached_property
     def _segmenter(self) -> Segmenter:
-        return self._found.segmenter.for_fit(
-            self._table, self._seen, self._clustering.seats, self._notes.get(_CHOSEN)
-        )
+        return self._segmenter_of(self._notes.get(_CHOSEN))
+
+    def _segmenter_of(self, chosen: Chosen | None) -> Segmenter:
+        return self._found.segmenter.for_fit(self._table, self._seen, self._clustering.seats, chosen)
 
     @property
     def _headline(self) -> str:

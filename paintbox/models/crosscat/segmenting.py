@@ -21,7 +21,7 @@ from paintbox.segments.chosen import Chosen
 from paintbox.segments.errors import share_errors
 from paintbox.segments.ladder import MOST, Ladder
 from paintbox.segments.links import Links
-from paintbox.segments.placing import STATES, Seating
+from paintbox.segments.placing import STATES, Placer, Seating
 from paintbox.segments.result import Segments
 from paintbox.segments.seen import Seen
 from paintbox.tables import EncodedTable
@@ -132,6 +132,18 @@ class Segmenter:
         by_chain, seatings = partial(self._each_chain, home, k, others), partial(self._seatings, home)
         return Segments(self._table, self._seen, home, chosen, by_chain, seatings, weights)
 
+    def carried(self, chosen: Chosen) -> Chosen:
+        """Segments that were chosen for the table's first rows, with the later rows assigned to them."""
+        old, inner = len(chosen.labels), self._seen.inner
+        placer = Placer(inner, chosen, self._seatings(self._view_of(chosen)))
+        probabilities, outliers = placer.place_cells(inner.cells[:, old:].astype(np.float64))
+        if self._links is not None:  # a row of a known class goes where the class is
+            homes = dict(zip(self._links.nodes[:old].tolist(), chosen.labels.tolist(), strict=True))
+            for row, node in enumerate(self._links.nodes[old:].tolist()):
+                if node >= 0 and node in homes:
+                    probabilities[row] = np.arange(chosen.count) == homes[node]
+        return chosen.with_rows(probabilities, outliers)
+
     def segmentations(self, most: int, view: int | None) -> tuple[pd.DataFrame, list[Ints]]:
         """The table to choose from, and the labels behind each of its lines."""
         most, (home, others) = min(check_count("most", most), len(self._table.frame)), self._home(view)
@@ -167,11 +179,11 @@ class Segmenter:
         """The view to segment, and what gives the other views' segments."""
         if view is not None:
             return check_view(view, self._estimate.clusters.shape[1]), list
-        if self.chosen is None:
-            home = self._ranked[0]
-        else:
-            home = int(np.bincount(self._estimate.views[self.chosen.columns]).argmax())
+        home = self._ranked[0] if self.chosen is None else self._view_of(self.chosen)
         return home, partial(self._others, home)
+
+    def _view_of(self, chosen: Chosen) -> int:
+        return int(np.bincount(self._estimate.views[chosen.columns]).argmax())
 
     def _seatings(self, view: int) -> Iterator[Seating]:
         columns = np.flatnonzero(self._estimate.views == view)

@@ -60,6 +60,8 @@ class KnownRows:
 
     def added_to(self, problem: Problem) -> Problem:
         """With the cells and layout of `primitives` last, in the first unit."""
+        if not self._codes:  # one class, which demands nothing of the clusters
+            return problem
         codes = np.array(self._codes)
         data, layout, shares = problem.data, [], problem.data.shares.tolist()
         for source, primitive in enumerate(self.primitives, len(data.cells)):

@@ -35,6 +35,7 @@ from paintbox.samplers.arrays import Floats, Ints
 from paintbox.storage.archive import require
 from paintbox.tables import EncodedTable
 from paintbox.tables.encoded import ADJUSTED, LABELS, declared_families
+from paintbox.tables.rules.relations import Order
 from paintbox.tables.simulation import Simulation
 from paintbox.tables.sources import Words, gather, is_list_of_tables, is_sparse, loaded
 
@@ -147,6 +148,10 @@ class Multiview(CrossCat):
             blocks = wide.find_blocks(table, words, free, named or None, design, one_view=one_view)
         if not (terms or named or blocks):
             return self._sampler(table, self._grouping(list(table.columns), table.set_aside), start)
+        counts = {name for block in blocks if block.documents for name in block.columns}
+        if counts:  # a common word is above a rare one in every document, and need not be in the next
+            rules = (one for one in table.rules if not (isinstance(one, Order) and counts >= {*one.columns}))
+            table = replace(table, rules=tuple(rules))
         lens = Lens(named, blocks, (), np.zeros((0, 0))).adjusting(terms, table, words)
         grouping = lens.grouping(table, self._grouping(list(table.columns), table.set_aside))
         return self._through(lens, table, words, grouping, start)

@@ -1,6 +1,7 @@
 """Give an encoded table its rules, and keep them as it grows."""
 
 from collections.abc import Hashable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +10,8 @@ import pandas as pd
 
 from paintbox.errors import DataError, DataWarning, warn
 from paintbox.families.base import Encoding
-from paintbox.tables.encoded import MOST_NAMED, EncodedTable, check_known
+from paintbox.tables.encoded import ADJUSTED, ASKED, MOST_NAMED, EncodedTable, check_known, fit_column
+from paintbox.tables.guess import guess
 from paintbox.tables.numbering import numbers_of
 from paintbox.tables.rules.declared import check_declared, declare
 from paintbox.tables.rules.limits import Limits, find_limits, off_grid
@@ -33,19 +35,33 @@ def with_rules(
     bounds, precision = bounds or {}, precision or {}
     for option, names in (("bounds", bounds), ("precision", precision)):
         check_known(names, table.frame.columns, f"{option}= names")
-        for name in (name for name in names if name in table.set_aside):
+        for name in (name for name in names if table.set_aside.get(name, ADJUSTED) != ADJUSTED):
             raise DataError(
                 f"{option}= names column {name!r}, which is set aside ({table.set_aside[name]}). Take it out of "
                 f"{option}=, or have it modelled."
             )
-    limits = []
-    for name, encoding in table._encoding_of.items():
+    limits, encodings = [], table._encoding_of | _of_known_columns(table)
+    encodings = {name: encodings[name] for name in table.frame.columns if name in encodings}
+    for name, encoding in encodings.items():
         found = find_limits(name, encoding, table.frame[name]) if find else Limits(name)
         if own := declare(found, encoding, bounds, precision):
             check_declared(own, encoding, table.frame[name], _REMEDY)
             limits.append(own)
-    relations = _relations(table.frame, table._encoding_of, limits) if find else []
-    return replace(table, rules=(*limits, *relations))
+    answered = {*table.columns, *(name for name, reason in table.set_aside.items() if reason == ADJUSTED)}
+    relations = _relations(table.frame, encodings, limits) if find else []
+    relations = [one for one in relations if not answered.isdisjoint(one.columns)]
+    answered.update(name for one in relations for name in one.columns)
+    return replace(table, rules=(*(one for one in limits if one.column in answered), *relations))
+
+
+def _of_known_columns(table: EncodedTable) -> dict[Hashable, Encoding]:
+    """Those that the user set aside, which still bind the others. They may hold anything."""
+    found = {}
+    for name in (name for name, reason in table.set_aside.items() if reason in ASKED):
+        with suppress(DataError):
+            if family := guess(table.frame[name]).family:
+                found[name] = fit_column(family, table.frame[name])
+    return found
 
 
 def _relations(
@@ -59,8 +75,9 @@ def _relations(
 def with_rules_of(old: EncodedTable, table: EncodedTable) -> EncodedTable:
     """A longer table, with those of the old one's rules that its new rows obey. They must obey the declared."""
     new, limits, broken = table.frame.iloc[len(old.frame) :], [], []
+    encodings = replace(table, rules=old.rules)._ruled
     for was in old._limits_of.values():
-        encoding, column = table._encoding_of[was.column], new[was.column]
+        encoding, column = encodings[was.column], new[was.column]
         check_declared(was, encoding, column, "Correct it, or make it missing.")
         values = numbers_of(encoding, column)
         now = replace(
@@ -71,7 +88,7 @@ def with_rules_of(old: EncodedTable, table: EncodedTable) -> EncodedTable:
         )
         limits.append(now)
         broken += [f"{was.column!r} ({', '.join(was.words(encoding))})"] * (now != was)
-    relations = [one for one in old._relations if not rows_breaking(one, table._encoding_of, new).any()]
+    relations = [one for one in old._relations if not rows_breaking(one, encodings, new).any()]
     broken += [str(one) for one in old._relations if one not in relations]
     if broken:
         more = f", and {len(broken) - MOST_NAMED} more" * (len(broken) > MOST_NAMED)

@@ -19,6 +19,7 @@ from paintbox.tables.numbering import kind_of, numbers_of
 FEWEST_FOR_PRECISION = 10
 FEWEST_FOR_BOUNDS = 20  # values of either sign all have the same one twice in a million times
 MOST_DECIMALS = 6
+_FOR_WIDER = 15  # distinct values, which are all even three times in 100,000
 LONGEST_SCALE = 10
 _HEAP, _MISSED = 10, 7  # an end is abrupt if so many values reach it, and so many more were due beyond it
 _TOP, _TOP_FROM_ZERO = 3, 5  # answers at the top of a scale, where it might be the tail of a count
@@ -120,8 +121,14 @@ def _step(encoding: Encoding, seen: Floats) -> float:
     blur = 10 * rounding_error(encoding) * float(np.abs(seen).max())
     for step in [*steps, *(float(f"1e-{decimals}") for decimals in range(MOST_DECIMALS + 1))]:
         if step > blur and not any(off_grid(encoding, part, step).any() for part in (seen[:64], seen)):
-            return step
+            return step if step in steps else _widened(step, seen)
     return 0.0
+
+
+def _widened(step: float, seen: Floats) -> float:
+    """Such as 5 or 0.25, if so many distinct values would not share it by chance."""
+    multiples = np.unique(np.rint(seen / step).astype(np.int64))
+    return round(step * int(np.gcd.reduce(multiples)), MOST_DECIMALS) if len(multiples) > _FOR_WIDER else step
 
 
 def _bounds(name: Hashable, encoding: Encoding, seen: Floats, step: float) -> tuple[float, float]:

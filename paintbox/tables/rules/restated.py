@@ -28,7 +28,11 @@ class Unrepeated(NamedTuple):
 
 def unrepeated(table: EncodedTable) -> Unrepeated:
     """Each one-hot block is one category, and each total gives way to its parts."""
-    sums = [one for one in table._relations if isinstance(one, Sum)]
+    sums = [
+        one
+        for one in table._relations
+        if isinstance(one, Sum) and table._encoding_of.keys() >= {*one.columns}
+    ]
     if not sums:
         return Unrepeated(table, [[place] for place in range(len(table.columns))])
     starts = table.primitive_sources[

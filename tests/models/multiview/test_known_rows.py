@@ -93,3 +93,26 @@ def test_labels_name_their_segments_and_join_those_of_one_class(table, as_column
 def test_a_demand_that_cannot_hold_is_named(table, options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         pb.fit(table, pb.Multiview(**options), **SHORT)
+
+
+def test_one_class_names_its_segment(table):
+    segments = pb.fit(table, pb.Multiview(labels={"r0": "fraud", "r3": "fraud"}), **SHORT).segments()
+    assert (np.array(segments.names)[segments.labels] == "fraud").tolist() == (GROUPS == 0).tolist()
+
+
+def test_added_rows_join_chosen_segments_by_their_class_and_their_own_site(table):
+    rows = table.assign(site=np.repeat(["north", "south", "new"], 40), known=None)
+    rows.loc[rows["site"] == "new", ["a", "b"]] -= 9
+    rows.loc[["r0", "r1", "r118"], "known"] = "A", "B", "A"
+    fit = pb.fit(rows[:80], pb.Multiview(adjust_for=["site"], labels="known"), **SHORT).with_segments(3)
+    segments = fit.add_rows(rows[80:], warmup=15, draws=20, seed=0).segments()
+    assert segments.names[segments.labels["r118"]] == "A"
+    assert adjusted_rand_index(segments.labels[:118], GROUPS[:118]) == 1
+
+
+def test_new_sources_must_have_the_fitted_widths(table):
+    first, rest = np.split(table.to_numpy(), [1], axis=1)
+    segments = pb.fit([first, rest], pb.Multiview(views=1), **SHORT).segments()
+    assert segments.assign([None, rest])["segment"].tolist() == segments.labels.tolist()
+    with pytest.raises(pb.DataError, match=r"have \[3, 1\] columns, and the fitted ones had \[1, 3\]"):
+        segments.assign([rest, first])

@@ -42,6 +42,10 @@ class _Through(Seen):
     def in_pieces(self) -> bool:
         return self.vocabulary is None
 
+    def direct(self, frame: pd.DataFrame) -> pd.DataFrame:
+        summarised = [name for block in self.lens.blocks for name in block.columns]
+        return frame.loc[:, ~frame.columns.isin(summarised)]
+
     def cells(self, frame: pd.DataFrame, own: Floats) -> Floats:
         return self.lens.cells(self.front, own, frame, None, self.inner)
 
@@ -49,7 +53,7 @@ class _Through(Seen):
         if self.vocabulary is None:
             return super().read(rows)
         frame, words = self.split(rows)
-        own = evidence_cells(self.table, frame)
+        own = evidence_cells(self.table, self.direct(frame))
         return frame.index.copy(), self.lens.cells(self.front, own, frame, words, self.inner)
 
     def split(self, rows: object) -> tuple[pd.DataFrame, Words]:
