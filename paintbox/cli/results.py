@@ -1,7 +1,9 @@
 """What the commands that sample have in common: their flags, and the folder of results that they leave."""
 
 import argparse
+import signal
 import tempfile
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
@@ -105,7 +107,7 @@ def _client(arguments: argparse.Namespace) -> Any:
 def write(fit: Any, folder: Path, *, quiet: bool) -> int:
     """Write the results, the fit first since the rest can be made from it; return the exit code."""
     model = models.name_of(fit)
-    files: dict[str, Callable[[Path], object]] = {FIT: fit.save}
+    files: dict[str, Callable[[Path], object]] = {FIT: partial(_undisturbed, fit.save)}
     files |= {name: partial(_write_table, table, fit) for name, table in models.MODELS[model].tables.items()}
     written = [
         name for name, save in files.items() if _attempt(partial(_save, save, folder, name), folder / name)
@@ -130,6 +132,14 @@ def write(fit: Any, folder: Path, *, quiet: bool) -> int:
     if not shown or len(written) < len(names(model)):
         return console.FAILED
     return console.INTERRUPTED if fit._chains.ending == "interrupted" else console.DONE
+
+
+def _undisturbed(save: Callable[[Path], object], path: Path) -> None:
+    """Ctrl-C is often pressed twice, and the second must not cost the run that the first has ended."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
+        save(path)
 
 
 def _write_table(table: Callable[[Any], Any], fit: Any, path: Path) -> None:

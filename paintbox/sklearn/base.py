@@ -102,7 +102,7 @@ class CrossCatEstimator(BaseEstimator):  # type: ignore[misc]  # scikit-learn ha
         """Tables keep their columns' dtypes, which one array could not."""
         if is_list_of_tables(X) or (is_sparse(X) and hasattr(X, "columns")):
             return X
-        if hasattr(X, "columns"):
+        if hasattr(X, "columns") or np.ma.isMaskedArray(X):
             return read_table(X)
         array = check_array(
             np.array(X, dtype=object) if isinstance(X, list | tuple) else X,  # or numbers would become text

@@ -8,6 +8,7 @@ from sklearn import get_config
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from paintbox.core.questions.answers import imputed
+from paintbox.core.questions.relating import with_implied
 from paintbox.options import generator
 from paintbox.sklearn.base import CrossCatEstimator
 
@@ -15,7 +16,7 @@ from paintbox.sklearn.base import CrossCatEstimator
 class CrossCatImputer(OneToOneFeatureMixin, TransformerMixin, CrossCatEstimator):  # type: ignore[misc]
     """Fill in missing cells from the rest of each row, as `CrossCatFit.impute` does for new rows.
 
-    A column that was set aside is filled with its commonest value, unless it had none. A question that the table
+    A column that was set aside is filled by any exact sum that fixes it, or else with its commonest value. A question that the table
     skips for some rows is filled too, since the next step of a pipeline could take no blank.
 
     Parameters
@@ -52,12 +53,16 @@ class CrossCatImputer(OneToOneFeatureMixin, TransformerMixin, CrossCatEstimator)
         """The rows, filled in. Named columns come back in a DataFrame, which keeps their dtypes; others in an array."""
         rows = self._rows(X)
         best = imputed(self.fit_._predictor, rows, None, generator(0), skip=False)
-        filled = cast(pd.DataFrame, best).fillna(self._commonest)
+        filled = with_implied(self.fit_._table, cast(pd.DataFrame, best)).fillna(self._commonest)
         if not (hasattr(X, "columns") and hasattr(self, "feature_names_in_")):
             return filled.infer_objects().to_numpy(copy=True)
         asked = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
         if type(X).__module__.startswith("polars") and asked != "pandas":
             decimals = [name for name, dtype in X.schema.items() if dtype.is_decimal()]
             filled = filled.astype(dict.fromkeys(decimals, float))
-            return sys.modules["polars"].from_pandas(filled).cast(dict(X.schema))
+            return (
+                sys.modules["polars"]
+                .from_pandas(filled)
+                .cast({name: own for name, own in X.schema.items() if str(own) != "Null"})
+            )
         return filled

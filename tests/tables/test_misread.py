@@ -263,3 +263,8 @@ def test_one_formula_that_was_never_calculated(tmp_path):
     table.to_excel(tmp_path / "t.xlsx", engine="xlsxwriter", index=False)
     with pytest.raises(pb.DataError, match="B3, were never calculated"):
         pb.read_table(tmp_path / "t.xlsx")
+
+
+def test_labels_of_rows_that_differ_only_in_zeros(read):
+    assert read("id,x\n1.1,2.5\n1.10,3.5\n", index="id").index.tolist() == ["1.1", "1.10"]
+    assert read("id,x\n1.1,2.5\n1.2,3.5\n", index="id").index.tolist() == [1.1, 1.2]

@@ -181,3 +181,18 @@ def test_names_between_spaces_and_a_graphs_edges(form, tmp_path):
     source = {"spaces": tmp_path / "edges", "edges": graph.edges, "edges with data": graph.edges(data=True)}
     found, expected = read_network(source[form], False), read_network(graph, False)
     assert found.nodes.equals(expected.nodes) and found.signs().tolist() == signs_of(BOTH_WAYS)
+
+
+def test_a_multigraphs_keys_are_no_values():
+    graph = networkx.MultiGraph([(0, 1), (1, 2), (1, 2), (2, 3)])
+    assert len(read_network(graph.edges, None).links) == 3
+
+
+def test_a_doubtful_header_is_announced_and_a_second_is_no_edge(tmp_path):
+    (path := tmp_path / "edges.csv").write_text("ann,bob\ncat,dan\ndan,eve\n")
+    with pytest.warns(pb.DataWarning, match="'ann', 'bob'.* was taken as the header"):
+        read_network(path, None)
+    path.write_text("from,to\ncat,dan\nfrom,to\ndan,eve\n")
+    assert read_network(path, None).nodes.tolist() == ["cat", "dan", "eve"]
+    with pytest.warns(pb.DataWarning, match="1 and '1' are spelt almost alike"):
+        read_network(pd.DataFrame({"a": [1, 2, 3], "b": ["2", "3", "1"]}), None)

@@ -220,11 +220,13 @@ class TextColumn:
         if any(misfits) or doubtful is None:
             return "." if misfits[0] <= misfits[1] else ","
         text, marks = self.texts[doubtful], self.context.marks
+        habit, larger = self.options.habits.get("decimal"), max(abs(point[doubtful]), abs(comma[doubtful]))
+        if habit and {*marks} != {habit} and self._far_above_fitted(larger):
+            return "," if "," in text else "."  # so it sets off no thousands, whatever else suggests it
         if len(marks) == 1:
             return next(iter(marks))
-        if habit := self.options.habits.get("decimal"):
-            # Programs write a point, whatever the fitted file had, and so may give a thousand times too much.
-            return "." if "," not in text and self._far_above_fitted(abs(comma[doubtful])) else str(habit)
+        if habit:
+            return str(habit)
         if self.context.usual and "," not in text:
             self._note(
                 f"{text!r} was read with a decimal point. If it is {comma[doubtful]}, give decimal=','."

@@ -20,6 +20,7 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from paintbox.errors import DataError
+from paintbox.families.base import Column
 from paintbox.tables.files.cells import Context, read_cells
 from paintbox.tables.files.decoding import read_utf8
 from paintbox.tables.files.header import (
@@ -122,7 +123,9 @@ class Layout:
         proved = "".join(self.marks) if self.marks == {"."} or (self.marks == {","} and not usual) else None
         decimal = options.decimal or proved
         reals = {
-            at for at in self.reals if decimal == "." and at < len(names) and names[at] not in options.text
+            at
+            for at in self.reals
+            if decimal == "." and at < len(names) and names[at] not in (*options.text, options.index)
         }
         table = body.cells(len(names), notes, reals)
         columns: dict[Hashable, Any] = dict.fromkeys(names, np.zeros(len(table), np.bool_))
@@ -149,6 +152,8 @@ class Layout:
                 listed = options.missing_in(name)
                 columns[name] = options.without_missing(pd.Series(plain, name=name)) if listed else plain
                 options.found.setdefault("decimal", set()).update([proved] * bool(proved and not usual))
+            if name == options.index and _merges_labels(texts, pd.Series(columns[name])):
+                columns[name] = texts.to_pandas()
         return pd.DataFrame(columns, copy=False)
 
 
@@ -237,6 +242,11 @@ def _split(body: Body, width: int, quoted: bool, block: int, reals: Container[in
             check_utf8=False, column_types=kinds, null_values=[""], strings_can_be_null=True
         ),
     )
+
+
+def _merges_labels(texts: Any, read: Column) -> bool:
+    """As 1.1 and 1.10 would be."""
+    return bool(read.dtype.kind == "f" and read.nunique(dropna=False) < len(texts.unique()))
 
 
 def _spans_lines(texts: Any) -> bool:

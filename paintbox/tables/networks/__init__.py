@@ -34,6 +34,8 @@ def _as_frame(source: Any) -> pd.DataFrame:
         return source
     if isinstance(source, str | os.PathLike):
         return read_network_file(source)
+    if type(source).__name__.endswith("MultiEdgeView"):  # whose third part is a key, and no value
+        source = [edge[:2] for edge in source]
     if isinstance(source, AbstractSet | Iterator) or type(source).__module__.startswith(
         "networkx"
     ):  # such as G.edges

@@ -62,7 +62,7 @@ def from_edge_list(frame: pd.DataFrame, directed: bool | None) -> Network:
     if nodes.inferred_type in ("integer", "floating", "string"):
         order = nodes.argsort()
         nodes, codes = nodes[order], np.argsort(order)[codes]
-    if twins := find_twins(name for name in nodes if isinstance(name, str)):
+    if twins := find_twins(name for name in nodes if isinstance(name, str)) or _in_two_types(nodes):
         message = f"{twins[0]!r} and {twins[1]!r} are spelt almost alike, and were kept as two nodes."
         warn(message, DataWarning)
     sources, targets = codes.reshape(-1, 2).T
@@ -88,6 +88,11 @@ def from_edge_list(frame: pd.DataFrame, directed: bool | None) -> Network:
             np.tile(values, 2),
         )
     return from_cells(nodes, sources, targets, values, bool(directed))
+
+
+def _in_two_types(nodes: "pd.Index[Any]") -> tuple[Any, str] | None:
+    texts = {name for name in nodes if isinstance(name, str)}
+    return next(((name, str(name)) for name in nodes if name not in texts and str(name) in texts), None)
 
 
 def _warn_if_directed(links: Ints, nodes: int) -> None:

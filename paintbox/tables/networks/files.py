@@ -1,6 +1,7 @@
 """A network's file as a DataFrame. Edge lists often have no header, and nodes' names must stay as written."""
 
 import os
+import re
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,9 @@ from paintbox.tables.files.options import Note, ReadOptions
 from paintbox.tables.networks.edges import is_edge_list
 from paintbox.tables.reading import existing, read_noting, warn_of
 from paintbox.tables.typed_files import typed_reader
+
+# Words for an edge's ends; or two names that differ only in their last letter, as "gene_a gene_b" do.
+_ENDS = re.compile(r"(?i)from|source|src|target|node|vertex|sender|parent|^(.*)\w \1\w$|(\b|_)(id|name)\b")
 
 
 class _EveryColumn:
@@ -47,6 +51,16 @@ def read_network_file(path: "str | os.PathLike[str]", **options: Any) -> pd.Data
         ends = list(frame.columns[:2])
         frame, notes = read(text=ends)
         frame[ends] = frame[ends].astype(object)
+        frame = frame[
+            ~frame[ends[0]].isin(["#", "%"]) & (frame[ends] != ends).any(axis=1)
+        ]  # a later comment or header
+        if guess_header and not headless and not _ENDS.search(" ".join(map(str, ends))):
+            notes.append(
+                Note(
+                    None,
+                    f"{ends} was taken as the header. If it is an edge, put a line such as from,to above it.",
+                )
+            )
     warn_of([note for note in notes if "unnamed first column" not in note.text])
     return frame if is_edge_list(frame) else _with_numbers(frame)
 
@@ -57,10 +71,9 @@ def _is_spaced(frame: pd.DataFrame) -> bool:
 
 
 def _header_is_an_edge(frame: pd.DataFrame) -> bool:
-    names = {str(name) for name in frame.columns[:2]}
-    return all(map(str.isdecimal, names)) or not names.isdisjoint(
-        frame.iloc[:, :2].astype(str).to_numpy().ravel()
-    )
+    names, ends = [str(name) for name in frame.columns[:2]], frame.iloc[:, :2].astype(str).to_numpy()
+    later = ends[(ends != names).any(axis=1)] if _ENDS.search(" ".join(names)) else ends
+    return all(map(str.isdecimal, names)) or not set(names).isdisjoint(later.ravel())
 
 
 def _has_numbered_nodes(frame: pd.DataFrame) -> bool:
