@@ -1,6 +1,7 @@
 """Between a column of any numeric or time dtype and plain floats."""
 
 import math
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -109,7 +110,8 @@ def _read(column: Column, dtype: str) -> Column:
     objects = column.astype(object)
     held = types.infer_dtype(objects)
     if held in DATE_OBJECTS or dtype.startswith("datetime"):
-        dates = pd.to_datetime(objects, errors="coerce", utc=held != "string")
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # on text that is then refused
+            dates = pd.to_datetime(objects, errors="coerce", utc=held != "string")
         zone = getattr(types.pandas_dtype(dtype), "tz", None)
         return dates.dt.tz_localize(zone) if dates.dt.tz is None else dates
     if held in DURATION_OBJECTS or dtype.startswith("timedelta"):

@@ -38,6 +38,12 @@ def canonical(labels: ArrayLike) -> Ints:
     return codes.astype(np.int64, copy=False)
 
 
+def entropy(labels: Ints) -> float:
+    """Of the blocks' shares, in nats."""
+    shares = np.bincount(labels) / len(labels)
+    return float(-shares @ np.log(np.where(shares > 0, shares, 1)))
+
+
 def by_size(labels: ArrayLike) -> Ints:
     """Number a partition's blocks from 0 by decreasing size, and equal sizes in order of appearance."""
     codes = canonical(labels)

@@ -17,7 +17,7 @@ from paintbox.errors import DataError
 from paintbox.families.base import Column
 from paintbox.families.numbers import refuse
 from paintbox.options import suggest
-from paintbox.samplers.arrays import Floats
+from paintbox.samplers.arrays import Bools, Floats
 from paintbox.segments.placing import Placer, modelled_columns, modelled_part
 from paintbox.segments.seen import Seen
 from paintbox.tables import EncodedTable, read_table
@@ -69,7 +69,9 @@ class Assigner:
             for frame in chain.from_iterable(map(self._cut, frames)):
                 frame = self.table.as_frame(frame)
                 cells = self.seen.cells(frame, impossible.cells(self.seen.direct(frame)))
-                waiting.append(pool.submit(self._answers, frame.index, cells, threads))
+                waiting.append(
+                    pool.submit(self._answers, frame.index, cells, threads, self.seen.foreign(frame))
+                )
                 if len(waiting) > 1:
                     yield waiting.pop(0).result()
             yield waiting.pop().result()
@@ -80,10 +82,12 @@ class Assigner:
         step = max(1, _PIECE_CELLS // len(self.table.cells))
         return (frame.iloc[start : start + step] for start in range(0, max(1, len(frame)), step))
 
-    def _answers(self, index: "pd.Index[Any]", cells: Floats, threads: bool) -> pd.DataFrame:
+    def _answers(
+        self, index: "pd.Index[Any]", cells: Floats, threads: bool, foreign: Bools | bool = False
+    ) -> pd.DataFrame:
         probabilities, outliers = self.placer.place_cells(cells, threads=threads)
         segments = probabilities.argmax(axis=1)
-        found = {"segment": segments, "probability": probabilities.max(axis=1), "outlier": outliers}
+        found = {"segment": segments, "probability": probabilities.max(axis=1), "outlier": outliers | foreign}
         if self.names:
             found["name"] = pd.Series(self.names).array.take(segments)
         return pd.DataFrame(found, index.copy())

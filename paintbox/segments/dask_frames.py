@@ -55,7 +55,9 @@ class _WithoutRows(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: object) -> Any:
         table = self._table
         if isinstance(value, EncodedTable):
-            light = replace(value, frame=value.frame.take([])[value.columns], cells=value.cells[:, :0])
+            light = replace(
+                value, frame=value.frame.take([])[value.columns], cells=value.cells[:, :0], rules=()
+            )
             return pickle.loads, (cloudpickle.dumps(light),)
         # Cells and labels are kept in narrow types, and parameters never are.
         if isinstance(value, np.ndarray) and value.itemsize < 8 and value.shape[-1:] == (len(table.frame),):

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from paintbox.partitions.distances import variations_of_information
 from paintbox.partitions.estimates import minimise_vi
-from paintbox.partitions.labels import by_size, canonical, evenly_spaced
+from paintbox.partitions.labels import by_size, canonical, entropy, evenly_spaced
 from paintbox.samplers.arrays import Bools, Floats, Ints
 from paintbox.segments.gaps import contrast
 from paintbox.segments.links import Links
@@ -28,6 +29,7 @@ _JUDGED = 16  # draws whose clusters are merged
 _JUDGED_CLUSTERS = 150  # in all of those draws: the more clusters a draw has, the fewer are judged
 _SECOND_LOOK = 4  # times as many are judged where those differ on the number of segments
 _VOTING_CELLS = 50_000_000  # rows x draws that give the probabilities
+_LUMPED = 0.8  # of the draws' entropy
 _TIE = 1e-9
 _CUT_VOTERS = 200  # draws
 _CUT_BY = 8  # draws that offer cuts
@@ -90,9 +92,9 @@ class Ladder:
     def telling(self) -> tuple[float, float]:
         """How much the segments say about the view's columns; then, to break ties, how much two halves would."""
         sizes = np.bincount(self._found[self._found >= 0], self._cloud.weights[self._found >= 0])
-        entropy = float(special.entr(sizes / sizes.sum()).sum())
+        said = float(special.entr(sizes / sizes.sum()).sum())
         halved = halves(self._cloud, np.ones(len(self._rows), np.bool_), self._space.own_dimensions)
-        return entropy * self._space.explained(self._found), self._space.explained(halved)
+        return said * self._space.explained(self._found), self._space.explained(halved)
 
     @property
     def outliers(self) -> Bools:
@@ -161,7 +163,11 @@ class Ladder:
         """The partition that is nearest to the merged draws."""
         cloud, merged = self._cloud, list(self._judged.values())
         count = int(np.max(merged)) + 1
-        found = substantial(np.where(self._usable, minimise_vi(merged, most=count), -1))
+        agreed = minimise_vi(merged, most=count)
+        if cloud.links is not None and entropy(agreed) < _LUMPED * np.median(list(map(entropy, merged))):
+            # Known classes that overlap. Nearest to all draws is then one lump, and the known rows alone.
+            agreed = min(merged, key=lambda one: variations_of_information(np.array(merged), one).sum())
+        found = substantial(np.where(self._usable, agreed, -1))
         # A cluster that lay across a gap went to one side whole. And rows on which the draws disagree can come
         # out as a group of their own, with no gap around it.
         found = found if cloud.overlapping else substantial(polished(cloud, found))

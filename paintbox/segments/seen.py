@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from paintbox.core.questions.conditions import evidence_cells
-from paintbox.samplers.arrays import Floats
+from paintbox.samplers.arrays import Bools, Floats
 from paintbox.tables import EncodedTable
 
 
@@ -25,6 +26,10 @@ class Seen:
     def direct(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The columns that reach `inner` through their own families."""
         return frame
+
+    def foreign(self, frame: pd.DataFrame) -> Bools:
+        """The rows that are unlike the table in ways that `inner` does not show."""
+        return np.zeros(len(frame), np.bool_)
 
     def cells(self, frame: pd.DataFrame, own: Floats) -> Floats:
         """Those of `inner`, given a frame and its `own` cells under `table`."""

@@ -13,6 +13,7 @@ import pandas as pd
 from paintbox.errors import DataError, DataWarning, warn
 from paintbox.families import Category, Family, Real, resolve
 from paintbox.families.base import Column, Encoding
+from paintbox.families.category import factorize
 from paintbox.families.numbers import holds_numbers
 from paintbox.families.primitives import Primitive
 from paintbox.families.registry import checked_encode, checked_fit
@@ -24,6 +25,7 @@ from paintbox.tables.files.options import HABITS, Habits
 from paintbox.tables.frames import as_frame, with_column
 from paintbox.tables.guess import Guess, guess, holds_pixels
 from paintbox.tables.limits import check_levels, check_size
+from paintbox.tables.numbering import numbers_of
 from paintbox.tables.reading import read_rows, warn_of
 from paintbox.tables.rules.limits import Limits
 from paintbox.tables.rules.relations import Relation
@@ -104,6 +106,19 @@ class EncodedTable:
             name: (guess(own).family or (Real() if holds_numbers(own) else Category())).fit(own)
             for name, own in aside.items()
         }
+
+    def _ruled_numbers(self, name: Hashable, column: Column) -> Floats:
+        """A column that is not modelled may hold anything, and what cannot be read binds nothing."""
+        try:
+            return numbers_of(self._ruled[name], column)
+        except DataError:
+            if name in self._encoding_of:
+                raise
+        if len(column) == 1:
+            return np.full(1, np.nan)
+        codes, distinct = factorize(column)
+        found = (self._ruled_numbers(name, pd.Series([one])).item() for one in distinct)
+        return np.array([*found, np.nan])[codes]
 
     @cached_property
     def _limits_of(self) -> dict[Hashable, Limits]:

@@ -26,6 +26,8 @@ def codes_for_no_value(frame: pd.DataFrame) -> Iterator[Note]:
     for name, column in frame.items():
         kind = column.dtype.kind
         if found := _far_dates(column) if kind == "M" else _far_numbers(column) if kind in "iuf" else []:
+            if _holds_word_counts(frame):
+                return
             one, what = len(found) == 1, "date" if kind == "M" else "number"
             told = f"{found[0]} was read as a {what}" if one else f"{', '.join(found)} were read as {what}s"
             meaning = "never, or for no value" if kind == "M" else "no value"
@@ -33,6 +35,11 @@ def codes_for_no_value(frame: pd.DataFrame) -> Iterator[Note]:
                 name,
                 f"{told}. If {'it stands' if one else 'they stand'} for {meaning}, list {'it' if one else 'them'} in missing=.",
             )
+
+
+def _holds_word_counts(frame: pd.DataFrame) -> bool:
+    """Whose tails end in a stray 8 or 9 by chance."""
+    return frame.shape[1] >= 100 and bool(frame.iloc[:20, :500].isin([0]).to_numpy().mean() > 0.7)
 
 
 def codes_beyond(column: Column, fitted: pd.DataFrame) -> Iterator[Note]:

@@ -239,3 +239,23 @@ def test_wide_steps_and_blocks_of_yes_and_no_are_found():
     rows = fit.simulate(200, seed=0)
     assert ((rows[list("abcd")] == "yes").sum(axis=1) == 1).all()
     assert (rows["pulse"] % 5 == 0).all() and (rows["hours"] % 0.25 == 0).all()
+
+
+def test_text_in_an_ignored_total_binds_nothing():
+    table = spending()
+    imputer = CrossCatImputer(
+        pb.Multiview(ignore=["total"]), chains=1, warmup=10, draws=5, random_state=0
+    ).fit(table)
+    np.testing.assert_allclose(imputer.transform(table[:5].assign(total=np.nan))["total"], table["total"][:5])
+    rows = table[:2].assign(food=np.nan, total=[table["total"][0], "pending"])
+    filled = imputer.fit_.impute(rows)["food"]
+    assert filled[0] == pytest.approx(table["food"][0]) and filled[1] > 0
+    with pytest.warns(pb.DataWarning, match="break rules.*total = food"):
+        imputer.fit_.add_rows(rows, warmup=2, draws=2, seed=0)
+
+
+def test_a_value_for_an_ignored_column_is_said_to_be_unused():
+    fit = pb.fit(spending().assign(tag=["x", "y"] * 75), pb.Multiview(ignore=["tag"]), **SHORT)
+    for ask in (lambda: fit.simulate(2, given={"tag": "x"}), lambda: fit.predict("food", {"tag": "x"})):
+        with pytest.warns(pb.DataWarning, match="'tag' is in ignore=, so the answers do not follow"):
+            ask()

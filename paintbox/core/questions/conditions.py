@@ -80,6 +80,8 @@ def evidence_cells(table: EncodedTable, frame: pd.DataFrame) -> Floats:
     except DataError as error:
         warn(str(error), DataWarning)
     note_breaches(table, frame)
+    if len(frame.columns) and table._ruled.keys().isdisjoint(frame.columns):  # all that was asked about
+        _note_unused(table, frame)
     return cells
 
 
@@ -99,7 +101,20 @@ def condition_cells(table: EncodedTable, frame: pd.DataFrame) -> tuple[Floats, F
     _refuse_impossible(table, frame, log_jacobian, remedy)
     _refuse_breaches(table, frame, remedy)
     table._warn_of_unseen(table._unseen(frame))
+    _note_unused(table, frame)
     return cells, log_jacobian
+
+
+def _note_unused(table: EncodedTable, frame: pd.DataFrame) -> None:
+    for name in (
+        name for name in frame.columns if table.set_aside.get(name) in ASKED and name not in table._ruled
+    ):
+        if frame[name].notna().any():
+            option = ASKED[table.set_aside[name]]
+            warn(
+                f"Column {name!r} is in {option}=, so the answers do not follow from its value. For that, take it out of {option}=.",
+                DataWarning,
+            )
 
 
 def one_row(table: EncodedTable, given: object) -> pd.DataFrame:

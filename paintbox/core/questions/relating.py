@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from paintbox.core.questions.filling import filled
 from paintbox.core.questions.room import Room, column_of
 from paintbox.core.summaries.wording import counted, listed, plain
 from paintbox.errors import DataWarning, warn
@@ -150,7 +151,7 @@ class Related:
         """Of the cells that are known or filled."""
         encoding, numbers = self._table._ruled[name], np.full(len(self._rows), np.nan)
         if name in self._frame.columns:
-            numbers[:] = numbers_of(encoding, self._frame[name].iloc[self._rows])
+            numbers[:] = self._table._ruled_numbers(name, self._frame[name].iloc[self._rows])
         if name in self._at:
             numbers[self._at[name]] = numbers_of(encoding, self.cells[name][1])
         return numbers
@@ -159,10 +160,10 @@ class Related:
         return _answered(self._frame, self._rows, name)
 
     def _filled(self, *names: Hashable) -> Bools:
-        filled = np.zeros(len(self._rows), np.bool_)
+        found = np.zeros(len(self._rows), np.bool_)
         for name in names:
-            filled[self._at.get(name, slice(0))] = True
-        return filled
+            found[self._at.get(name, slice(0))] = True
+        return found
 
     def _noise(self, shape: tuple[int, ...]) -> Floats:
         return np.zeros(shape) if self._rng is None else self._rng.gumbel(size=shape)
@@ -174,6 +175,18 @@ class Related:
 
 def related_columns(table: EncodedTable) -> set[Hashable]:
     return {name for relation in table._relations for name in relation.columns}
+
+
+def with_implied(table: EncodedTable, frame: pd.DataFrame) -> pd.DataFrame:
+    """With those gaps filled, in columns that are set aside, to which the relations leave one value."""
+    room, cells = Room(table, frame, np.arange(len(frame))), {}
+    for name in room.limits.keys() & table.set_aside.keys() & set(frame.columns):
+        rows = np.flatnonzero(
+            frame[name].isna().to_numpy() & np.isclose(room.low[name], room.high[name], 1e-12)
+        )
+        if len(rows):
+            cells[name] = rows, column_of(table._ruled[name], room.low[name][rows])
+    return filled(frame, cells) if cells else frame
 
 
 def within_room(

@@ -42,7 +42,7 @@ class Room:
             ends = np.full(len(rows), limits.low), np.full(len(rows), limits.high)
             self.low[name], self.high[name] = innermost(*ends, limits.step)
             if name in frame.columns:
-                known = numbers_of(self._encodings[name], frame[name].iloc[rows])
+                known = table._ruled_numbers(name, frame[name].iloc[rows])
                 self._record(name, np.flatnonzero(~np.isnan(known)), known[~np.isnan(known)])
         self.narrow(self._around)
 

@@ -12,7 +12,7 @@ from paintbox.errors import DataError, DataWarning, warn
 from paintbox.families.base import Encoding
 from paintbox.tables.encoded import ADJUSTED, ASKED, MOST_NAMED, EncodedTable, check_known, fit_column
 from paintbox.tables.guess import guess
-from paintbox.tables.numbering import numbers_of
+from paintbox.tables.numbering import level_numbers, numbers_of
 from paintbox.tables.rules.declared import check_declared, declare
 from paintbox.tables.rules.limits import Limits, find_limits, off_grid
 from paintbox.tables.rules.orders import find_orders
@@ -75,8 +75,14 @@ def _relations(
 def with_rules_of(old: EncodedTable, table: EncodedTable) -> EncodedTable:
     """A longer table, with those of the old one's rules that its new rows obey. They must obey the declared."""
     new, limits, broken = table.frame.iloc[len(old.frame) :], [], []
-    encodings = replace(table, rules=old.rules)._ruled
-    for was in old._limits_of.values():
+    encodings = _of_known_columns(table) | table._encoding_of
+    # Text among the numbers of a column that is set aside makes them all labels.
+    changed = {
+        name
+        for name in old._ruled.keys() - table._encoding_of.keys()
+        if name not in encodings or _counts(old._ruled[name]) > _counts(encodings[name])
+    }
+    for was in (one for one in old._limits_of.values() if one.column not in changed):
         encoding, column = encodings[was.column], new[was.column]
         check_declared(was, encoding, column, "Correct it, or make it missing.")
         values = numbers_of(encoding, column)
@@ -88,7 +94,11 @@ def with_rules_of(old: EncodedTable, table: EncodedTable) -> EncodedTable:
         )
         limits.append(now)
         broken += [f"{was.column!r} ({', '.join(was.words(encoding))})"] * (now != was)
-    relations = [one for one in old._relations if not rows_breaking(one, encodings, new).any()]
+    relations = [
+        one
+        for one in old._relations
+        if changed.isdisjoint(one.columns) and not rows_breaking(one, encodings, new).any()
+    ]
     broken += [str(one) for one in old._relations if one not in relations]
     if broken:
         more = f", and {len(broken) - MOST_NAMED} more" * (len(broken) > MOST_NAMED)
@@ -98,6 +108,10 @@ def with_rules_of(old: EncodedTable, table: EncodedTable) -> EncodedTable:
             DataWarning,
         )
     return replace(table, rules=(*filter(None, limits), *relations))
+
+
+def _counts(encoding: Encoding) -> bool:
+    return encoding.numeric or level_numbers(encoding) is not None
 
 
 def rules_in_words(frame: pd.DataFrame, encodings: Mapping[Hashable, Encoding]) -> dict[Hashable, list[str]]:

@@ -116,3 +116,12 @@ def test_new_sources_must_have_the_fitted_widths(table):
     assert segments.assign([None, rest])["segment"].tolist() == segments.labels.tolist()
     with pytest.raises(pb.DataError, match=r"have \[3, 1\] columns, and the fitted ones had \[1, 3\]"):
         segments.assign([rest, first])
+
+
+def test_classes_that_overlap_each_get_their_rows():
+    rng = np.random.default_rng(0)
+    classes = np.arange(400) % 3
+    cells = rng.normal(size=(400, 6)) + 2.5 / np.sqrt(2) * np.eye(6)[classes]
+    model = pb.Multiview(labels={row: "abc"[row % 3] for row in range(15)})
+    segments = pb.fit(cells, model, chains=2, warmup=50, draws=100, seed=0).segments()
+    assert np.mean(np.array(segments.names)[segments.labels] == np.array(list("abc"))[classes]) > 0.7

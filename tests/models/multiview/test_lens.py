@@ -9,6 +9,7 @@ from scipy import sparse
 
 import paintbox as pb
 from paintbox.models.multiview.lens import wide
+from paintbox.models.multiview.lens.effects import slopes
 from paintbox.partitions.distances import adjusted_rand_index as ari
 from paintbox.sklearn import CrossCatClustering
 
@@ -269,3 +270,30 @@ def test_sources_of_other_rows_and_questions_of_the_prior_are_refused():
         pb.fit([np.eye(5), np.eye(4)])
     with pytest.raises(ValueError, match="takes no adjust_for="):
         pb.Multiview(adjust_for=["site"]).simulate(5, 2)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_site_that_is_mostly_one_group_is_not_credited_with_it(seed):
+    rng = np.random.default_rng(seed)
+    groups = rng.integers(3, size=400)
+    sites = np.where(rng.random(400) < 0.8, groups, rng.integers(3, size=400))
+    effects = 6 * rng.normal(size=(3, 6))
+    cells = 4 * np.eye(3, 6)[groups] + effects[sites] + rng.normal(size=(400, 6))
+    errors = slopes(cells, np.eye(3)[sites]) - effects
+    assert np.abs(errors - errors.mean(axis=0)).max() < 0.7
+
+
+def test_rows_that_are_foreign_beyond_the_components_are_flagged():
+    rng = np.random.default_rng(0)
+    cells = rng.normal(size=(3, 120))[np.arange(300) % 3] + rng.normal(size=(300, 120))
+    segments, new = pb.fit(cells[:150], **SHORT).segments(), cells[150:]
+    assert segments.assign(np.where(rng.random(new.shape) < 0.3, np.nan, new))["outlier"].mean() < 0.03
+    assert segments.assign(new + 10)["outlier"].all()
+
+
+def test_small_images_are_summarised_and_a_questionnaire_as_wide_is_not():
+    rng = np.random.default_rng(0)
+    cells = rng.normal(size=(3, 64))[np.arange(150) % 3] + rng.normal(size=(150, 64))
+    images, answers = np.rint(8 + 5 * cells).clip(0, 16), np.rint(3 + cells).clip(1, 5)
+    said = [str(pb.fit(one, chains=1, warmup=2, draws=2, seed=0).summary()) for one in (images, answers)]
+    assert ["What was clustered" in one for one in said] == [True, False]

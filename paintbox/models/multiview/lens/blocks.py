@@ -21,6 +21,7 @@ _CHUNK_CELLS = 1 << 22
 _ALIKE = 5.0  # columns whose spreads differ by less are taken to share a unit
 _FARTHEST = 8.0  # standard deviations, so that one wild cell makes no component
 _FEWEST_SEEN = 10  # cells of a wide block, or the row lacks it
+_ROWS_AN_AXIS = 10  # with fewer, the fitted rows lie much nearer to the axes than new ones do
 _RANKS = (1, 2, 3, 4, 6, 8, 12, 16, 22, 30, 30)
 TOPICS, _MOST_TOPICS, _ELBOW = 12, 40, 1.3
 _ONE_SPREAD = 1e4  # a shape under which clusters share their variance
@@ -62,6 +63,14 @@ class Block:
 
     def components(self, frame: pd.DataFrame, words: Words | None) -> Floats:
         return np.asarray(self.features(frame, words) @ self.turn - self.offset)
+
+    def misfits(self, frame: pd.DataFrame) -> Floats:
+        """For numbers: each row's mean squared distance from the leading features, in the cells that it has."""
+        values = numbers(frame, self.columns)
+        seen, rank = ~np.isnan(values), min(len(self.ridges), self.rows // _ROWS_AN_AXIS)
+        values = _standard(values, self.centre, self.weights)
+        errors = values - predicted(values, 1.0 * seen, self.basis[:, :rank], self.ridges[:rank])
+        return np.asarray((seen * errors**2).sum(axis=1) / np.maximum(seen.sum(axis=1), _FEWEST_SEEN))
 
     @property
     def encodings(self) -> list["ComponentEncoding"]:

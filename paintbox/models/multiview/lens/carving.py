@@ -17,8 +17,9 @@ from paintbox.models.crosscat.grouping import Grouping
 from paintbox.models.multiview import geometry, priors
 from paintbox.models.multiview.lens import blocks
 from paintbox.models.multiview.lens.blocks import Block
-from paintbox.models.multiview.lens.products import BALANCE, entropy, factorised, information
+from paintbox.models.multiview.lens.products import BALANCE, factorised, information
 from paintbox.models.multiview.sampler import MultiviewSampler
+from paintbox.partitions.labels import entropy
 from paintbox.partitions.laws.pitman_yor import DirichletProcess
 from paintbox.priors import LogUniform, pack
 from paintbox.samplers.arrays import Floats, Ints

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from paintbox.core.search import k_means
@@ -17,6 +18,7 @@ from paintbox.tables import EncodedTable
 _ROWS, _PILOT_ROWS = 50_000, 2_000
 _GROUPS, _DIMENSIONS = 8, 20
 _ROUNDS = 12
+_SITES, _ROWS_A_SITE = 50, 20
 _RIDGE = (
     0.05  # of a column's variance: without it, a group on each side of a binary column would fit perfectly
 )
@@ -100,30 +102,72 @@ def _coefficients(low: Floats, high: Floats, regressors: Floats, solver: Floats)
 
 
 def _rough_groups(values: Floats, design: Floats, rng: np.random.Generator) -> Ints:
-    """The best by BIC of some mixtures of regressions, with one slope and one covariance."""
+    """The best by BIC of some mixtures of regressions, with one slope and one covariance.
+
+    A *site* is the rows with one value of every regressor. If there are few, each may have its own shares of the groups.
+    """
     left = values - values.mean(axis=0) - design @ (_solver(design) @ values)
     spreads = left.std(axis=0) + 1e-9
     axes = principal_axes(left / spreads, _DIMENSIONS)[0] / spreads[:, None]
     points, first = values @ axes, (left @ axes)[:_PILOT_ROWS]
+    sites = pd.util.hash_pandas_object(pd.DataFrame(design), index=False).factorize()[0]
+    sites *= sites.max() < min(_SITES, len(first) / _ROWS_A_SITE)
     starts = [np.zeros(len(first), np.int64)]
-    for count in range(2, min(_GROUPS, len(first) // (4 * geometry.SMALLEST)) + 1):
+    for count in range(2, min(_GROUPS, len(first) // (4 * geometry.SMALLEST)) + 1) if first.size else ():
         starts += [k_means(space, count, rng) for space in (first, geometry.whitened(first)) if space.size]
-    return max((_refined(points, design, labels) for labels in starts), key=lambda found: found[0])[1]
+        starts.append(_aligned(points[:_PILOT_ROWS], sites[:_PILOT_ROWS], count, rng))
+    found = [
+        _refined(points, design, own, labels)
+        for labels in starts
+        for own in (0 * sites, sites)[: 1 + sites.any()]
+    ]
+    # k-means would sooner split a site's majority than find its few others, until it has groups to spare.
+    while sites.any() and (labels := canonical(found[-1][1][:_PILOT_ROWS])).max() > 1:
+        part, own = points[:_PILOT_ROWS], design[:_PILOT_ROWS]
+        adjusted = part - own @ (_solver(_with_groups(own, labels)) @ part)[: own.shape[1]]
+        within = adjusted - geometry.means(adjusted, labels)[labels]
+        fewer = next(geometry.merges(geometry.whitened(adjusted, within), labels))[1]
+        found.append(_refined(points, design, sites, fewer))
+    return max(found, key=lambda one: one[0])[1]
 
 
-def _refined(points: Floats, design: Floats, labels: Ints) -> tuple[float, Ints]:
+def _aligned(points: Floats, sites: Ints, count: int, rng: np.random.Generator) -> Ints:
+    """The groups of the largest site, with each other site shifted to where it fits them best.
+
+    Where most of a site is one group, the residuals of all such majorities lie together, and pass for one group.
+    """
+    from scipy.cluster import vq
+
+    largest = points[sites == np.bincount(sites).argmax()]
+    labels = k_means(largest, min(count, len(largest)), rng)
+    if not sites.any():
+        return labels
+    centres, labels = geometry.means(largest, labels), np.zeros(len(points), np.int64)
+    for site in np.unique(sites):
+        own = points[sites == site] - np.median(points[sites == site], axis=0)
+        tries = [vq.vq(own + centre, centres) for centre in centres]
+        labels[sites == site] = min(tries, key=lambda one: (one[1] ** 2).sum())[0]
+    return canonical(labels)
+
+
+def _refined(points: Floats, design: Floats, sites: Ints, labels: Ints) -> tuple[float, Ints]:
     """A score, and every row's label, from those of the first rows."""
     rows, width = len(labels), design.shape[1]
     for step in range(_ROUNDS + 1):
-        regressors, sizes = _with_groups(design[:rows], labels), np.bincount(labels)
+        regressors, sizes = _with_groups(design[:rows], labels), np.zeros((sites.max() + 1, labels.max() + 1))
+        np.add.at(sizes, (sites[:rows], labels), 1)
+        shares = np.log((sizes + 0.5) / (sizes + 0.5).sum(axis=1, keepdims=True))
         slopes = _solver(regressors) @ points[:rows]
         errors = points[:rows] - regressors @ slopes
         root = np.linalg.cholesky(errors.T @ errors / rows + _RIDGE * np.eye(points.shape[1]))
         part, whiten = slice(None if step == _ROUNDS else rows), np.linalg.inv(root).T
         left, centres = (points[part] - design[part] @ slopes[:width]) @ whiten, slopes[width:] @ whiten
-        labels = canonical((left @ centres.T - (centres**2).sum(axis=1) / 2 + np.log(sizes)).argmax(axis=1))
-    fit = sizes @ np.log(sizes) - rows * np.log(np.diag(root)).sum()
-    return float(fit - len(sizes) * (points.shape[1] + 1) * math.log(rows) / 2), labels
+        labels = canonical(
+            (left @ centres.T - (centres**2).sum(axis=1) / 2 + shares[sites[part]]).argmax(axis=1)
+        )
+    fit = (sizes * shares).sum() - rows * np.log(np.diag(root)).sum()
+    parameters = sizes.shape[1] * points.shape[1] + len(sizes) * (sizes.shape[1] - 1)
+    return float(fit - parameters * math.log(rows) / 2), labels
 
 
 def _notice_of_the_rest(table: EncodedTable, cells: Floats, design: Floats) -> None:

@@ -1,10 +1,9 @@
 """Whether a clustering is the product of independent ones, whose means add up."""
 
 import numpy as np
-from scipy import special
 
 from paintbox.models.multiview import geometry
-from paintbox.partitions.labels import canonical
+from paintbox.partitions.labels import canonical, entropy
 from paintbox.samplers.arrays import Bools, Floats, Ints
 
 BALANCE = 0.5  # the least entropy of a clustering that is worth a view, in nats
@@ -45,10 +44,6 @@ def factorised(points: Floats, labels: Ints) -> list[Ints]:
                 for found in factorised(effect, half)
             ]
     return [labels]
-
-
-def entropy(labels: Ints) -> float:
-    return float(special.entr(np.bincount(labels) / len(labels)).sum())
 
 
 def information(first: Ints, second: Ints) -> float:

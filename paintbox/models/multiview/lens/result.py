@@ -25,11 +25,13 @@ from paintbox.models.multiview.lens.lens import Lens
 from paintbox.models.multiview.lens.lifting import LiftedPredictor, with_known_columns
 from paintbox.models.multiview.lens.sampler import LensSampler
 from paintbox.models.multiview.predictor import MultiviewPredictor
-from paintbox.samplers.arrays import Floats
+from paintbox.samplers.arrays import Bools, Floats
 from paintbox.segments.seen import Seen
 from paintbox.segments.telling import told_by
 from paintbox.tables import EncodedTable
 from paintbox.tables.sources import Words, gather
+
+_MISFIT_ROWS, _FOREIGN = 1_000, 2.0  # times the misfit that one fitted row in a hundred has
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,7 @@ class _Through(Seen):
     front: EncodedTable
     lens: Lens
     vocabulary: "pd.Index[Any] | None"  # all the words, if `table` has only some
+    limits: tuple[float, ...]  # of each block's misfit
 
     @property
     def in_pieces(self) -> bool:
@@ -45,6 +48,13 @@ class _Through(Seen):
     def direct(self, frame: pd.DataFrame) -> pd.DataFrame:
         summarised = [name for block in self.lens.blocks for name in block.columns]
         return frame.loc[:, ~frame.columns.isin(summarised)]
+
+    def foreign(self, frame: pd.DataFrame) -> Bools:
+        found = super().foreign(frame)
+        for block, limit in zip(self.lens.blocks, self.limits, strict=True):
+            if np.isfinite(limit):
+                found |= block.misfits(frame) > limit
+        return found
 
     def cells(self, frame: pd.DataFrame, own: Floats) -> Floats:
         return self.lens.cells(self.front, own, frame, None, self.inner)
@@ -128,7 +138,14 @@ class LensFit(CrossCatFit):
         sampler = self._sampler
         table = with_known_columns(self._model, sampler)
         vocabulary = None if sampler.words is None else sampler.words.names
-        return _Through(table, sampler.table, sampler.front, sampler.lens, vocabulary)
+        rows = sampler.front.frame[:: 1 + len(sampler.front.frame) // _MISFIT_ROWS]
+        limits = (
+            _FOREIGN * float(np.quantile(block.misfits(rows), 0.99))
+            if len(block.columns) > blocks.WIDE_SOURCE and not block.documents
+            else np.inf
+            for block in sampler.lens.blocks
+        )
+        return _Through(table, sampler.table, sampler.front, sampler.lens, vocabulary, tuple(limits))
 
     @cached_property
     def _predictor(self) -> Any:  # type: ignore[override]
@@ -166,7 +183,9 @@ class LensFit(CrossCatFit):
             known = [
                 f"{name(term.column)} ({'labels' if len(term.levels) else 'a number'})" for term in lens.terms
             ]
-            lines.append(f"Adjusted for {listed(known)}: the segments and views are of what is left.")
+            lines.append(
+                f"Adjusted for {listed(known)}: the segments and views are of what is left. Ranges are of the columns as given."
+            )
         for block in lens.blocks:
             what = counted(len(block.columns), "word" if block.documents else "column")
             whose = f" of {name(block.name)}" * bool(lens.sources)

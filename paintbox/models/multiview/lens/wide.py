@@ -18,6 +18,7 @@ from paintbox.tables.sources import Gathered, Words
 Sources: TypeAlias = Mapping[Hashable, "pd.Index[Any]"]
 
 WIDE_TABLE = 100  # numeric columns, from which a table may be summarised unasked
+_SMALL_IMAGE, _GREYS = 50, 15  # columns, and the highest level
 _FEWEST_ROWS = 30
 _FEATURES, _MOST_ADDED = 80, 100  # of a block; and one more for each regressor
 _ALL_SOURCES, _FEWEST, _FAINT = 64, 3, 0.3  # components; a faint one has this share of the floor
@@ -62,7 +63,8 @@ def find_blocks(
     numeric = free[[dtype.kind in "biuf" for dtype in frame.dtypes[free]]]
     numeric = numeric if words is None else numeric[~numeric.isin(words.names)]
     if sources is None:
-        wide = len(frame) >= _FEWEST_ROWS and len(numeric) >= WIDE_TABLE and _is_one_mass(frame[numeric])
+        many = len(numeric) >= WIDE_TABLE or (len(numeric) >= _SMALL_IMAGE and _share_a_range(frame[numeric]))
+        wide = len(frame) >= _FEWEST_ROWS and many and _is_one_mass(frame[numeric])
         groups: Sources = {"numbers": numeric} if wide else {}
     else:
         groups = {name: own[own.isin(numeric)] for name, own in sources.items()}
@@ -116,6 +118,14 @@ def _by_source(names: "pd.Index[Any]", sources: Sources) -> Sources:
 def _holds_documents(frame: pd.DataFrame) -> bool:
     values = blocks.numbers(frame.iloc[:: 1 + len(frame) // _SAMPLE], frame.columns)
     return bool((values == 0).sum() > _ZEROS * (~np.isnan(values)).sum()) and not holds_pixels(frame)
+
+
+def _share_a_range(frame: pd.DataFrame) -> bool:
+    """Whether most columns span one range of whole numbers from 0, longer than a questionnaire's, as pixels do."""
+    values = blocks.numbers(frame.iloc[:: 1 + len(frame) // _SAMPLE], frame.columns)
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    spanning = (low == 0) & (high == np.fmax.reduce(high)) & (high >= _GREYS)
+    return bool(spanning.mean() > 0.5 and not np.nansum(values % 1))
 
 
 def _is_one_mass(frame: pd.DataFrame) -> bool:
