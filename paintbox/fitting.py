@@ -1,7 +1,8 @@
 """`paintbox.fit` and `paintbox.evidence`, which take any model."""
 
+import inspect
 import os
-from typing import Any, overload
+from typing import Any, Never, overload
 
 from paintbox.core.fitting import fit_model
 from paintbox.core.model import FitT, Model
@@ -9,15 +10,16 @@ from paintbox.eppf.simulation import Estimate
 from paintbox.models.crosscat.model import CrossCat
 from paintbox.models.crosscat.result import CrossCatFit
 from paintbox.models.multiview.model import Multiview
-from paintbox.options import Seed, check_count, generator
+from paintbox.options import Seed, check_count, generator, suggest
 from paintbox.storage.checkpoint import holds_model
+from paintbox.tables.reading import read_table
 
 
 @overload
 def fit(table: object, model: None = None, **options: Any) -> CrossCatFit: ...
 @overload
 def fit(table: object, model: Model[FitT], **options: Any) -> FitT: ...
-def fit(  # type: ignore[misc]  # the overloads give the result's type; the options are listed once, here
+def fit(  # the overloads give the result's type; the options are listed once, here
     table: object,
     model: Model[Any] | None = None,
     *,
@@ -36,6 +38,7 @@ def fit(  # type: ignore[misc]  # the overloads give the result's type; the opti
     time_limit: float | None = None,
     progress: bool | None = None,
     seed: Seed = None,
+    **misplaced: Never,
 ) -> Any:
     """Draw from a model's posterior by Markov chain Monte Carlo, or from an approximation to it.
 
@@ -108,7 +111,19 @@ def fit(  # type: ignore[misc]  # the overloads give the result's type; the opti
     """
     if model is None:
         model = CrossCat() if method == "variational" or holds_model(checkpoint, CrossCat) else Multiview()
+    for name in misplaced:
+        raise TypeError(f"fit has no option {name}=. {_place_of(name, type(model))}")
+    del misplaced
     return fit_model(**locals())
+
+
+def _place_of(option: str, model: type) -> str:
+    """Notices name options such as missing= and types=, and `fit` is where a user tries them first."""
+    if option in inspect.signature(model).parameters:
+        return f"It is the model's: write pb.fit(table, pb.{model.__name__}({option}=...))."
+    if option in inspect.signature(read_table).parameters:
+        return f"It is read_table's: write pb.fit(pb.read_table(table, {option}=...))."
+    return suggest(option, list(inspect.signature(fit).parameters)[:-1])
 
 
 def evidence(

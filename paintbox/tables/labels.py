@@ -21,7 +21,11 @@ def levels_by_column(
     encodings: Mapping[Hashable, Encoding], frame: pd.DataFrame
 ) -> dict[Hashable, Sequence[Hashable]]:
     found = ((name, encodings[name]) for name in frame.columns if name in encodings)
-    return {name: own.levels for name, own in found if not own.numeric and hasattr(own, "levels")}
+    return {
+        name: own.levels
+        for name, own in found
+        if not own.numeric and hasattr(own, "levels") and getattr(own, "reads_labels", True)
+    }
 
 
 def matched(column: Column, levels: Sequence[Hashable]) -> Column | None:

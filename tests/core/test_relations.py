@@ -259,3 +259,14 @@ def test_a_value_for_an_ignored_column_is_said_to_be_unused():
     for ask in (lambda: fit.simulate(2, given={"tag": "x"}), lambda: fit.predict("food", {"tag": "x"})):
         with pytest.warns(pb.DataWarning, match="'tag' is in ignore=, so the answers do not follow"):
             ask()
+
+
+def test_a_quantity_can_decide_whether_another_is_blank():
+    rng = np.random.default_rng(0)
+    sold = rng.random(200) < 0.7
+    price = np.where(sold, rng.choice([1.5, 2.25, 4.0, 7.75, 9.5, 12.25], 200), 0.0)
+    table = pd.DataFrame({"price": price, "area": np.where(sold, rng.normal(90, 9, 200), np.nan)})
+    fit = pb.fit(table, pb.Multiview(types={"price": "real"}), **SHORT)
+    assert (fit.simulate(200, given={"area": 90.0}, seed=0)["price"] != 0).all()
+    rows = fit.simulate(200, seed=0)
+    assert rows["area"].isna().equals(rows["price"] == 0) and rows["area"].hasnans

@@ -212,3 +212,12 @@ def test_warnings_point_at_the_callers_line():
         (pb.DataWarning, __file__),
         (pb.ConvergenceWarning, __file__),
     }
+
+
+@pytest.mark.parametrize(
+    ("option", "advice"),
+    [("types", r"pb.Multiview\(types="), ("missing", r"read_table\(table, missing="), ("draw", "'draws'")],
+)
+def test_a_misplaced_option_is_told_where_it_goes(option, advice):
+    with pytest.raises(TypeError, match=advice):
+        pb.fit({"x": [1.0, 2.0]}, **{option: 1})

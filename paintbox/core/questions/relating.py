@@ -56,7 +56,7 @@ class Related:
         skips = [one for one in table._relations if isinstance(one, Skip)]
         gates = dict.fromkeys(one.columns[0] for one in skips)
         self._wanted = {
-            name: numbers_of(table._ruled[name], cells[name][1])
+            name: numbers_of(table._ruled[name], cells[name][1]).copy()  # pandas' own array is read-only
             for name in names
             if name in room.limits or name in gates
         }

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,8 @@ _FEWEST_ZEROS = 0.1  # of a column of counts, for presence to say more than thei
 @dataclass(frozen=True, kw_only=True)
 class PresenceEncoding(CategoryEncoding):
     """Cells are 1 where a count is above zero, and 0 where it is zero."""
+
+    reads_labels: ClassVar[bool] = False  # a count of 7 is no unseen level
 
     def encode(self, column: Column) -> tuple[Floats, Floats]:
         counts = to_numbers(column)

@@ -84,6 +84,7 @@ def test_densities_are_normalised_and_simulations_follow_them(fit):
     assert fit.logpdf({"words": 7})[0] == fit.logpdf({"words": 1})[0]
 
 
+@pytest.mark.filterwarnings("error::paintbox.DataWarning")  # counts are no unseen labels
 def test_predictions_use_both_views(fit):
     new, a, b = two_causes(60, 2)
     assert np.abs(fit.predict("both", new) - (a + b)).max() < 0.2

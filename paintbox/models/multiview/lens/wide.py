@@ -101,8 +101,8 @@ def find_blocks(
 def _notice_of_few_cells(block: Block, missing: pd.DataFrame) -> None:
     if len(lost := missing.index[blocks.too_few(missing.to_numpy()) & ~missing.all(axis=1)]):
         warn(
-            f"{len(lost):,} rows, such as row {lost.tolist()[0]!r}, have too few of the columns of {block.name!r} to"
-            " place them by, and are taken to have none. To model every cell, give sources={}.",
+            f"Rows with too few of the columns of {block.name!r} to place them by are taken to have none:"
+            f" {len(lost):,} here, such as row {lost.tolist()[0]!r}. To model every cell, give sources={{}}.",
             DataWarning,
         )
 
