@@ -58,8 +58,9 @@ class Diagnostics:
     `CrossCat` they are:
 
     - "dependence": the largest Monte Carlo error in `fit.dependence()`, at most 0.04;
-    - "segments": one less the lowest adjusted Rand index between a view's segments and those that one chain
+    - "segments": one less the lowest adjusted Rand index between `fit.segments()` and those that one chain
       gives alone, at most 0.1. It is 1 if a chain would choose another view as the most telling;
+    - "other views' segments": the same in any other view, if there is one;
     - "shares": the largest Monte Carlo error of a segment's share of the rows, at most 0.01.
 
     Attributes

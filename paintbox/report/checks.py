@@ -13,6 +13,7 @@ from paintbox.segments.choosing import STABLE
 _TRACES = 8
 _FINDINGS = {
     "segments": "which rows are in which segment",
+    "other views' segments": "the same, for other ways to group the rows",
     "shares": "the segments' shares of the rows",
     "dependence": "which columns share a view",
 }

@@ -84,3 +84,14 @@ def test_views_are_matched_across_draws_and_chains():
     assert estimate.row_certainty.T.tolist() == [[1, 1, 0.75, 1, 1], [1] * 5]
     together = [d.views[:, None] == d.views for chain in kept for d in chain]
     assert np.array_equal(dependence(kept), np.mean(together, axis=0))
+
+
+def test_a_view_that_is_often_merged_into_a_larger_one_does_not_repeat_its_clusters():
+    def draw(views, labels):
+        return Draw(np.array(views, np.uint8), np.array(labels, np.uint8), None, None, None, None)
+
+    first, second = [0, 0, 0, 1, 1], [0, 1, 0, 1, 0]
+    apart, half = (draw([0, 0, 0, view, 1], [first, second]) for view in (1, 0))
+    estimate = point_estimate([[apart] * 3 + [half] * 2 + [draw([0] * 5, [first])] * 2])
+    assert estimate.views.tolist() == [0, 0, 0, 1, 1]
+    assert estimate.clusters.T.tolist() == [first, second]

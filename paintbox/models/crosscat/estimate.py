@@ -10,6 +10,7 @@ from paintbox.partitions.labels import evenly_spaced
 from paintbox.samplers.arrays import Floats, Ints
 
 _MEMBERSHIP_CELLS = 1 << 22
+_ENOUGH = 0.25  # of the draws
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,8 @@ class PointEstimate:
 def point_estimate(kept: list[list[Draw]]) -> PointEstimate:
     """Minimise expected variation of information over all chains: for the views, then for their clusters.
 
-    In each draw, an estimated view takes the clusters of the view that holds most of its columns.
+    In each draw, an estimated view takes the clusters of the view that holds most of its columns. Draws in which a
+    larger one has taken those are passed over, if enough are left, or it would repeat that view's clusters.
     """
     pooled = _pool(kept)
     draws = [pooled[number] for number in evenly_spaced(len(pooled), MAX_DRAWS)]
@@ -38,10 +40,13 @@ def point_estimate(kept: list[list[Draw]]) -> PointEstimate:
     views = typical_partition(groupings)
     shape = (draws[0].labels.shape[1], int(views.max()) + 1)
     clusters, row_certainty = np.empty(shape, dtype=np.int64), np.empty(shape)
+    matches = np.empty((shape[1], len(draws)), dtype=np.int64)
     for view in range(shape[1]):
         columns = np.flatnonzero(views == view)
-        labels = np.stack([draw.labels[matching_view(draw, columns)] for draw in draws])
-        clusters[:, view] = typical_partition(labels)
+        matches[view] = [matching_view(draw, columns) for draw in draws]
+        labels = np.stack([draw.labels[own] for draw, own in zip(draws, matches[view], strict=True)])
+        apart = (matches[:view] != matches[view]).all(axis=0)
+        clusters[:, view] = typical_partition(labels[apart] if _ENOUGH <= apart.mean() < 1 else labels)
         row_certainty[:, view] = certainty(labels, clusters[:, view])
     return PointEstimate(views, clusters, certainty(groupings, views), row_certainty)
 

@@ -53,5 +53,8 @@ class Findings:
 
     def errors(self) -> Iterator[tuple[str, float, float]]:
         yield "dependence", float(self.dependence_errors.max()), DEPENDENCE_LIMIT
-        yield "segments", min(1 - min(chain.lowest for chain in self.segmenter.agreements), 1), SEGMENTS_LIMIT
+        chains = self.segmenter.agreements
+        yield "segments", min(1 - min(chain.leading for chain in chains), 1), SEGMENTS_LIMIT
+        if others := [score for chain in chains for score in chain.others]:
+            yield "other views' segments", min(1 - min(others), 1), SEGMENTS_LIMIT
         yield "shares", self.segmenter.share_error, SHARES_LIMIT

@@ -36,7 +36,7 @@ class Agreement(NamedTuple):
 
     grouped: bool  # whether it finds any groups
     leading: float  # the adjusted Rand index in the most telling view; 0 if the chain would choose another
-    lowest: float  # over all views
+    others: tuple[float, ...]  # that of each other view
 
 
 class Segmenter:
@@ -103,7 +103,7 @@ class Segmenter:
             grouped = [view for view in own if own[view].count > 1]
             if max(grouped, key=lambda view: own[view].telling, default=first) != first:
                 scores[first] = 0.0
-            found.append(Agreement(bool(grouped), scores[first], min(scores.values())))
+            found.append(Agreement(bool(grouped), scores.pop(first), tuple(scores.values())))
         return found
 
     @property

@@ -44,7 +44,7 @@ def test_chains_that_differ_only_within_a_segment_are_settled_and_do_not_warn(re
     [
         (([0, 0, 0, 0, 1, 0], [FIRST, SECOND]), "dependence"),
         ((VIEWS, [np.array([0, 1, 1, 2])[FIRST], SECOND]), "segments"),
-        ((VIEWS, [FIRST, np.minimum(SECOND, 1)]), "segments"),
+        ((VIEWS, [FIRST, np.minimum(SECOND, 1)]), "other views' segments"),
         ((VIEWS, [np.minimum(FIRST, 2), SECOND]), "shares"),
     ],
     ids=["a column elsewhere", "two segments as one", "the same in a lesser view", "a small segment lost"],
