@@ -29,12 +29,32 @@ class _Mark(NamedTuple):
 
 
 def marks(table: EncodedTable, columns: Ints, labels: Ints, clusters: int) -> list[tuple[str, ...]]:
-    """For each of the first `clusters` clusters, the statements about these columns that best single it out."""
+    """For each of the first `clusters` clusters, the statements about these columns that best single it out.
+
+    Clusters that would read alike each get one more, which compares it with those alone.
+    """
+    found = _marks(table, columns, labels, clusters, slice(None))
+    gists = [{text.rpartition(" (")[0] for text in own} for own in found]
+    for twins in {tuple(at for at, other in enumerate(gists) if other == gist) for gist in gists if gist}:
+        if len(twins) > 1:
+            rows = np.flatnonzero(np.isin(labels, twins))
+            named = [wording.name(column) + " " for column in table.columns[columns]]
+            rest = columns[[not any(text.startswith(one) for text in found[twins[0]]) for one in named]]
+            among = _marks(table, rest, np.searchsorted(twins, labels[rows]), len(twins), rows)
+            for cluster, own in zip(twins, among, strict=True):
+                others = ", ".join(str(other) for other in twins if other != cluster)
+                found[cluster] += tuple(f"against {others}: {text}" for text in own[:1])
+    return found
+
+
+def _marks(
+    table: EncodedTable, columns: Ints, labels: Ints, clusters: int, rows: Ints | slice
+) -> list[tuple[str, ...]]:
     sizes = np.bincount(labels)
     found: list[list[tuple[float, str]]] = [[] for _ in range(clusters)]
     blank = np.ones(len(labels), dtype=np.bool_)
     for position in columns.tolist():
-        column = table.frame[table.columns[position]]
+        column = table.frame[table.columns[position]].iloc[rows]
         seen = column.notna().to_numpy()
         blank &= ~seen
         counts = np.bincount(labels[seen], minlength=len(sizes))
@@ -47,7 +67,7 @@ def marks(table: EncodedTable, columns: Ints, labels: Ints, clusters: int) -> li
                 weight = strength * counts[cluster] / sizes[cluster]
                 found[cluster].append((weight, f"{wording.name(table.columns[position])} {text}"))
     for cluster, share in enumerate((np.bincount(labels, blank) / sizes)[:clusters]):
-        if share > 0.5:
+        if share > 0.5 and len(columns):
             found[cluster].append((share, f"no values in this view ({wording.percent(share)})"))
     return [tuple(text for _, text in sorted(held, key=lambda mark: -mark[0])[:_MOST]) for held in found]
 

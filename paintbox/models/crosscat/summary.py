@@ -28,6 +28,7 @@ _SEGMENT = "A segment is a group of rows with a gap between it and the others."
 _CARRIED = (
     "The model needs no clusters to describe these, but a gap in their values gives the segments above."
 )
+_SHAPES = "No gap parts such clusters: they only describe the shape of their column."
 _VIEW = (
     "A view is a set of columns that cluster the rows in one way. Clusters are the model's own pieces, and a"
     " segment may take several. Sure: how often the draws put a group's rows in it. A range holds the middle"
@@ -49,7 +50,10 @@ def findings(
     """The segments, the factors of a model that has them, the views, and what `differing` chains still share."""
     counts = estimate.clusters.max(axis=0) + 1
     clustered = np.flatnonzero(counts > 1)
-    shown, groupings = clustered[:_VIEWS].tolist(), segmenter.groupings
+    groupings = segmenter.groupings
+    lone = [view for view in clustered.tolist() if _only_shapes_a_column(view, estimate, segmenter)]
+    clustered = np.setdiff1d(clustered, lone).astype(np.int64)
+    shown = clustered[:_VIEWS].tolist()
 
     key = (f"{_SEGMENT} {_VIEW}" if groupings else _VIEW,) if shown or groupings else ()
     sections = [Section(f"{size_of(table)}: {segmenter.headline}", key)]
@@ -61,16 +65,19 @@ def findings(
     if not groupings:
         sections.append(_no_groups(table, estimate, segmenter, loadings))
     if loadings is not None:
-        sections += _factors_section(table, loadings, clustered=bool(shown))
+        sections += _factors_section(table, loadings, clustered=bool(shown or lone))
     described = {one.view for one in groupings if one._chosen.count == segmenter.count(one.view)}
     sections += [_view(table, estimate, view, segmenter.count(view), view in described) for view in shown]
     if len(rest := clustered[_VIEWS:]):
         columns = np.flatnonzero(np.isin(estimate.views, rest))
         heading = f"{counted(len(rest), 'more view')}, of {counted(len(columns), 'column')}"
         sections.append(Section(heading, (_columns(table, estimate, columns),)))
+    if lone:
+        columns = np.flatnonzero(np.isin(estimate.views, lone))
+        heading = f"{counted(len(lone), 'column')} clustered alone {_in_views(lone)}"
+        sections.append(Section(heading, (listed(_names(table, columns)), _SHAPES)))
     if len(loose := np.flatnonzero(counts[estimate.views] == 1)):
-        views = [str(view) for view in np.flatnonzero(counts == 1)]
-        where = f"(view{'s' if len(views) > 1 else ''} {listed(views)})"
+        where = _in_views(np.flatnonzero(counts == 1).tolist())
         heading = f"{counted(len(loose), 'column')} with no clusters {where}"
         if loadings is None:  # only without factors do views say which columns are independent
             heading = (
@@ -81,6 +88,16 @@ def findings(
     if differing is not None:
         sections += _shared(table, differing, estimate, shown) + _obstacles(table)
     return sections
+
+
+def _only_shapes_a_column(view: int, estimate: PointEstimate, segmenter: Segmenter) -> bool:
+    if len(estimate.views) == 1 or np.count_nonzero(estimate.views == view) > 1 or view >= _VIEWS:
+        return False
+    return segmenter.count(view) == 1 and all(one.view != view for one in segmenter.groupings)
+
+
+def _in_views(views: list[int]) -> str:
+    return f"(view{'s' if len(views) > 1 else ''} {listed([str(view) for view in views])})"
 
 
 def on_segments(segmenter: Segmenter) -> str:
