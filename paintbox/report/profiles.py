@@ -56,6 +56,7 @@ def profiles(fit: CrossCatFit, groups: Groups) -> Profiles:
         [mark for mark in ranked if mark.segment == group.number and mark.strength >= _WEAKEST][:_MARKS]
         for group in groups.segments
     ]
+    _tell_twins_apart(marks, ranked, columns, groups)
     marking = {mark.column for own in marks for mark in own}
     telling = [
         place
@@ -63,6 +64,29 @@ def profiles(fit: CrossCatFit, groups: Groups) -> Profiles:
         if score >= _FAINT or name(column) in marking
     ] or [0]
     return Profiles([columns[at] for at in telling], [described[at][0] for at in telling[:_PANELS]], marks)
+
+
+def _tell_twins_apart(
+    marks: list[list[Mark]], every: list[Mark], columns: list[tuple[Hashable, Values]], groups: Groups
+) -> None:
+    """Segments that would read the same each get one more mark, from the column in which they differ most."""
+    texts = [{(mark.column, mark.text) for mark in own} for own in marks]
+    for twins in {tuple(at for at, other in enumerate(texts) if other == own) for own in texts if own}:
+        if len(twins) > 1:
+            named, members = {column for column, _ in texts[twins[0]]}, groups.members[:, twins]
+            gaps = {name(one): _gap(values, members) for one, values in columns if name(one) not in named}
+            best = max(gaps, key=gaps.__getitem__, default=None)
+            for mark in every:
+                if mark.column == best and mark.segment in twins and gaps[mark.column] >= _WEAKEST:
+                    marks[mark.segment].append(mark)
+
+
+def _gap(values: Values, members: Floats) -> float:
+    """The most that two groups differ in the share of a level, or of the numbers below some value."""
+    seen = ~np.isnan(values.floats)
+    codes = np.unique(values.along[seen], return_inverse=True)[1]
+    shares = np.array([np.bincount(codes, own) / max(own.sum(), 1e-12) for own in members[seen].T])
+    return float(np.ptp(shares.cumsum(axis=1) if values.levels is None else shares, axis=0).max(initial=0))
 
 
 def _describe(column: Hashable, values: Values, groups: Groups) -> tuple[Panel, list[Mark]]:

@@ -213,3 +213,11 @@ def test_a_model_without_segments_refuses_both_options(write):
             ValueError, match=f"{option}= applies to segments, and a fit of LatentFeatures has none"
         ):
             write(other, **{option: []})
+
+
+def test_segments_that_would_read_the_same_are_told_apart(write):
+    group, noise = np.repeat([0, 1, 2], [60, 30, 30]), np.random.default_rng(0).normal(size=120)
+    table = pd.DataFrame({name: np.where(group > 0, "town", "farm") for name in "abc"})
+    table["rent"] = 20.0 * np.where(group > 0, group, 1 + np.arange(120) % 2) + noise
+    opening = words(part(write(make_fit(table, group)), "findings"))
+    assert "rent: low, typically" in opening and "rent: high, typically" in opening
