@@ -153,10 +153,10 @@ def _data(arguments: argparse.Namespace) -> Any:
     from paintbox.tables.sources import is_sparse_file, loaded
 
     options = tables.reading_options(arguments)
-    if not models.MODELS[arguments.model].fits_tables:
-        return read_network_file(arguments.table, **options)
     if is_sparse_file(arguments.table):
         return loaded(arguments.table, options)
+    if not models.MODELS[arguments.model].fits_tables:
+        return read_network_file(arguments.table, **options)
     # An ignored column may hold anything, as a category may.
     declared = declared_families(
         dict.fromkeys(arguments.ignore or (), "category") | tables.declared_types(arguments)

@@ -29,6 +29,8 @@ class _InstallSampler(WorkerPlugin):
 @contextmanager
 def serving(client: Any, token: str, parcel: bytes) -> Iterator[Executor]:
     """An executor whose workers hold the sampler. The client is left open, and as it was found."""
+    if client.status not in ("running", "connecting"):
+        raise ConnectionError("The Dask client in executor= is closed. Give an open one.")
     _check_installed(client)
     executor, address = client.get_executor(pure=False), client.scheduler.address
     try:

@@ -99,19 +99,22 @@ def is_sparse(source: Any) -> bool:
 
 
 def is_sparse_file(source: object) -> bool:
-    return isinstance(source, str | os.PathLike) and os.fspath(source).lower().endswith(".npz")
+    return isinstance(source, str | os.PathLike) and os.fspath(source).lower().endswith(
+        (".npz", ".mtx", ".mtx.gz")
+    )
 
 
 def loaded(source: Any, options: Mapping[str, Any] | None = None) -> Any:
-    """The matrix in a file from `scipy.sparse.save_npz`; or any other source as it is."""
+    """The matrix in a Matrix Market file, or one from `scipy.sparse.save_npz`; or any other source as it is."""
     if not is_sparse_file(source):
         return source
-    from scipy import sparse
+    from scipy import io, sparse
 
     for name in options or ():
         raise ValueError(f"The option {name}= does not apply to a sparse matrix. Leave it out.")
     try:
-        return sparse.load_npz(os.path.expanduser(source))
+        path = os.path.expanduser(source)
+        return sparse.load_npz(path) if path.lower().endswith(".npz") else sparse.csr_array(io.mmread(path))
     except (ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
         raise DataError(
             f"{source} is not a sparse matrix ({error}). Save it with scipy.sparse.save_npz."

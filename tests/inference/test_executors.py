@@ -124,6 +124,8 @@ def test_a_client_that_closes_gives_one_error_and_leaves_a_clean_cluster(client,
     with pytest.raises(ConnectionError, match="client was closed"):
         pb.fit(TABLE, executor=other, **OPTIONS)
     assert not plugins_of(client)
+    with pytest.raises(ConnectionError, match="executor= is closed"):
+        pb.fit(TABLE, executor=other, **OPTIONS)
 
 
 def test_a_cluster_with_no_workers_keeps_to_the_time_limit(client):

@@ -4,6 +4,7 @@ import networkx
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.io
 from scipy import sparse
 
 import paintbox as pb
@@ -196,3 +197,19 @@ def test_a_doubtful_header_is_announced_and_a_second_is_no_edge(tmp_path):
     assert read_network(path, None).nodes.tolist() == ["cat", "dan", "eve"]
     with pytest.warns(pb.DataWarning, match="1 and '1' are spelt almost alike"):
         read_network(pd.DataFrame({"a": [1, 2, 3], "b": ["2", "3", "1"]}), None)
+
+
+def test_networkx_attributes_in_a_file_are_named(tmp_path):
+    networkx.write_edgelist(networkx.karate_club_graph(), tmp_path / "edges")
+    with pytest.raises(pb.DataError, match="networkx.read_edgelist"):
+        read_network(tmp_path / "edges", None)
+
+
+def test_a_matrix_market_file_is_a_network_or_a_table(tmp_path):
+    matrix = networkx.to_scipy_sparse_array(networkx.karate_club_graph(), weight=None)
+    scipy.io.mmwrite(path := tmp_path / "club.mtx", matrix)
+    assert read_network(path, None).signs().tolist() == read_network(matrix, None).signs().tolist()
+    assert (pb.read_table(path).to_numpy() == matrix.toarray()).all()
+    path.write_text("from,to\n1,2\n")
+    with pytest.raises(pb.DataError, match="not a sparse matrix"):
+        pb.read_table(path)

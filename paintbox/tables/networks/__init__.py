@@ -15,12 +15,14 @@ from paintbox.tables.networks.files import read_network_file
 from paintbox.tables.networks.matrices import from_dense, from_sparse
 from paintbox.tables.networks.network import FORMS, Network
 from paintbox.tables.reading import read_table
+from paintbox.tables.sources import loaded
 
 __all__ = ["Network", "read_network", "read_network_file"]
 
 
 def read_network(source: Any, directed: bool | None) -> Network:
     """Check and encode a network. The source is never changed."""
+    source = loaded(source)
     if all(hasattr(source, name) for name in ("nodes", "edges", "is_directed")):
         return from_graph(source, directed)
     if (sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(source):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from paintbox.errors import DataError
 from paintbox.tables.files.header import HeaderError
 from paintbox.tables.files.options import Note, ReadOptions
 from paintbox.tables.networks.edges import is_edge_list
@@ -28,6 +29,12 @@ def read_network_file(path: "str | os.PathLike[str]", **options: Any) -> pd.Data
     def read(**more: Any) -> tuple[pd.DataFrame, list[Note]]:
         return read_noting(path, ReadOptions(labels=_EveryColumn(), **(options | more)))
 
+    with existing(path).open("rb") as file:
+        if re.fullmatch(rb"\S+ \S+ \{.*\}\s*", file.readline(2**16)):
+            raise DataError(
+                f"{path} has NetworkX's attributes after each edge. Give the graph from networkx.read_edgelist, or "
+                "write the file with data=False."
+            )
     guess_header = "header_row" not in options
     try:
         frame, notes = read()
