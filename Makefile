@@ -2,10 +2,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 WORKERS ?= 2
+BYTECODE ?= --compile-bytecode
 BIN := $(VENV)/bin
 
 # uv is much quicker, but only pip reads pip's settings, such as a private index.
-install = $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python $(1) || $(BIN)/python -m pip install --quiet $(1)
+install = $(BIN)/uv pip install --quiet $(BYTECODE) --python $(BIN)/python $(1) || $(BIN)/python -m pip install --quiet $(1)
 
 .PHONY: help setup demo test lint format notebooks refresh-notebooks clean
 

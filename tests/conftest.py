@@ -1,5 +1,6 @@
 """Settings that every test shares."""
 
+import gc
 import subprocess
 import sys
 
@@ -33,6 +34,10 @@ def pytest_sessionstart(session):
         print("Compiling the kernels, unless they are cached.", flush=True)
         # If this fit fails, the tests will say why.
         subprocess.run([sys.executable, "-W", "ignore", "-c", FIRST_FIT], check=False)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would go through all that has been imported
 
 
 @pytest.fixture(autouse=True)
