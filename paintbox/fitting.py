@@ -89,6 +89,8 @@ def fit(  # the overloads give the result's type; the options are listed once, h
         Whether to show a bar. By default it shows in terminals and notebooks.
     seed : int or Generator, optional
         The same seed gives the same draws.
+    **misplaced : never
+        Any other option is an error, which says where it goes: `types=` in the model, `missing=` in `read_table`.
 
     Raises
     ------

@@ -97,7 +97,7 @@ def test_a_parent_groups_limit_counts(line, root, limit, usage, cache, unlimited
 
 
 def test_the_docstring_of_fit_lists_every_option():
-    assert re.findall(r"^(\w+) : ", inspect.getdoc(pb.fit), re.MULTILINE) == [
+    assert re.findall(r"^\**(\w+) : ", inspect.getdoc(pb.fit), re.MULTILINE) == [
         *inspect.signature(pb.fit).parameters
     ]
 
