@@ -95,6 +95,7 @@ class Encoding(ABC):
     family: Family
     dtype: str
     numeric: ClassVar[bool] = True
+    _reads_labels: ClassVar[bool] = True  # whether new values are matched to its `levels`, if it has any
 
     @property
     @abstractmethod

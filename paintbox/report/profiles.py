@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from paintbox.core.summaries.marks import look_alikes
 from paintbox.core.summaries.wording import name, percent, plain
 from paintbox.families.numbers import is_time
 from paintbox.models.crosscat.result import CrossCatFit
@@ -70,15 +71,13 @@ def _tell_twins_apart(
     marks: list[list[Mark]], every: list[Mark], columns: list[tuple[Hashable, Values]], groups: Groups
 ) -> None:
     """Segments that would read the same each get one more mark, from the column in which they differ most."""
-    texts = [{(mark.column, mark.text) for mark in own} for own in marks]
-    for twins in {tuple(at for at, other in enumerate(texts) if other == own) for own in texts if own}:
-        if len(twins) > 1:
-            named, members = {column for column, _ in texts[twins[0]]}, groups.members[:, twins]
-            gaps = {name(one): _gap(values, members) for one, values in columns if name(one) not in named}
-            best = max(gaps, key=gaps.__getitem__, default=None)
-            for mark in every:
-                if mark.column == best and mark.segment in twins and gaps[mark.column] >= _WEAKEST:
-                    marks[mark.segment].append(mark)
+    for twins in look_alikes([{(mark.column, mark.text) for mark in own} for own in marks]):
+        named, members = {mark.column for mark in marks[twins[0]]}, groups.members[:, twins]
+        gaps = {name(one): _gap(values, members) for one, values in columns if name(one) not in named}
+        best = max(gaps, key=gaps.__getitem__, default=None)
+        for mark in every:
+            if mark.column == best and mark.segment in twins and gaps[mark.column] >= _WEAKEST:
+                marks[mark.segment].append(mark)
 
 
 def _gap(values: Values, members: Floats) -> float:

@@ -24,7 +24,7 @@ def levels_by_column(
     return {
         name: own.levels
         for name, own in found
-        if not own.numeric and hasattr(own, "levels") and getattr(own, "reads_labels", True)
+        if not own.numeric and hasattr(own, "levels") and own._reads_labels
     }
 
 

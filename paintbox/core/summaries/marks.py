@@ -1,6 +1,7 @@
 """What sets a cluster apart from the other rows, in the user's own units and labels."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -34,17 +35,23 @@ def marks(table: EncodedTable, columns: Ints, labels: Ints, clusters: int) -> li
     Clusters that would read alike each get one more, which compares it with those alone.
     """
     found = _marks(table, columns, labels, clusters, slice(None))
-    gists = [{text.rpartition(" (")[0] for text in own} for own in found]
-    for twins in {tuple(at for at, other in enumerate(gists) if other == gist) for gist in gists if gist}:
-        if len(twins) > 1:
-            rows = np.flatnonzero(np.isin(labels, twins))
-            named = [wording.name(column) + " " for column in table.columns[columns]]
-            rest = columns[[not any(text.startswith(one) for text in found[twins[0]]) for one in named]]
-            among = _marks(table, rest, np.searchsorted(twins, labels[rows]), len(twins), rows)
-            for cluster, own in zip(twins, among, strict=True):
-                others = ", ".join(str(other) for other in twins if other != cluster)
-                found[cluster] += tuple(f"against {others}: {text}" for text in own[:1])
+    for twins in look_alikes([{text.rpartition(" (")[0] for text in own} for own in found]):
+        rows = np.flatnonzero(np.isin(labels, twins))
+        named = [wording.name(column) + " " for column in table.columns[columns]]
+        rest = columns[[not any(text.startswith(one) for text in found[twins[0]]) for one in named]]
+        among = _marks(table, rest, np.searchsorted(twins, labels[rows]), len(twins), rows)
+        for cluster, own in zip(twins, among, strict=True):
+            others = ", ".join(str(other) for other in twins if other != cluster)
+            found[cluster] += tuple(f"against {others}: {text}" for text in own[:1])
     return found
+
+
+def look_alikes(statements: Iterable[Iterable[Hashable]]) -> list[list[int]]:
+    """Each set of two or more groups that have some statements, and all the same ones."""
+    groups = defaultdict(list)
+    for group, own in enumerate(statements):
+        groups[frozenset(own)].append(group)
+    return [twins for said, twins in groups.items() if said and len(twins) > 1]
 
 
 def _marks(

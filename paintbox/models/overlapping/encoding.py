@@ -26,7 +26,7 @@ _FEWEST_ZEROS = 0.1  # of a column of counts, for presence to say more than thei
 class PresenceEncoding(CategoryEncoding):
     """Cells are 1 where a count is above zero, and 0 where it is zero."""
 
-    reads_labels: ClassVar[bool] = False  # a count of 7 is no unseen level
+    _reads_labels: ClassVar[bool] = False  # a count of 7 is no unseen level
 
     def encode(self, column: Column) -> tuple[Floats, Floats]:
         counts = to_numbers(column)
